@@ -1,0 +1,5 @@
+use sliceweave::stages::{annotate::Annotate, harness};
+
+fn main() -> std::process::ExitCode {
+    harness::main::<Annotate>()
+}

@@ -1,0 +1,5 @@
+use sliceweave::stages::{evaluate::Evaluate, harness};
+
+fn main() -> std::process::ExitCode {
+    harness::main::<Evaluate>()
+}

@@ -1,0 +1,33 @@
+//! The data types that every layer shares.
+
+mod csr;
+mod feature;
+mod graph;
+mod interval;
+mod labels;
+mod score;
+mod slice;
+mod spots;
+
+pub use csr::{Csr, RowAccumulator};
+pub use feature::{Feature, Modality};
+pub use graph::Graph;
+pub use interval::{Interval, contig_key};
+pub use labels::Labels;
+pub use score::{Outcome, Score};
+pub use slice::{CountRule, Slice};
+pub use spots::{BarcodeIndex, Position, Spots};
+
+/// The first few of some names, quoted, for an error message.
+pub fn examples<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 4;
+    const LONGEST: usize = 60;
+    let mut names = names.into_iter();
+    let mut shown: Vec<String> = (names.by_ref().take(SHOWN))
+        .map(|name| format!("{:?}", name.as_ref().chars().take(LONGEST).collect::<String>()))
+        .collect();
+    if names.next().is_some() {
+        shown.push("...".to_owned());
+    }
+    if shown.is_empty() { "none".to_owned() } else { shown.join(", ") }
+}

@@ -1,0 +1,46 @@
+//! The columns of a count matrix: peaks or genes.
+
+use std::fmt;
+
+use super::Interval;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Feature {
+    pub id: String,
+    /// The gene symbol where the input has one, otherwise the identifier.
+    pub name: String,
+    /// Absent for genes.
+    pub interval: Option<Interval>,
+}
+
+impl Feature {
+    pub fn peak(interval: Interval) -> Self {
+        let id = interval.to_string();
+        Self { name: id.clone(), id, interval: Some(interval) }
+    }
+
+    pub fn gene(id: String, name: String) -> Self {
+        Self { id, name, interval: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modality {
+    Peaks,
+    Genes,
+}
+
+impl Modality {
+    pub fn of(features: &[Feature]) -> Self {
+        if features.iter().all(|feature| feature.interval.is_some()) { Self::Peaks } else { Self::Genes }
+    }
+}
+
+impl fmt::Display for Modality {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Peaks => "peaks",
+            Self::Genes => "genes",
+        })
+    }
+}

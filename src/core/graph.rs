@@ -1,0 +1,59 @@
+//! Directed graphs over spots.
+
+use std::ops::Range;
+
+/// Each row's neighbours, stored end to end. An edge's number is its place in `neighbours`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Graph {
+    pub offsets: Vec<usize>,
+    pub neighbours: Vec<u32>,
+}
+
+impl Graph {
+    pub fn from_rows<R: AsRef<[u32]>>(rows: impl IntoIterator<Item = R>) -> Self {
+        let mut graph = Self { offsets: vec![0], neighbours: Vec::new() };
+        for row in rows {
+            graph.neighbours.extend_from_slice(row.as_ref());
+            graph.offsets.push(graph.neighbours.len());
+        }
+        graph
+    }
+
+    /// A graph in which each of `rows` rows has the same number of neighbours.
+    pub fn regular(rows: usize, neighbours: Vec<u32>) -> Self {
+        let degree = neighbours.len().checked_div(rows).unwrap_or(0);
+        Self { offsets: (0..=rows).map(|row| row * degree).collect(), neighbours }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn edges_of(&self, row: usize) -> Range<usize> {
+        self.offsets[row]..self.offsets[row + 1]
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[u32] {
+        &self.neighbours[self.edges_of(row)]
+    }
+
+    /// Every edge as (row, neighbour), in order.
+    pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.rows()).flat_map(|row| self.row(row).iter().map(move |&other| (row, other as usize)))
+    }
+
+    /// The same graph with every spot among its own neighbours.
+    pub fn with_self_loops(&self) -> Self {
+        Self::from_rows((0..self.rows() as u32).map(|own| {
+            let row = self.row(own as usize);
+            row.iter().copied().chain((!row.contains(&own)).then_some(own)).collect::<Vec<_>>()
+        }))
+    }
+
+    /// Whether any spot has a neighbour other than itself.
+    pub fn links_spots(&self) -> bool {
+        self.edges().any(|(row, other)| row != other)
+    }
+}

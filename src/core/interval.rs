@@ -1,0 +1,48 @@
+//! Genomic intervals.
+
+use std::fmt;
+
+/// A stretch of one contig, 0-based and half-open.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Interval {
+    pub contig: String,
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Interval {
+    /// Reads `chr1:100-200`, `chr1-100-200` or `chr1_100_200`. The contig may itself hold separators.
+    pub fn from_name(name: &str) -> Option<Self> {
+        const SEPARATORS: [char; 3] = [':', '-', '_'];
+        let (rest, end) = name.rsplit_once(SEPARATORS)?;
+        let (contig, start) = rest.rsplit_once(SEPARATORS)?;
+        let (start, end) = (Self::coordinate(start)?, Self::coordinate(end)?);
+        (!contig.is_empty() && start < end).then(|| Self { contig: contig.to_owned(), start, end })
+    }
+
+    /// Reads a coordinate, also as a data frame spells it: `832792.0` or `1e+05`.
+    pub fn coordinate(text: &str) -> Option<u64> {
+        const LARGEST: f64 = 1e15;
+        let value: f64 = text.parse().ok()?;
+        ((0.0..LARGEST).contains(&value) && value.fract() == 0.0).then_some(value as u64)
+    }
+
+    pub fn width(&self) -> u64 {
+        self.end - self.start
+    }
+}
+
+impl fmt::Display for Interval {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}-{}", self.contig, self.start, self.end)
+    }
+}
+
+/// The form in which contig names are compared: `chr1` is `1`, and `chrM` is `MT`.
+pub fn contig_key(name: &str) -> &str {
+    let bare = match name.split_at_checked(3) {
+        Some((prefix, rest)) if prefix.eq_ignore_ascii_case("chr") && !rest.is_empty() => rest,
+        _ => name,
+    };
+    if bare == "M" { "MT" } else { bare }
+}

@@ -1,0 +1,102 @@
+//! The rows of every per-spot table.
+
+use anyhow::{Result, bail};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// x, then y, in the input's unit.
+pub type Position = [f64; 2];
+
+/// Spots of one or more slices. A spot is identified by its sample and its barcode.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spots {
+    /// The slices' names, in order of first appearance.
+    pub samples: Vec<String>,
+    /// Each spot's index into `samples`.
+    pub slice: Vec<u32>,
+    pub barcodes: Vec<String>,
+    pub positions: Vec<Option<Position>>,
+}
+
+impl Spots {
+    pub fn of_sample(sample: &str, barcodes: Vec<String>, positions: Vec<Option<Position>>) -> Self {
+        Self { samples: vec![sample.to_owned()], slice: vec![0; barcodes.len()], barcodes, positions }
+    }
+
+    pub fn len(&self) -> usize {
+        self.barcodes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.barcodes.is_empty()
+    }
+
+    pub fn sample_of(&self, row: usize) -> &str {
+        &self.samples[self.slice[row] as usize]
+    }
+
+    pub fn push(&mut self, sample: &str, barcode: &str, position: Option<Position>) {
+        let slice = self.samples.iter().rposition(|known| known == sample).unwrap_or_else(|| {
+            self.samples.push(sample.to_owned());
+            self.samples.len() - 1
+        });
+        self.slice.push(slice as u32);
+        self.barcodes.push(barcode.to_owned());
+        self.positions.push(position);
+    }
+
+    /// Appends some rows of `other`.
+    pub fn extend_from(&mut self, other: &Self, rows: impl IntoIterator<Item = usize>) {
+        for row in rows {
+            self.push(other.sample_of(row), &other.barcodes[row], other.positions[row]);
+        }
+    }
+
+    /// The row numbers of each slice.
+    pub fn rows_by_slice(&self) -> Vec<Vec<usize>> {
+        let mut rows = vec![Vec::new(); self.samples.len()];
+        for (row, &slice) in self.slice.iter().enumerate() {
+            rows[slice as usize].push(row);
+        }
+        rows
+    }
+
+    pub fn check_unique(&self) -> Result<()> {
+        let mut seen = FxHashSet::default();
+        for (row, barcode) in self.barcodes.iter().enumerate() {
+            if !seen.insert((self.slice[row], barcode)) {
+                bail!(
+                    "barcode {barcode:?} occurs twice in sample {:?}; give each slice a sample of its own, with each barcode once",
+                    self.sample_of(row)
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Finds the spot that another file's barcode names, with or without the vendors' `-1` suffix.
+pub struct BarcodeIndex(FxHashMap<Box<[u8]>, u32>);
+
+impl BarcodeIndex {
+    const SUFFIX: &str = "-1";
+
+    pub fn new<S: AsRef<str>>(barcodes: &[S]) -> Self {
+        let spelled = |text: &str| Box::from(text.as_bytes());
+        let numbered = || barcodes.iter().map(AsRef::as_ref).zip(0..);
+        let mut index: FxHashMap<_, _> = numbered().map(|(barcode, spot)| (spelled(barcode), spot)).collect();
+        for (barcode, spot) in numbered() {
+            // `cell-1` beside `cell-2` is a name, not a suffix, so only DNA barcodes have a second spelling.
+            let stem = barcode.strip_suffix(Self::SUFFIX).unwrap_or(barcode);
+            if !stem.is_empty() && stem.bytes().all(|base| b"ACGTN".contains(&base)) {
+                index.entry(spelled(stem)).or_insert(spot);
+                index.entry(spelled(&format!("{stem}{}", Self::SUFFIX))).or_insert(spot);
+            }
+        }
+        Self(index)
+    }
+
+    #[inline]
+    pub fn find(&self, barcode: &[u8]) -> Option<u32> {
+        self.0.get(barcode).copied()
+    }
+}

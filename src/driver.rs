@@ -1,0 +1,106 @@
+//! `sliceweave plan` and `sliceweave run`. They wire the stages and hold no science.
+
+mod cache;
+mod execute;
+mod plan;
+mod tasks;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+
+use crate::stages::harness::{check_input, run_process, same_file};
+use plan::{Plan, Request};
+use tasks::Task;
+
+/// Integrates spatial ATAC or RNA slices: one embedding free of batch effects, shared domains and labels.
+#[derive(Parser)]
+#[command(name = "sliceweave", version, propagate_version = true)]
+#[command(after_help = "Example:\n  sliceweave run --input samples.csv --outdir results")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run every stage on this machine
+    ///
+    /// Run again, it redoes only the stages whose inputs or settings changed.
+    #[command(after_help = "Example:\n  sliceweave run --input samples.csv --outdir results --domains 7")]
+    Run(Request),
+    /// Check the sheet and the settings, and write them in a clean form to OUTDIR/plan
+    ///
+    /// It opens no data file, so it works before those files exist.
+    #[command(after_help = "Example:\n  sliceweave plan --input samples.csv --config settings.yaml --outdir results")]
+    Plan(Request),
+}
+
+pub fn main() -> ExitCode {
+    run_process("sliceweave", || match Arguments::try_parse()?.command {
+        Command::Plan(request) => {
+            let plan = Plan::new(request)?;
+            plan.write()?;
+            Ok(writeln!(
+                std::io::stdout(),
+                "The plan for {} slices is in {}",
+                plan.samples.len(),
+                plan.folder().display()
+            )?)
+        }
+        Command::Run(request) => run(&Plan::new(request)?),
+    })
+}
+
+fn run(plan: &Plan) -> Result<()> {
+    let phases = tasks::phases(plan);
+    check_files(plan, &phases)?;
+    let cache = cache::Cache::open(&plan.request.outdir)?;
+    plan.write()?;
+    let mut ran = 0;
+    for tasks in &phases {
+        ran += execute::run_phase(tasks, &cache, plan.request.common.threads())?;
+    }
+
+    let mut out = std::io::stdout().lock();
+    let total = phases.iter().flatten().count();
+    writeln!(
+        out,
+        "Ran {ran} of {total} tasks; {} were up to date. The results are in {}:",
+        total - ran,
+        plan.request.outdir.display()
+    )?;
+    for (path, description) in
+        phases.iter().flatten().flat_map(|task| &task.outputs).filter(|(_, description)| !description.is_empty())
+    {
+        writeln!(out, "  {:<22}{description}", path.file_name().unwrap_or_default().display())?;
+    }
+    Ok(())
+}
+
+/// Reports at once every file that is missing, or that the run would overwrite.
+fn check_files(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
+    let sheet = plan.request.input.display();
+    let in_sheet = plan.samples.iter().flat_map(|sample| {
+        let sheet = &sheet;
+        sample
+            .files()
+            .filter_map(move |(column, file)| Some((format!("{sheet}: line {}: `{column}`", sample.line), file?)))
+    });
+    let in_flags = plan.request.replacements().map(|(flag, file)| (flag.to_owned(), file));
+    let tasks = || phases.iter().flatten();
+    let mut faults = Vec::new();
+    for (origin, file) in
+        in_sheet.chain(in_flags).filter(|(_, file)| tasks().any(|task| task.inputs.iter().any(|input| input == file)))
+    {
+        if let Err(error) = check_input(file) {
+            faults.push(format!("{origin}: {error:#}"));
+        } else if tasks().flat_map(|task| &task.outputs).any(|(output, _)| output.exists() && same_file(output, file)) {
+            faults.push(format!("{origin}: the run would overwrite {}; choose another --outdir", file.display()));
+        }
+    }
+    ensure!(faults.is_empty(), faults.join("\n  "));
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! The graph of stages. It follows from the sheet's columns and the flags, never from a data file.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::plan::Plan;
+use crate::formats::sheet::Sample;
+
+/// One call of one binary.
+pub struct Task {
+    pub stage: &'static str,
+    pub sample: Option<String>,
+    pub arguments: Vec<OsString>,
+    /// The call without its paths: with the inputs' content, this decides the result.
+    pub signature: Vec<String>,
+    pub inputs: Vec<PathBuf>,
+    /// Each with a description if it is one of the results that the run lists at its end.
+    pub outputs: Vec<(PathBuf, &'static str)>,
+}
+
+impl Task {
+    fn new(plan: &Plan, stage: &'static str, sample: Option<&Sample>) -> Self {
+        let sample = sample.map(|sample| sample.name.clone());
+        let task = Self {
+            stage,
+            sample,
+            arguments: Vec::new(),
+            signature: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+        };
+        task.input("config", &plan.settings_file(stage))
+    }
+
+    pub fn name(&self) -> String {
+        self.sample.as_ref().map_or(self.stage.to_owned(), |sample| format!("{} {sample}", self.stage))
+    }
+
+    fn argument(mut self, prefix: String, path: &Path) -> Self {
+        let mut argument = OsString::from(&prefix);
+        argument.push(path);
+        self.arguments.push(argument);
+        self.signature.push(prefix);
+        self
+    }
+
+    fn setting(self, flag: &str, value: &str) -> Self {
+        self.argument(format!("--{flag}={value}"), Path::new(""))
+    }
+
+    fn input<'a>(self, flag: &str, path: impl Into<Option<&'a PathBuf>>) -> Self {
+        path.into().into_iter().fold(self, |task, path| task.prefixed_input(format!("--{flag}="), path))
+    }
+
+    fn prefixed_input(mut self, prefix: String, path: &Path) -> Self {
+        self.inputs.push(path.to_owned());
+        self.argument(prefix, path)
+    }
+
+    fn output(mut self, flag: &str, path: &Path, description: &'static str) -> Self {
+        self.outputs.push((path.to_owned(), description));
+        self.argument(format!("--{flag}="), path)
+    }
+
+    /// The inputs without a flag, each after its prefix. They come last.
+    fn operands(self, inputs: impl IntoIterator<Item = (String, PathBuf)>) -> Self {
+        inputs.into_iter().fold(self.argument("--".to_owned(), Path::new("")), |task, (prefix, path)| {
+            task.prefixed_input(prefix, &path)
+        })
+    }
+}
+
+/// The tasks in order. Those of one phase do not depend on each other.
+pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
+    let request = &plan.request;
+    let result = |name: &str| request.outdir.join(name);
+    let stage = |name| Task::new(plan, name, None);
+    let mut phases = Vec::new();
+
+    let pca = request.pca.clone().or_else(|| {
+        request.embedding.is_none().then(|| {
+            phases = reduction_phases(plan, &result("pca.parquet"));
+            result("pca.parquet")
+        })
+    });
+    let embedding = request.embedding.clone().unwrap_or(result("embedding.parquet"));
+    let spots = request.embedding.as_ref().or(pca.as_ref());
+    let (labels, domains) = (result("labels.parquet"), result("domains.parquet"));
+    let graph = request.graph.clone().unwrap_or(result("graph.parquet"));
+
+    // Labels come before training only so that a fault in them shows early.
+    let label_files =
+        plan.samples.iter().filter_map(|sample| Some((format!("{}=", sample.name), sample.labels.clone()?)));
+    let mut tasks = vec![
+        stage("import-labels")
+            .input("spots", spots)
+            .output("output", &labels, "the labels that were given")
+            .operands(label_files),
+    ];
+    if request.graph.is_none() {
+        tasks.push(stage("build-graph").input("input", spots).output(
+            "output",
+            &graph,
+            "each spot's neighbours in its slice",
+        ));
+    }
+    if request.embedding.is_none() {
+        tasks.push(
+            (stage("train").input("input", &pca).input("graph", &graph))
+                .output("output", &embedding, "the embedding, free of batch effects")
+                .output("losses", &result("losses.parquet"), "the losses during training"),
+        );
+    }
+    let labelled = |name| stage(name).input("input", &embedding).input("labels", &labels);
+    tasks.extend([
+        labelled("find-domains").input("graph", &graph).output("output", &domains, "each spot's domain"),
+        labelled("annotate").output("output", &result("annotations.parquet"), "each spot's label, given or predicted"),
+        labelled("evaluate").input("domains", &domains).output("output", &result("metrics.parquet"), "the scores"),
+    ]);
+    phases.extend(tasks.into_iter().map(|task| vec![task]));
+    phases
+}
+
+/// From the users' files to `pca`.
+fn reduction_phases(plan: &Plan, pca: &Path) -> Vec<Vec<Task>> {
+    let outdir = &plan.request.outdir;
+    let slice = |sample: &Sample| outdir.join("slices").join(format!("{}.slice", sample.name));
+    let counts = |sample: &Sample| outdir.join("counts").join(format!("{}.counts", sample.name));
+    let peaks = plan.request.peaks.clone().unwrap_or(outdir.join("peaks.parquet"));
+    let per_slice = |task: &dyn Fn(&Sample) -> Task| plan.samples.iter().map(task).collect();
+    let gathered = |path: &dyn Fn(&Sample) -> PathBuf| {
+        plan.samples.iter().map(|sample| (String::new(), path(sample))).collect::<Vec<_>>()
+    };
+
+    let mut phases = vec![per_slice(&|sample| {
+        (Task::new(plan, "import-slice", Some(sample)).setting("sample", &sample.name))
+            .input("matrix", &sample.matrix)
+            .input("positions", &sample.positions)
+            .output("output", &slice(sample), "")
+    })];
+    if plan.request.peaks.is_none() {
+        let merge = Task::new(plan, "merge-peaks", None).output("output", &peaks, "the common peaks or genes");
+        phases.push(vec![merge.operands(gathered(&|sample| sample.peaks.clone().unwrap_or(slice(sample))))]);
+    }
+    phases.push(per_slice(&|sample| {
+        (Task::new(plan, "fragment-count", Some(sample)).input("peaks", &peaks).input("slice", &slice(sample)))
+            .input("fragments", &sample.fragments)
+            .output("output", &counts(sample), "")
+    }));
+    let reduce = (Task::new(plan, "tfidf-pca", None).output("output", pca, "the components, before integration"))
+        .output("dropped", &outdir.join("dropped.parquet"), "the spots left out, and why");
+    phases.push(vec![reduce.operands(gathered(&counts))]);
+    phases
+}

@@ -1,0 +1,46 @@
+//! Peak files: BED and narrowPeak.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::in_file;
+use super::text::{Delimited, Row, column_key};
+use crate::core::{Interval, examples};
+
+/// The intervals of the first three columns, in the file's order.
+pub fn read(path: &Path) -> Result<Vec<Interval>> {
+    in_file(path, || {
+        let rows = Delimited::read(path)?.rows;
+        ensure!(
+            !rows.iter().take(2).any(|row| row.column(&["abssummit"]).is_some()),
+            "this is MACS's .xls table, which counts from 1; give its narrowPeak file"
+        );
+        let mut peaks = Vec::new();
+        for row in rows.iter().filter(|row| !is_remark(row)) {
+            let is_title = peaks.is_empty() && (row.width() == 1 || column_key(row.cell(1)).ends_with("start"));
+            match (Interval::coordinate(row.cell(1)), Interval::coordinate(row.cell(2))) {
+                (Some(start), Some(end)) if start < end && !row.cell(0).is_empty() => {
+                    peaks.push(Interval { contig: row.cell(0).to_owned(), start, end });
+                }
+                _ if is_title => {}
+                _ => bail!(
+                    "line {}: a peak needs a contig, a start and a larger end, but the line has {}; give a BED or narrowPeak file",
+                    row.line,
+                    examples(&row.cells)
+                ),
+            }
+        }
+        ensure!(!peaks.is_empty(), "there are no peaks in it; give a BED or narrowPeak file");
+        ensure!(
+            peaks.iter().any(|peak| peak.width() > 1),
+            "every interval is one base wide, as in a summits file; give the narrowPeak file"
+        );
+        Ok(peaks)
+    })
+}
+
+fn is_remark(row: &Row) -> bool {
+    let first_word = row.cell(0).split(' ').next().unwrap_or("");
+    first_word.starts_with('#') || first_word == "track" || first_word == "browser"
+}

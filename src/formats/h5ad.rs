@@ -1,0 +1,132 @@
+//! AnnData files.
+
+mod columns;
+mod matrix;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use hdf5_pure::{File, Group};
+
+use super::signature::Signature;
+use super::text::column_key;
+use crate::core::{Csr, Feature, Interval, Position, examples};
+
+/// Columns of `var` that hold gene symbols, and identifiers, as `column_key` spells them.
+const SYMBOL_COLUMNS: &[&str] = &["genesymbol", "genesymbols", "genename", "genenames", "featurename", "symbol"];
+const IDENTIFIER_COLUMNS: &[&str] = &["geneids", "geneid", "ensemblid"];
+
+pub struct H5ad(File);
+
+impl H5ad {
+    pub fn open(path: &Path) -> Result<Self> {
+        let signature = Signature::of(path)?;
+        ensure!(signature == Signature::Hdf5, "this is {}; give an h5ad file", signature.description());
+        let file =
+            File::open_streaming(path).context("the HDF5 file is truncated or damaged; copy or save it again")?;
+        let groups = file.root().groups().context("the HDF5 file is truncated or damaged; copy or save it again")?;
+        ensure!(
+            ["obs", "var"].iter().all(|needed| groups.iter().any(|group| group == needed)),
+            "this HDF5 file has no `obs` and `var` groups; save it as h5ad with anndata 0.7 or later"
+        );
+        Ok(Self(file))
+    }
+
+    pub fn barcodes(&self) -> Result<Vec<String>> {
+        columns::index(&self.0.group("obs")?).context("cannot read the barcodes in `obs`")
+    }
+
+    pub fn spot_columns(&self) -> Result<Vec<String>> {
+        columns::names(&self.0.group("obs")?)
+    }
+
+    pub fn spot_column(&self, name: &str) -> Result<Vec<Option<String>>> {
+        let values = columns::strings(&self.0.group("obs")?, name)
+            .with_context(|| format!("cannot read the column {name:?} of `obs`"))?;
+        ensure!(
+            values.len() == self.barcodes()?.len(),
+            "the column {name:?} of `obs` does not have one value per spot"
+        );
+        Ok(values)
+    }
+
+    /// Peaks if the names are intervals, otherwise genes.
+    pub fn features(&self) -> Result<Vec<Feature>> {
+        let var = self.0.group("var")?;
+        let names = columns::index(&var).context("cannot read the features in `var`")?;
+        let peaks: Vec<Feature> =
+            names.iter().filter_map(|name| Interval::from_name(name)).map(Feature::peak).collect();
+        if peaks.len() == names.len() {
+            return Ok(peaks);
+        }
+        // A few gene names happen to look like intervals.
+        ensure!(
+            peaks.len() * 10 < names.len(),
+            "{} of the {} features are named as peaks (chr1:100-200), but not {}; keep either the peaks or the genes",
+            peaks.len(),
+            names.len(),
+            examples(names.iter().filter(|name| Interval::from_name(name).is_none()))
+        );
+        let or_index = |keys| -> Result<Vec<String>> {
+            let column =
+                columns::names(&var)?.into_iter().find(|name| <[_]>::contains(keys, &column_key(name).as_str()));
+            let mut values =
+                column.map(|name| columns::strings(&var, &name)).transpose()?.unwrap_or_default().into_iter();
+            Ok(names
+                .iter()
+                .map(|name| values.next().flatten().filter(|value| !value.is_empty()).unwrap_or_else(|| name.clone()))
+                .collect())
+        };
+        Ok(or_index(IDENTIFIER_COLUMNS)?
+            .into_iter()
+            .zip(or_index(SYMBOL_COLUMNS)?)
+            .map(|(id, name)| Feature::gene(id, name))
+            .collect())
+    }
+
+    /// `obsm/spatial`, if the file has it. A spot whose position is NaN has none.
+    pub fn positions(&self, spots: usize) -> Result<Option<Vec<Option<Position>>>> {
+        let Ok(obsm) = self.0.group("obsm") else { return Ok(None) };
+        let Some(name) =
+            members(&obsm)?.into_iter().find(|name| ["spatial", "xspatial"].contains(&column_key(name).as_str()))
+        else {
+            return Ok(None);
+        };
+        let [x, y] = columns::first_two(&obsm, &name).with_context(|| format!("cannot read `obsm/{name}`"))?;
+        ensure!(x.len() == spots && y.len() == spots, "`obsm/{name}` has {} rows for {spots} spots", x.len());
+        Ok(Some(x.into_iter().zip(y).map(|(x, y)| (x.is_finite() && y.is_finite()).then_some([x, y])).collect()))
+    }
+
+    /// Whether each spot is on the tissue, by Space Ranger's column `in_tissue` if the file has it.
+    pub fn on_tissue(&self, spots: usize) -> Result<Vec<bool>> {
+        if !self.spot_columns()?.iter().any(|name| name == "in_tissue") {
+            return Ok(vec![true; spots]);
+        }
+        Ok(self.spot_column("in_tissue")?.iter().map(|flag| !matches!(flag.as_deref(), Some("0" | "False"))).collect())
+    }
+
+    /// The counts in `X`, or in a layer.
+    pub fn counts(&self, layer: Option<&str>, shape: [usize; 2]) -> Result<Csr<u32>> {
+        let layers = self.0.group("layers").map_or(Ok(Vec::new()), |group| members(&group))?;
+        let (group, name) = match layer {
+            Some(layer) if layers.iter().any(|name| name == layer) => (self.0.group("layers")?, layer),
+            Some(layer) => bail!("there is no layer {layer:?}; the layers are: {}", examples(&layers)),
+            None => (self.0.root(), "X"),
+        };
+        matrix::read(&group, name, shape).map_err(|error| match error.downcast_ref::<matrix::NotACount>() {
+            Some(matrix::NotACount(value)) => anyhow::anyhow!(
+                "`{name}` holds {value}, so these are normalised values, not counts; save the raw counts in X, \
+                 or name the layer that has them with --layer (layers here: {})",
+                examples(&layers)
+            ),
+            None => error.context(format!("cannot read the matrix `{name}` (layers here: {})", examples(&layers))),
+        })
+    }
+}
+
+/// The names of a group's datasets and groups, sorted.
+fn members(group: &Group) -> Result<Vec<String>> {
+    let mut names = [group.datasets()?, group.groups()?].concat();
+    names.sort();
+    Ok(names)
+}

@@ -1,0 +1,15 @@
+//! The tables that stages exchange: Parquet, or Arrow IPC when the name ends in `.arrow`.
+
+mod columns;
+pub mod features;
+pub mod metrics;
+mod outputs;
+pub mod per_spot;
+mod provenance;
+pub mod slice;
+mod storage;
+pub mod weights;
+
+pub use columns::{Columns, Table};
+pub use outputs::Outputs;
+pub use provenance::{Kind, Provenance};

@@ -1,0 +1,44 @@
+//! `peaks.parquet` and `features.parquet`.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use arrow::datatypes::{Int64Type, UInt64Type};
+
+use super::{Columns, Kind, Table};
+use crate::core::{Feature, Interval};
+use crate::formats::in_file;
+
+pub fn columns<'a>(features: impl Iterator<Item = &'a Feature> + Clone) -> Columns {
+    let intervals = features.clone().map(|feature| feature.interval.as_ref());
+    Columns::default()
+        .strings("id", features.clone().map(|feature| Some(&feature.id)))
+        .strings("name", features.map(|feature| Some(&feature.name)))
+        .strings("contig", intervals.clone().map(|interval| Some(&interval?.contig)))
+        .numbers::<Int64Type>("start", intervals.clone().map(|interval| Some(interval?.start as i64)))
+        .numbers::<Int64Type>("end", intervals.map(|interval| Some(interval?.end as i64)))
+}
+
+/// A user's table may leave out the intervals of genes, or the names of peaks.
+pub fn read(path: &Path) -> Result<Vec<Feature>> {
+    in_file(path, || {
+        let table = Table::read(path, &[Kind::Features])?;
+        let strings = |name| if table.has(name) { table.strings(name) } else { Ok(vec![None; table.rows()]) };
+        let numbers =
+            |name| if table.has("contig") { table.numbers::<UInt64Type>(name) } else { Ok(vec![None; table.rows()]) };
+        let names = strings("id")?.into_iter().zip(strings("name")?);
+        let intervals = strings("contig")?.into_iter().zip(numbers("start")?.into_iter().zip(numbers("end")?));
+        let features = names.zip(intervals).enumerate().map(|(row, ((id, name), interval))| {
+            let interval = match interval {
+                (Some(contig), (Some(start), Some(end))) if start < end => Some(Interval { contig, start, end }),
+                (None, (None, None)) => None,
+                _ => bail!("row {row}: a peak needs a contig, a start and a larger end"),
+            };
+            let Some(id) = id.or_else(|| interval.as_ref().map(Interval::to_string)) else {
+                bail!("row {row}: a feature needs an `id`, or `contig`, `start` and `end`");
+            };
+            Ok(Feature { name: name.unwrap_or_else(|| id.clone()), id, interval })
+        });
+        features.collect()
+    })
+}

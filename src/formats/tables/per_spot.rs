@@ -1,0 +1,145 @@
+//! Tables with a row per spot. They all start with `sample`, `barcode`, `x` and `y`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type, UInt32Type};
+use ndarray::Array2;
+
+use super::{Columns, Kind, Table};
+use crate::core::{Graph, Labels, Spots};
+use crate::formats::in_file;
+
+pub(super) const SPOT_COLUMNS: [&str; 4] = ["sample", "barcode", "x", "y"];
+
+pub fn spot_columns(spots: &Spots) -> Columns {
+    let coordinate = |axis: usize| spots.positions.iter().map(move |position| Some((*position)?[axis]));
+    Columns::default()
+        .strings("sample", (0..spots.len()).map(|row| Some(spots.sample_of(row))))
+        .strings("barcode", spots.barcodes.iter().map(Some))
+        .numbers::<Float64Type>("x", coordinate(0))
+        .numbers::<Float64Type>("y", coordinate(1))
+}
+
+pub(super) fn spots_of(table: &Table) -> Result<Spots> {
+    let coordinate =
+        |name| if table.has(name) { table.numbers::<Float64Type>(name) } else { Ok(vec![None; table.rows()]) };
+    let names = table.required_strings("sample")?.into_iter().zip(table.required_strings("barcode")?);
+    let mut spots = Spots::default();
+    for ((sample, barcode), (x, y)) in names.zip(coordinate("x")?.into_iter().zip(coordinate("y")?)) {
+        spots.push(&sample, &barcode, x.zip(y).map(|(x, y)| [x, y]).filter(|[x, y]| x.is_finite() && y.is_finite()));
+    }
+    Ok(spots)
+}
+
+pub(super) fn checked(spots: Spots) -> Result<Spots> {
+    ensure!(!spots.is_empty(), "the table has no rows");
+    spots.check_unique().map(|()| spots)
+}
+
+/// The spots of any per-spot table, or of a slice's folder.
+pub fn read_spots(path: &Path) -> Result<Spots> {
+    let path = if path.is_dir() { &path.join(super::slice::SPOTS_FILE) } else { path };
+    in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), |_| Ok(()))?)?))
+}
+
+/// Adds a matrix as a column of lists, a row each.
+pub fn with_rows(columns: Columns, name: &'static str, matrix: &Array2<f32>) -> Columns {
+    columns.lists::<Float32Type>(
+        name,
+        std::iter::repeat_n(matrix.ncols(), matrix.nrows()),
+        matrix.iter().copied().collect(),
+    )
+}
+
+pub fn embedding_columns(spots: &Spots, embedding: &Array2<f32>) -> Columns {
+    with_rows(spot_columns(spots), "embedding", embedding)
+}
+
+pub fn read_embedding(path: &Path, kinds: &[Kind]) -> Result<(Spots, Array2<f32>)> {
+    /// Squared distances must fit in 32 bits.
+    const LARGEST: f32 = 1e15;
+    in_file(path, || {
+        let table = Table::read(path, kinds)?;
+        let spots = checked(spots_of(&table)?)?;
+        let (offsets, values) = table.lists::<Float32Type>("embedding")?;
+        let width = offsets[1];
+        ensure!(
+            width > 0 && offsets.windows(2).all(|pair| pair[1] - pair[0] == width),
+            "the lists in `embedding` are empty or differ in length"
+        );
+        if let Some(place) = values.iter().position(|value| value.is_nan() || value.abs() > LARGEST) {
+            bail!(
+                "the embedding of barcode {:?} holds {}; give finite values",
+                spots.barcodes[place / width],
+                values[place]
+            );
+        }
+        Ok((spots, Array2::from_shape_vec((offsets.len() - 1, width), values)?))
+    })
+}
+
+/// Reads a table that must have the rows of `spots`, in their order.
+fn read_aligned<T>(path: &Path, kind: Kind, spots: &Spots, convert: impl FnOnce(&Table) -> Result<T>) -> Result<T> {
+    in_file(path, || {
+        let table = Table::read(path, &[kind])?;
+        check_same_rows(&spots_of(&table)?, spots)?;
+        convert(&table)
+    })
+}
+
+pub fn check_same_rows(own: &Spots, spots: &Spots) -> Result<()> {
+    const REMEDY: &str = "give tables from the same run, with the same rows in the same order";
+    ensure!(own.len() == spots.len(), "it has {} rows, but the input has {}; {REMEDY}", own.len(), spots.len());
+    fn name(spots: &Spots, row: usize) -> (&str, &str) {
+        (spots.sample_of(row), &spots.barcodes[row])
+    }
+    match (0..spots.len()).find(|&row| name(own, row) != name(spots, row)) {
+        Some(row) => {
+            bail!("its row {row} is {:?}, but the input's is {:?}; {REMEDY}", name(own, row), name(spots, row))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn graph_columns(spots: &Spots, graph: &Graph) -> Columns {
+    let degrees = (0..graph.rows()).map(|row| graph.row(row).len());
+    spot_columns(spots).lists::<Int32Type>("neighbours", degrees, bytemuck::cast_slice(&graph.neighbours).to_vec())
+}
+
+pub fn read_graph(path: &Path, spots: &Spots) -> Result<Graph> {
+    read_aligned(path, Kind::Graph, spots, |table| {
+        let (offsets, neighbours) = table.lists::<UInt32Type>("neighbours")?;
+        if let Some(stray) = neighbours.iter().find(|&&row| row as usize >= spots.len()) {
+            bail!("neighbour {stray} is not one of the {} rows; number the rows from 0", spots.len());
+        }
+        Ok(Graph { offsets, neighbours })
+    })
+}
+
+pub fn label_columns(spots: &Spots, labels: &Labels) -> Columns {
+    spot_columns(spots).strings("label", (0..spots.len()).map(|row| labels.name_of(row)))
+}
+
+pub fn read_labels(path: &Path, spots: &Spots) -> Result<Labels> {
+    read_aligned(path, Kind::Labels, spots, |table| Ok(Labels::from_names(&table.strings("label")?)))
+}
+
+pub fn domain_columns(spots: &Spots, domains: &[u32]) -> Columns {
+    spot_columns(spots).numbers::<Int32Type>("domain", domains.iter().map(|&domain| Some(domain as i32)))
+}
+
+/// Numbered from 0 without gaps, in the order of the table's own numbers.
+pub fn read_domains(path: &Path, spots: &Spots) -> Result<Vec<u32>> {
+    read_aligned(path, Kind::Domains, spots, |table| {
+        let numbers: Vec<i64> = table
+            .numbers::<Int64Type>("domain")?
+            .into_iter()
+            .collect::<Option<_>>()
+            .context("column `domain` has a missing value")?;
+        let mut distinct = numbers.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+        Ok(numbers.iter().map(|number| distinct.partition_point(|other| other < number) as u32).collect())
+    })
+}

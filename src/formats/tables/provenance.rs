@@ -1,0 +1,67 @@
+//! What each table records about itself. Never a time, a path or a thread count.
+
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::core::CountRule;
+
+pub const METADATA_KEY: &str = "sliceweave";
+/// Raised when a reader of the previous version would misread a table.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Counts,
+    Features,
+    Pca,
+    Loadings,
+    Dropped,
+    Graph,
+    Embedding,
+    Noise,
+    Losses,
+    Weights,
+    Labels,
+    Domains,
+    Clusters,
+    Annotations,
+    Metrics,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Provenance {
+    pub kind: Kind,
+    pub format_version: u32,
+    pub program_version: String,
+    pub stage: String,
+    pub settings: serde_json::Value,
+    /// Hashes of the inputs' content.
+    pub inputs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count_rule: Option<CountRule>,
+}
+
+impl Provenance {
+    pub fn parse(json: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        const DAMAGED: &str = "its metadata is damaged; run the stage that wrote it again";
+        let Versioned { format_version } = serde_json::from_str(json).context(DAMAGED)?;
+        ensure!(
+            format_version <= FORMAT_VERSION,
+            "it has format version {format_version}, which needs a newer sliceweave"
+        );
+        serde_json::from_str(json).context(DAMAGED)
+    }
+}

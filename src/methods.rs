@@ -1,0 +1,13 @@
+//! The science. Nothing here reads a file or a flag.
+//!
+//! `METHOD:` marks each scientific choice that is ours, and each departure from a paper.
+//! The folder `models/` belongs to this layer too, but only `train` compiles it.
+
+pub mod annotation;
+pub mod clustering;
+pub mod counting;
+pub mod features;
+pub mod metrics;
+pub mod recipe;
+pub mod reduction;
+pub mod spatial_graph;

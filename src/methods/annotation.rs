@@ -1,0 +1,40 @@
+//! Label transfer by a vote among the nearest labelled spots.
+
+use std::cmp::Reverse;
+
+use ndarray::{Array2, Axis};
+
+use crate::core::Labels;
+use crate::numerics::nearest::Neighbours;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Vote {
+    pub label: u32,
+    /// The share of the voters that carry the label.
+    pub confidence: f64,
+}
+
+/// Every spot's own label, or else its neighbours' vote; nothing if no spot has a label.
+pub fn annotate(embedding: &Array2<f32>, labels: &Labels, k: usize) -> Vec<Option<Vote>> {
+    let mut votes: Vec<_> = labels.codes.iter().map(|code| code.map(|label| Vote { label, confidence: 1.0 })).collect();
+    let known: Vec<(usize, u32)> = labels.known().collect();
+    if !known.is_empty() {
+        let unknown: Vec<usize> = (0..votes.len()).filter(|&row| votes[row].is_none()).collect();
+        unknown.iter().zip(transfer(embedding, &known, &unknown, k)).for_each(|(&row, vote)| votes[row] = Some(vote));
+    }
+    votes
+}
+
+/// A vote for each of `rows`, among the `k` nearest of `known`, which holds at least one (row, label).
+/// A tie goes to the lowest label.
+pub fn transfer(embedding: &Array2<f32>, known: &[(usize, u32)], rows: &[usize], k: usize) -> Vec<Vote> {
+    let voters: Vec<usize> = known.iter().map(|&(row, _)| row).collect();
+    let nearest = Neighbours::among(&embedding.select(Axis(0), rows), &embedding.select(Axis(0), &voters), k).graph;
+    let vote = |query: usize| {
+        let mut ballots: Vec<u32> = nearest.row(query).iter().map(|&voter| known[voter as usize].1).collect();
+        ballots.sort_unstable();
+        let winners = ballots.chunk_by(u32::eq).min_by_key(|same| Reverse(same.len())).expect("there is a voter");
+        Vote { label: winners[0], confidence: winners.len() as f64 / ballots.len() as f64 }
+    };
+    (0..rows.len()).map(vote).collect()
+}

@@ -1,0 +1,17 @@
+//! Domains from an embedding.
+
+mod fuzzy_graph;
+mod kmeans;
+mod leiden;
+mod mixture;
+mod numbering;
+
+pub use fuzzy_graph::fuzzy_graph;
+pub use leiden::{leiden, leiden_with_count};
+pub use mixture::{Mixture, MixtureRules};
+pub use numbering::{number_by_labels, number_by_size};
+
+/// How many clusters there are, given that they are numbered from 0.
+pub fn cluster_count(clusters: &[u32]) -> usize {
+    clusters.iter().max().map_or(0, |&last| last as usize + 1)
+}

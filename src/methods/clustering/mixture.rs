@@ -1,0 +1,186 @@
+//! A Gaussian mixture with one shared full covariance, fitted by EM as scikit-learn's `tied` model is.
+//!
+//! With a shared covariance the log-density is linear in the point, up to a term whose mean follows
+//! from the scatter matrix. So a round costs O(spots x components x width), not width squared.
+
+use anyhow::{Context, Result};
+use faer::linalg::solvers::{Llt, Solve};
+use faer::{Mat, Side};
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+
+use super::cluster_count;
+use super::kmeans::kmeans;
+use crate::numerics::dense::{flat, product, rows, rows_mut, sum_in_order};
+use crate::numerics::random::stream;
+
+const BLOCK_ROWS: usize = 1024;
+
+pub struct MixtureRules {
+    /// Added to the covariance's diagonal.
+    pub regularisation: f64,
+    /// EM ends when the mean log-likelihood moves less than this.
+    pub tolerance: f64,
+    pub max_rounds: usize,
+}
+
+pub struct Mixture {
+    pub weights: Vec<f64>,
+    /// Components by width.
+    pub means: Mat<f64>,
+    pub covariance: Mat<f64>,
+    /// The mean over spots.
+    pub log_likelihood: f64,
+    /// Each spot's most probable component.
+    pub clusters: Vec<u32>,
+}
+
+impl Mixture {
+    /// The likeliest of the fits from several k-means starts.
+    pub fn fit(
+        embedding: &Array2<f32>,
+        components: usize,
+        starts: usize,
+        seed: u64,
+        rules: &MixtureRules,
+    ) -> Result<Self> {
+        let points = Points::new(embedding);
+        let single = embedding - &embedding.mean_axis(Axis(0)).unwrap_or_default();
+        let fits = (0..starts as u64).into_par_iter().map(|start| {
+            points.fit(
+                &kmeans(flat(&single), embedding.ncols(), components, &mut stream(seed, start)),
+                components,
+                rules,
+            )
+        });
+        let fits: Vec<Self> = fits.collect::<Result<_>>()?;
+        fits.into_iter()
+            .min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood))
+            .context("there must be at least one start")
+    }
+
+    /// The fit that starts from these clusters.
+    pub fn fit_from(embedding: &Array2<f32>, start: &[u32], rules: &MixtureRules) -> Result<Self> {
+        Points::new(embedding).fit(start, cluster_count(start), rules)
+    }
+}
+
+/// Centred points, each followed by a 1, so that one product gives both sums and counts.
+struct Points {
+    values: Vec<f64>,
+    width: usize,
+    centre: Vec<f64>,
+    /// The mean of x x'.
+    scatter: Mat<f64>,
+}
+
+impl Points {
+    fn new(embedding: &Array2<f32>) -> Self {
+        let (count, width) = embedding.dim();
+        let centre = embedding.mapv(f64::from).mean_axis(Axis(0)).unwrap_or_default().to_vec();
+        let values: Vec<f64> = (flat(embedding).chunks_exact(width))
+            .flat_map(|point| point.iter().zip(&centre).map(|(&value, centre)| f64::from(value) - centre).chain([1.0]))
+            .collect();
+        let (points, mut scatter) = (rows(&values, width + 1).subcols(0, width), Mat::zeros(width, width));
+        product(scatter.as_mut(), points.transpose(), points);
+        Self { scatter: scatter / count as f64, values, width, centre }
+    }
+
+    fn fit(&self, start: &[u32], components: usize, rules: &MixtureRules) -> Result<Mixture> {
+        let mut sums = vec![0.0; components * (self.width + 1)];
+        for (point, &cluster) in self.values.chunks_exact(self.width + 1).zip(start) {
+            sums[cluster as usize * (self.width + 1)..].iter_mut().zip(point).for_each(|(sum, value)| *sum += value);
+        }
+        let (mut previous, mut converged) = (f64::NEG_INFINITY, false);
+        for round in 0.. {
+            let mut mixture = self.maximise(&sums, rules.regularisation);
+            sums = self.expect(&mut mixture)?;
+            if converged || round == rules.max_rounds {
+                mixture.means = Mat::from_fn(components, self.width, |row, column| {
+                    mixture.means[(row, column)] + self.centre[column]
+                });
+                return Ok(mixture);
+            }
+            converged = (mixture.log_likelihood - previous).abs() < rules.tolerance;
+            previous = mixture.log_likelihood;
+        }
+        unreachable!("the loop ends at the last round")
+    }
+
+    fn count(&self) -> usize {
+        self.values.len() / (self.width + 1)
+    }
+
+    /// The parameters that fit the weighted sums best.
+    fn maximise(&self, sums: &[f64], regularisation: f64) -> Mixture {
+        let sums = rows(sums, self.width + 1);
+        let sizes: Vec<f64> = sums.col(self.width).iter().map(|size| size + 10.0 * f64::EPSILON).collect();
+        let weights: Vec<f64> = sizes.iter().map(|size| size / self.count() as f64).collect();
+        let means =
+            Mat::from_fn(sizes.len(), self.width, |component, column| sums[(component, column)] / sizes[component]);
+        let covariance = Mat::from_fn(self.width, self.width, |row, column| {
+            let between: f64 = weights
+                .iter()
+                .enumerate()
+                .map(|(component, weight)| weight * means[(component, row)] * means[(component, column)])
+                .sum();
+            // The second term outweighs rounding where the embedding is large and has flat directions.
+            let ridge = if row == column { regularisation + 1e-12 * self.scatter[(row, row)] } else { 0.0 };
+            self.scatter[(row, column)] - between + ridge
+        });
+        Mixture { weights, means, covariance, log_likelihood: 0.0, clusters: vec![0; self.count()] }
+    }
+
+    /// Fills in the likelihood and the clusters, and returns each component's weighted sums.
+    fn expect(&self, mixture: &mut Mixture) -> Result<Vec<f64>> {
+        let (width, components) = (self.width, mixture.weights.len());
+        let cholesky = Llt::new(mixture.covariance.as_ref(), Side::Lower)
+            .ok()
+            .context("the covariance is singular; raise --regularisation")?;
+        let slopes = cholesky.solve(mixture.means.transpose());
+        let intercept = |component: usize| {
+            mixture.weights[component].ln() - 0.5 * (mixture.means.row(component) * slopes.col(component))
+        };
+        let linear = Mat::from_fn(width + 1, components, |row, component| {
+            if row < width { slopes[(row, component)] } else { intercept(component) }
+        });
+
+        let blocks = self.values.par_chunks(BLOCK_ROWS * (width + 1)).zip(mixture.clusters.par_chunks_mut(BLOCK_ROWS));
+        let parts = blocks.map(|(points, clusters)| {
+            let points = rows(points, width + 1);
+            let mut shares = vec![0.0; clusters.len() * components];
+            product(rows_mut(&mut shares, components), points, linear.as_ref());
+            let log_density = shares
+                .chunks_exact_mut(components)
+                .zip(clusters)
+                .map(|(shares, cluster)| normalise(shares, cluster))
+                .sum();
+            let mut sums = vec![0.0; components * (width + 1)];
+            product(rows_mut(&mut sums, width + 1), rows(&shares, components).transpose(), points);
+            sums.push(log_density);
+            sums
+        });
+        let mut sums = sum_in_order(parts.collect());
+        let log_determinant: f64 = cholesky.L().diagonal().column_vector().iter().map(|pivot| 2.0 * pivot.ln()).sum();
+        let mean_square = cholesky.solve(&self.scatter).diagonal().column_vector().sum();
+        let shared = -0.5 * (width as f64 * std::f64::consts::TAU.ln() + log_determinant + mean_square);
+        mixture.log_likelihood = sums.pop().unwrap_or(0.0) / self.count() as f64 + shared;
+        Ok(sums)
+    }
+}
+
+/// Turns log-odds into shares, notes the largest, and returns the log of their sum.
+fn normalise(shares: &mut [f64], likeliest: &mut u32) -> f64 {
+    /// Below this a share vanishes beside 1, and would only slow the products as a denormal.
+    const NEGLIGIBLE: f64 = -40.0;
+    let best =
+        (0..shares.len()).fold(0, |best, component| if shares[component] > shares[best] { component } else { best });
+    let largest = shares[best];
+    shares
+        .iter_mut()
+        .for_each(|share| *share = if *share - largest < NEGLIGIBLE { 0.0 } else { (*share - largest).exp() });
+    let total: f64 = shares.iter().sum();
+    shares.iter_mut().for_each(|share| *share /= total);
+    *likeliest = best as u32;
+    largest + total.ln()
+}

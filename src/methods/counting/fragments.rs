@@ -1,0 +1,168 @@
+//! Counts fragments that arrive in any order, on any thread.
+//!
+//! Memory is four bytes per count in a peak, whatever the size of the file.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use super::peak_index::{ContigPeaks, PeakIndex};
+use crate::core::{BarcodeIndex, CountRule, Csr, Feature};
+
+const HITS_PER_BATCH: usize = 1 << 16;
+const EXAMPLES_KEPT: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    /// One if either end of a fragment lies in the peak
+    Paired,
+    /// One for each end that lies in the peak (cut sites)
+    Insertion,
+    /// One if the fragment shares a base with the peak
+    Overlap,
+}
+
+impl From<Rule> for CountRule {
+    fn from(rule: Rule) -> Self {
+        match rule {
+            Rule::Paired => Self::Paired,
+            Rule::Insertion => Self::Insertion,
+            Rule::Overlap => Self::Overlap,
+        }
+    }
+}
+
+/// Where the fragments went.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub fragments: u64,
+    pub per_spot: Vec<u64>,
+    /// Of the fragments in spots, those on contigs that have no peak.
+    pub on_other_contigs: u64,
+    /// Of the fragments in spots, those that counted.
+    pub in_peaks: u64,
+    pub other_barcodes: BTreeSet<String>,
+    pub other_contigs: BTreeSet<String>,
+    /// A barcode such as `ACGT-2` whose stem is a spot's whole barcode.
+    pub ambiguous_barcode: Option<String>,
+}
+
+/// One thread's part of the work.
+pub struct ThreadTally<'a> {
+    tally: Tally,
+    /// The previous fragment's contig, which is usually the next one's too.
+    contig: (Vec<u8>, Option<&'a ContigPeaks>),
+    /// (spot, column shifted left by one, with the low bit set for a count of two)
+    hits: Vec<(u32, u32)>,
+}
+
+pub struct FragmentCounter<'a> {
+    rule: Rule,
+    columns: usize,
+    peaks: PeakIndex<'a>,
+    barcodes: &'a [String],
+    spots: BarcodeIndex,
+    hits_by_spot: Mutex<Vec<Vec<u32>>>,
+}
+
+impl<'a> FragmentCounter<'a> {
+    pub fn new(features: &'a [Feature], barcodes: &'a [String], rule: Rule) -> Self {
+        Self {
+            rule,
+            columns: features.len(),
+            peaks: PeakIndex::new(features),
+            barcodes,
+            spots: BarcodeIndex::new(barcodes),
+            hits_by_spot: Mutex::new(vec![Vec::new(); barcodes.len()]),
+        }
+    }
+
+    pub fn thread_tally(&self) -> ThreadTally<'_> {
+        let tally = Tally { per_spot: vec![0; self.barcodes.len()], ..Tally::default() };
+        ThreadTally { tally, contig: (Vec::new(), None), hits: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn add<'s>(&'s self, thread: &mut ThreadTally<'s>, contig: &[u8], [start, end]: [u64; 2], barcode: &[u8]) {
+        thread.tally.fragments += 1;
+        let Some(spot) = self.spots.find(barcode) else {
+            return self.note_other_barcode(&mut thread.tally, barcode);
+        };
+        thread.tally.per_spot[spot as usize] += 1;
+        // Contig names are a few bytes long, for which a loop beats a call to memcmp.
+        if contig.len() != thread.contig.0.len() || contig.iter().zip(&thread.contig.0).any(|(new, old)| new != old) {
+            self.change_contig(thread, contig);
+        }
+        let Some(peaks) = thread.contig.1 else {
+            thread.tally.on_other_contigs += 1;
+            return;
+        };
+        let hits_before = thread.hits.len();
+        for peak in peaks.overlapping(start, end) {
+            // METHOD: the right-hand insertion is at end - 1, as in ArchR and SnapATAC2.
+            let ends_inside = u32::from(start >= peak.start) + u32::from(end <= peak.end);
+            if ends_inside > 0 || self.rule == Rule::Overlap {
+                thread
+                    .hits
+                    .push((spot, peak.column << 1 | u32::from(self.rule == Rule::Insertion && ends_inside == 2)));
+            }
+        }
+        thread.tally.in_peaks += u64::from(thread.hits.len() > hits_before);
+        if thread.hits.len() >= HITS_PER_BATCH {
+            self.file_hits(&mut thread.hits);
+        }
+    }
+
+    fn note_other_barcode(&self, tally: &mut Tally, barcode: &[u8]) {
+        if tally.other_barcodes.len() < EXAMPLES_KEPT {
+            tally.other_barcodes.insert(String::from_utf8_lossy(barcode).into_owned());
+        }
+        if let [stem @ .., b'-', b'2'..=b'9'] = barcode
+            && tally.ambiguous_barcode.is_none()
+            && self.spots.find(stem).is_some_and(|spot| self.barcodes[spot as usize].as_bytes() == stem)
+        {
+            tally.ambiguous_barcode = Some(String::from_utf8_lossy(barcode).into_owned());
+        }
+    }
+
+    fn change_contig<'s>(&'s self, thread: &mut ThreadTally<'s>, contig: &[u8]) {
+        let name = String::from_utf8_lossy(contig);
+        contig.clone_into(&mut thread.contig.0);
+        thread.contig.1 = self.peaks.contig(&name);
+        if thread.contig.1.is_none() && thread.tally.other_contigs.len() < EXAMPLES_KEPT {
+            thread.tally.other_contigs.insert(name.into_owned());
+        }
+    }
+
+    fn file_hits(&self, hits: &mut Vec<(u32, u32)>) {
+        let mut hits_by_spot = self.hits_by_spot.lock().expect("no thread panics while it holds the lock");
+        for (spot, hit) in hits.drain(..) {
+            hits_by_spot[spot as usize].push(hit);
+        }
+    }
+
+    /// The counts, and the sum of all threads' tallies.
+    pub fn finish(&self, threads: Vec<ThreadTally<'_>>) -> (Csr<u32>, Tally) {
+        let mut total = self.thread_tally().tally;
+        for ThreadTally { tally, mut hits, .. } in threads {
+            self.file_hits(&mut hits);
+            total.fragments += tally.fragments;
+            total.on_other_contigs += tally.on_other_contigs;
+            total.in_peaks += tally.in_peaks;
+            total.per_spot.iter_mut().zip(tally.per_spot).for_each(|(total, own)| *total += own);
+            total.other_barcodes.extend(tally.other_barcodes);
+            total.other_contigs.extend(tally.other_contigs);
+            total.ambiguous_barcode = total.ambiguous_barcode.or(tally.ambiguous_barcode);
+        }
+        let counts = Csr::accumulate(self.barcodes.len(), self.columns, |spot, sums| {
+            // Taken, so that the hits are freed as the matrix grows.
+            let hits =
+                std::mem::take(&mut self.hits_by_spot.lock().expect("no thread panics while it holds the lock")[spot]);
+            hits.iter().for_each(|hit| sums.add((hit >> 1) as usize, 1 + (hit & 1)));
+        });
+        (counts, total)
+    }
+}

@@ -1,0 +1,65 @@
+//! Finds the peaks under an interval in constant time. Peaks may overlap and come in any order.
+
+use rustc_hash::FxHashMap;
+
+use crate::core::{Feature, contig_key};
+
+pub struct PeakIndex<'a>(FxHashMap<&'a str, ContigPeaks>);
+
+#[derive(Clone, Copy)]
+pub struct Peak {
+    pub start: u64,
+    pub end: u64,
+    pub column: u32,
+}
+
+pub struct ContigPeaks {
+    /// Sorted by start.
+    peaks: Vec<Peak>,
+    /// For each bin of 2^`shift` bases, the first peak that ends after the bin's start.
+    first_peak: Vec<u32>,
+    shift: u32,
+}
+
+impl<'a> PeakIndex<'a> {
+    pub fn new(features: &'a [Feature]) -> Self {
+        let mut by_contig: FxHashMap<&str, Vec<Peak>> = FxHashMap::default();
+        for (feature, column) in features.iter().zip(0..) {
+            if let Some(peak) = &feature.interval {
+                by_contig.entry(contig_key(&peak.contig)).or_default().push(Peak {
+                    start: peak.start,
+                    end: peak.end,
+                    column,
+                });
+            }
+        }
+        Self(by_contig.into_iter().map(|(contig, peaks)| (contig, ContigPeaks::new(peaks))).collect())
+    }
+
+    pub fn contig(&self, name: &str) -> Option<&ContigPeaks> {
+        self.0.get(contig_key(name))
+    }
+}
+
+impl ContigPeaks {
+    fn new(mut peaks: Vec<Peak>) -> Self {
+        const BINS_PER_PEAK: u64 = 4;
+        peaks.sort_by_key(|peak| peak.start);
+        let length = peaks.iter().map(|peak| peak.end).max().unwrap_or(0);
+        let shift = (length / (BINS_PER_PEAK * peaks.len() as u64)).max(1).ilog2();
+        let mut first_peak = Vec::new();
+        for (peak, number) in peaks.iter().zip(0..) {
+            let bins_reached = ((peak.end - 1) >> shift) as usize + 1;
+            first_peak.resize(first_peak.len().max(bins_reached), number);
+        }
+        Self { peaks, first_peak, shift }
+    }
+
+    /// The peaks that share a base with `start..end`.
+    #[inline(always)]
+    pub fn overlapping(&self, start: u64, end: u64) -> impl Iterator<Item = &Peak> {
+        let first =
+            self.first_peak.get((start >> self.shift) as usize).map_or(self.peaks.len(), |&first| first as usize);
+        self.peaks[first..].iter().take_while(move |peak| peak.start < end).filter(move |peak| peak.end > start)
+    }
+}

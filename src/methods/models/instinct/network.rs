@@ -1,0 +1,110 @@
+//! INSTINCT's encoder, decoder, noise generator and discriminator.
+
+use std::rc::Rc;
+
+use tch::Tensor;
+
+use super::Recipe;
+use crate::models::engine::{Layer, ParameterId, Parameters, Tape, Value};
+use crate::models::operations::{Activation, Edges, affine, append_columns, attend};
+
+/// The names of the discriminator's parameters start with this.
+pub const CRITIC: &str = "critic";
+
+pub struct Network {
+    encoder: Vec<Layer>,
+    /// The graph, and the two keys of each encoder layer but the last.
+    attention: Option<(Rc<Edges>, Vec<[ParameterId; 2]>)>,
+    decoder: Vec<Layer>,
+    noise: Option<Layer>,
+    pub critic: Option<Critic>,
+}
+
+impl Network {
+    pub fn new(
+        parameters: &mut Parameters,
+        recipe: &Recipe,
+        inputs: usize,
+        slices: usize,
+        graph: Option<Rc<Edges>>,
+    ) -> Self {
+        let widths = [&[inputs], recipe.hidden.as_slice(), &[recipe.latent]].concat();
+        let encoder_layer = if graph.is_some() { Parameters::linear } else { Parameters::affine };
+        let encoder = widths
+            .windows(2)
+            .zip(1..)
+            .map(|(pair, number)| encoder_layer(parameters, &format!("encoder{number}"), pair[0], pair[1]))
+            .collect();
+        let attention = graph.map(|graph| {
+            let keys = recipe.hidden.iter().zip(1..).map(|(&width, number)| {
+                ["self", "neighbour"]
+                    .map(|end| parameters.linear(&format!("encoder{number}.attend_{end}"), width, 1).weight)
+            });
+            (graph, keys.collect())
+        });
+        let decoder = widths
+            .windows(2)
+            .rev()
+            .zip(1..)
+            .map(|(pair, number)| parameters.affine(&format!("decoder{number}"), pair[1], pair[0]))
+            .collect();
+        let noise = recipe.noise_generator.then(|| parameters.zeros("noise", recipe.latent + slices, recipe.latent));
+        let critic = recipe.discriminator.then(|| Critic {
+            hidden: parameters.affine(&format!("{CRITIC}.hidden"), inputs, recipe.discriminator_hidden),
+            real: parameters.affine(&format!("{CRITIC}.real"), recipe.discriminator_hidden, 1),
+            slice: parameters.affine(&format!("{CRITIC}.slice"), recipe.discriminator_hidden, slices),
+        });
+        Self { encoder, attention, decoder, noise, critic }
+    }
+
+    pub fn encode(&self, tape: &Tape, input: &Value) -> Value {
+        let Some((graph, keys)) = &self.attention else { return perceptron(tape, input, &self.encoder) };
+        let hidden = self.encoder.iter().zip(keys).fold(input.clone(), |rows, (&layer, &keys)| {
+            attend(tape, &affine(tape, &rows, layer, Activation::None), keys, graph)
+        });
+        perceptron(tape, &hidden, &self.encoder[keys.len()..])
+    }
+
+    pub fn decode(&self, tape: &Tape, embedding: &Value) -> Value {
+        perceptron(tape, embedding, &self.decoder)
+    }
+
+    pub fn noise(&self, tape: &Tape, embedding: &Value, one_hot_slices: &Tensor) -> Option<Value> {
+        self.noise.map(|layer| affine(tape, &append_columns(tape, embedding, one_hot_slices), layer, Activation::None))
+    }
+}
+
+/// Layers with an ELU between each two.
+fn perceptron(tape: &Tape, input: &Value, layers: &[Layer]) -> Value {
+    layers.iter().enumerate().fold(input.clone(), |rows, (number, &layer)| {
+        affine(tape, &rows, layer, if number + 1 < layers.len() { Activation::Elu } else { Activation::None })
+    })
+}
+
+/// The discriminator: a shared hidden layer under a logit for being real and a logit per slice.
+#[derive(Clone, Copy)]
+pub struct Critic {
+    hidden: Layer,
+    real: Layer,
+    slice: Layer,
+}
+
+impl Critic {
+    /// The same function, but no gradient reaches its weights.
+    pub fn frozen(self) -> Self {
+        let [hidden, real, slice] = [self.hidden, self.real, self.slice].map(|layer| Layer { frozen: true, ..layer });
+        Self { hidden, real, slice }
+    }
+
+    pub fn hidden(self, tape: &Tape, rows: &Value) -> Value {
+        affine(tape, rows, self.hidden, Activation::Softmax)
+    }
+
+    pub fn realness(self, tape: &Tape, hidden: &Value) -> Value {
+        affine(tape, hidden, self.real, Activation::None)
+    }
+
+    pub fn slice_logits(self, tape: &Tape, hidden: &Value) -> Value {
+        affine(tape, hidden, self.slice, Activation::None)
+    }
+}

@@ -1,0 +1,107 @@
+//! PCA of a sparse matrix. Centring is folded into the products, so the matrix stays sparse.
+
+use anyhow::{Result, ensure};
+use ndarray::Array2;
+
+use crate::numerics::random::stream;
+use crate::numerics::simd::{STRIP, Strip, add_scaled};
+use crate::numerics::svd::leading_eigenvectors;
+use crate::numerics::tiled::TiledMatrix;
+
+pub struct Pca {
+    /// Spots by components, not whitened.
+    pub scores: Array2<f32>,
+    /// Features by components. Each component has unit length, and its largest entry is positive.
+    pub loadings: Array2<f32>,
+    pub means: Vec<f32>,
+    /// The share of the variance that the components capture.
+    pub captured: f64,
+}
+
+impl Pca {
+    /// Gives fewer than `components` if the matrix has too few rows or columns for that many.
+    pub fn fit(matrix: &TiledMatrix, components: usize, seed: u64) -> Result<Self> {
+        let (rows, columns) = (matrix.rows(), matrix.columns());
+        let moments = matrix.column_moments();
+        let total: f64 = moments.iter().map(|[sum, squares]| squares - sum * sum / rows as f64).sum();
+        let all_squares: f64 = moments.iter().map(|[_, squares]| squares).sum();
+        ensure!(
+            rows > 1 && total > 1e-9 * all_squares,
+            "the spots do not differ from one another, so there is nothing to embed"
+        );
+        let centred = Centred { matrix, means: moments.iter().map(|[sum, _]| (sum / rows as f64) as f32).collect() };
+        let components = components.min(rows - 1).min(columns);
+
+        // Iterating on the shorter side keeps the basis small.
+        let random = &mut stream(seed, 0);
+        let mut axes = if rows < columns {
+            let left = leading_eigenvectors(
+                rows,
+                components,
+                |block| centred.times(&centred.transposed_times(block)),
+                random,
+            )?;
+            left.iter().map(|block| centred.transposed_times(block)).collect()
+        } else {
+            leading_eigenvectors(columns, components, |block| centred.transposed_times(&centred.times(block)), random)?
+        };
+        axes.iter_mut().for_each(|block| standardise(block, total));
+        let scores = side_by_side(&axes.iter().map(|block| centred.times(block)).collect::<Vec<_>>(), components);
+        let captured = scores.iter().map(|&score| f64::from(score).powi(2)).sum::<f64>() / total;
+        Ok(Self { scores, loadings: side_by_side(&axes, components), means: centred.means, captured })
+    }
+}
+
+struct Centred<'a> {
+    matrix: &'a TiledMatrix,
+    means: Vec<f32>,
+}
+
+impl Centred<'_> {
+    fn times(&self, block: &[Strip]) -> Vec<Strip> {
+        let mut product = self.matrix.times(block);
+        let mean = column_sums(&product).map(|sum| (sum / product.len() as f64) as f32);
+        product.iter_mut().for_each(|row| add_scaled(row, -1.0, &bytemuck::cast(mean)));
+        product
+    }
+
+    fn transposed_times(&self, block: &[Strip]) -> Vec<Strip> {
+        let sums: Strip = bytemuck::cast(column_sums(block).map(|sum| sum as f32));
+        let mut product = self.matrix.transposed_times(block);
+        product.iter_mut().zip(&self.means).for_each(|(row, mean)| add_scaled(row, -mean, &sums));
+        product
+    }
+}
+
+fn values(block: &[Strip]) -> &[[f32; STRIP]] {
+    bytemuck::cast_slice(block)
+}
+
+fn column_sums(block: &[Strip]) -> [f64; STRIP] {
+    values(block)
+        .iter()
+        .fold([0.0; STRIP], |sums, row| std::array::from_fn(|column| sums[column] + f64::from(row[column])))
+}
+
+/// Scales each column to unit length and makes its largest entry positive.
+fn standardise(block: &mut [Strip], total_variance: f64) {
+    let (mut squares, mut largest) = ([0.0; STRIP], [0.0f32; STRIP]);
+    for row in values(block) {
+        for (column, &value) in row.iter().enumerate() {
+            squares[column] += f64::from(value).powi(2);
+            largest[column] = if value.abs() > largest[column].abs() { value } else { largest[column] };
+        }
+    }
+    // Past the matrix's rank a column is rounding error, which must not be blown up into an axis.
+    let noise = (1e-9 * total_variance).min(0.5);
+    let factors: Strip = bytemuck::cast(std::array::from_fn::<f32, STRIP, _>(|column| {
+        if squares[column] > noise { largest[column].signum() / squares[column].sqrt() as f32 } else { 0.0 }
+    }));
+    block.iter_mut().for_each(|row| *row = [row[0] * factors[0], row[1] * factors[1]]);
+}
+
+fn side_by_side(blocks: &[Vec<Strip>], columns: usize) -> Array2<f32> {
+    Array2::from_shape_fn((blocks[0].len(), columns), |(row, column)| {
+        values(&blocks[column / STRIP])[row][column % STRIP]
+    })
+}

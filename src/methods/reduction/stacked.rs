@@ -1,0 +1,70 @@
+//! The slices' counts seen as one matrix, without copying them.
+
+use rayon::prelude::*;
+
+use crate::core::Csr;
+use crate::numerics::dense::sum_in_order;
+use crate::numerics::tiled::TiledMatrix;
+
+/// Column sums are made in this many parts, whatever the number of threads.
+const PARTS: usize = 16;
+
+pub struct Stacked<'a> {
+    pub columns: usize,
+    pub rows: Vec<(&'a [u32], &'a [u32])>,
+}
+
+/// The values that enter the PCA, and where they came from in the stacked counts.
+pub struct Normalised {
+    pub matrix: TiledMatrix,
+    pub rows: Vec<usize>,
+    pub columns: Vec<usize>,
+}
+
+impl<'a> Stacked<'a> {
+    pub fn new(columns: usize, slices: impl IntoIterator<Item = &'a Csr<u32>>) -> Self {
+        Self {
+            columns,
+            rows: slices.into_iter().flat_map(|counts| (0..counts.rows()).map(|row| counts.row(row))).collect(),
+        }
+    }
+
+    #[inline]
+    pub fn entries(&self, row: usize) -> impl Iterator<Item = (usize, u32)> {
+        let (columns, counts) = self.rows[row];
+        columns.iter().zip(counts).map(|(&column, &count)| (column as usize, count))
+    }
+
+    /// For each column, the sums of the `N` terms that `terms` makes of each of its non-zero (column, count).
+    pub fn column_sums<const N: usize>(&self, terms: impl Fn(usize, u32) -> [f64; N] + Sync) -> Vec<[f64; N]> {
+        let part_rows = self.rows.len().div_ceil(PARTS);
+        let parts = (0..PARTS).into_par_iter().map(|part| {
+            let mut sums = vec![[0.0; N]; self.columns];
+            for row in part * part_rows..self.rows.len().min((part + 1) * part_rows) {
+                for (column, count) in self.entries(row) {
+                    sums[column].iter_mut().zip(terms(column, count)).for_each(|(sum, term)| *sum += term);
+                }
+            }
+            sums.into_flattened()
+        });
+        sum_in_order(parts.collect()).as_chunks().0.to_vec()
+    }
+
+    /// Keeps `columns` and the rows that `keep_row` accepts. `normalise` turns a row's counts in
+    /// those columns, given as (place in `columns`, count), into its values.
+    pub fn normalised(
+        &self,
+        columns: Vec<usize>,
+        keep_row: impl Fn(usize) -> bool,
+        normalise: impl Fn(usize, &mut [(u32, f32)]) + Sync,
+    ) -> Normalised {
+        let mut places = vec![None; self.columns];
+        columns.iter().zip(0u32..).for_each(|(&column, place)| places[column] = Some(place));
+        let rows: Vec<usize> = (0..self.rows.len()).filter(|&row| keep_row(row)).collect();
+        let matrix = TiledMatrix::from_rows(rows.len(), columns.len(), |row, entries| {
+            entries.extend(self.entries(rows[row]).filter_map(|(column, count)| Some((places[column]?, count as f32))));
+            normalise(rows[row], entries);
+        });
+        Normalised { matrix, rows, columns }
+    }
+}

@@ -1,0 +1,89 @@
+//! Each spot's neighbours in its own slice, itself included. O(spots log spots).
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use crate::core::Position;
+use crate::numerics::plane::PlaneIndex;
+
+/// In pitches: between a square grid's diagonal (1.41) and a hexagonal grid's second ring (1.73).
+const GRID_RADIUS: f64 = 1.57;
+/// Distances that differ by less than this share are equal, so that rounding decides no edge.
+const ROUNDING: f64 = 1e-7;
+/// A radius that reaches more spots than this is in the wrong unit, and would exhaust memory.
+const MOST_NEIGHBOURS: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Neighbourhood {
+    /// Every spot strictly closer than this.
+    Radius(f64),
+    /// This many nearest others. Ties go to the earlier row.
+    Nearest(usize),
+}
+
+/// The distances from each distinct position to its three nearest others.
+pub struct Spacing(Vec<Vec<f64>>);
+
+impl Spacing {
+    pub fn of(positions: &[Position]) -> Result<Self> {
+        let mut distinct = positions.to_vec();
+        distinct.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+        distinct.dedup();
+        if distinct.len() < 2 {
+            return Ok(Self(Vec::new()));
+        }
+        let index = PlaneIndex::new(&distinct)?;
+        Ok(Self(distinct.par_iter().map(|position| index.nearest_distances(position, 4).split_off(1)).collect()))
+    }
+
+    /// The smallest distance that is not zero; `None` if all spots are in one place.
+    pub fn smallest(&self) -> Option<f64> {
+        self.0.iter().map(|distances| distances[0]).min_by(f64::total_cmp)
+    }
+
+    /// METHOD: INSTINCT's radius comes from the smallest distance, so one close pair, or any
+    /// irregular layout, empties its graph. We take a grid's pitch from a median, and give
+    /// irregular positions a fixed number of neighbours.
+    pub fn neighbourhood(&self, irregular_neighbours: usize) -> Neighbourhood {
+        const ON_GRID_SHARE: f64 = 0.8;
+        let mut thirds: Vec<f64> = self.0.iter().filter_map(|distances| distances.get(2).copied()).collect();
+        if thirds.is_empty() {
+            return Neighbourhood::Nearest(irregular_neighbours);
+        }
+        // The third nearest is one pitch away even on a grid's edge, and jitter biases it less than the nearest.
+        let middle = (thirds.len() - 1) / 2;
+        let pitch = *thirds.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let on_grid = self.0.iter().filter(|distances| (0.81..1.1).contains(&(distances[0] / pitch))).count();
+        if on_grid as f64 >= ON_GRID_SHARE * self.0.len() as f64 {
+            Neighbourhood::Radius(GRID_RADIUS * pitch)
+        } else {
+            Neighbourhood::Nearest(irregular_neighbours)
+        }
+    }
+}
+
+/// Each position's neighbours as ascending indices into `positions`.
+pub fn neighbours(positions: &[Position], neighbourhood: Neighbourhood) -> Result<Vec<Vec<u32>>> {
+    let index = PlaneIndex::new(positions)?;
+    let around = |(own, position): (usize, &Position)| {
+        let mut found = match neighbourhood {
+            Neighbourhood::Radius(radius) => index.within(position, radius * (1.0 - ROUNDING)),
+            Neighbourhood::Nearest(count) => {
+                let reach = index.nearest_distances(position, positions.len().min(count + 1)).pop().unwrap_or(0.0);
+                let mut found = index.within(position, reach * (1.0 + ROUNDING));
+                found.sort_unstable_by_key(|&(other, distance)| {
+                    (other as usize != own, distance >= reach * (1.0 - ROUNDING), other)
+                });
+                found.truncate(count + 1);
+                found
+            }
+        };
+        ensure!(
+            found.len() <= MOST_NEIGHBOURS,
+            "a spot has over {MOST_NEIGHBOURS} neighbours; check the positions, and give the radius in their unit"
+        );
+        found.sort_unstable_by_key(|&(other, _)| other);
+        Ok(found.iter().map(|&(other, _)| other).collect())
+    };
+    positions.par_iter().enumerate().map(around).collect()
+}

@@ -1,0 +1,14 @@
+//! Numerical building blocks.
+//!
+//! Work is split into blocks whose bounds depend only on the input, and partial sums are added in
+//! block order, so no result depends on the number of threads.
+
+pub mod dense;
+pub mod edges;
+pub mod nearest;
+pub mod plane;
+pub mod random;
+pub mod simd;
+pub mod svd;
+pub mod tiled;
+pub mod top_k;

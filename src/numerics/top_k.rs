@@ -1,0 +1,170 @@
+//! The k largest of a stream of scores, without a heap.
+//!
+//! The k-th largest of some groups' maxima is a lower bound on the k-th largest score, and few
+//! scores exceed it. Those few are then ordered by counting, which vectorises.
+
+use super::simd::LANES;
+
+/// Scores are dealt into this many groups. The bound is tight while k is well below it.
+const GROUPS: usize = 128;
+/// Up to here, ordering by counting beats a sort.
+const MOST_COUNTED: usize = 160;
+
+/// The best scores so far. Equal scores are ordered by index.
+pub struct TopK {
+    k: usize,
+    /// Best first; see [`key`].
+    best: Vec<i64>,
+    /// The score of the k-th best, once there are k.
+    floor: Option<f32>,
+}
+
+/// Working memory that one thread reuses for every [`TopK`].
+#[derive(Default)]
+pub struct Scratch {
+    passed: Vec<u32>,
+    keys: Vec<i64>,
+}
+
+impl TopK {
+    pub fn new(k: usize) -> Self {
+        Self { k, best: Vec::with_capacity(k), floor: None }
+    }
+
+    pub fn clear(&mut self) {
+        self.best.clear();
+        self.floor = None;
+    }
+
+    /// Considers `scores`, whose indices start at `first`.
+    #[inline(always)]
+    pub fn offer(&mut self, scores: &[f32], first: usize, scratch: &mut Scratch) {
+        let floor = match self.floor {
+            Some(floor) => floor,
+            None => lower_bound(scores, self.k),
+        };
+        scratch.passed.resize(scratch.passed.len().max(scores.len() + LANES), 0);
+        let passed = places_not_below(scores, floor, &mut scratch.passed);
+        if passed == 0 {
+            return;
+        }
+        let keys = &mut scratch.keys;
+        keys.clear();
+        keys.extend_from_slice(&self.best);
+        keys.extend(scratch.passed[..passed].iter().map(|&place| key(scores[place as usize], first as u32 + place)));
+        keep_largest(keys, self.k, &mut self.best);
+        if self.best.len() == self.k {
+            self.floor = self.best.last().map(|&key| score_of(key));
+        }
+    }
+
+    /// The indices of the best scores, best first.
+    #[inline(always)]
+    pub fn indices(&self) -> impl Iterator<Item = u32> {
+        self.best.iter().map(|&key| !(key as u32))
+    }
+}
+
+/// An integer that orders as the score does, and then as the reverse of the index.
+#[inline(always)]
+fn key(score: f32, index: u32) -> i64 {
+    i64::from(flip_negative(score.to_bits() as i32)) << 32 | i64::from(!index)
+}
+
+#[inline(always)]
+fn score_of(key: i64) -> f32 {
+    f32::from_bits(flip_negative((key >> 32) as i32) as u32)
+}
+
+#[inline(always)]
+fn flip_negative(bits: i32) -> i32 {
+    bits ^ ((bits >> 31) & i32::MAX)
+}
+
+/// A value that at least k of the scores reach.
+#[inline(always)]
+fn lower_bound(scores: &[f32], k: usize) -> f32 {
+    const HALVINGS: usize = 8;
+    let (rounds, _) = scores.as_chunks::<GROUPS>();
+    if k > GROUPS || rounds.is_empty() {
+        return f32::NEG_INFINITY;
+    }
+    let mut maxima = [f32::NEG_INFINITY; GROUPS];
+    for round in rounds {
+        for group in 0..GROUPS {
+            maxima[group] = if round[group] > maxima[group] { round[group] } else { maxima[group] };
+        }
+    }
+    let (mut least, mut most) = (i32::MAX, i32::MIN);
+    for maximum in maxima {
+        let ordered = flip_negative(maximum.to_bits() as i32);
+        (least, most) = (least.min(ordered), most.max(ordered));
+    }
+    let (mut low, mut high) = (score_of(i64::from(least) << 32), score_of(i64::from(most) << 32));
+    for _ in 0..HALVINGS {
+        let middle = 0.5 * (low + high);
+        let mut reaching = 0;
+        for maximum in maxima {
+            reaching += u32::from(maximum >= middle);
+        }
+        (low, high) = if reaching as usize >= k { (middle, high) } else { (low, middle) };
+    }
+    low
+}
+
+/// Writes the places of the scores that are not below `floor`, and returns their number.
+/// `places` has a line's room to spare.
+#[inline(always)]
+fn places_not_below(scores: &[f32], floor: f32, places: &mut [u32]) -> usize {
+    let (mut passed, mut done) = (0, 0);
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V4::try_new() {
+        // No compiler turns the loop below into AVX-512's compress instruction.
+        use std::arch::x86_64::_CMP_NLT_UQ;
+        let (avx, floor) = (simd.avx512f, pulp::cast([floor; LANES]));
+        let mut lanes = pulp::cast(std::array::from_fn::<u32, LANES, _>(|lane| lane as u32));
+        for line in scores.as_chunks::<LANES>().0 {
+            let mask = avx._mm512_cmp_ps_mask::<_CMP_NLT_UQ>(pulp::cast(*line), floor);
+            let packed: [u32; LANES] = pulp::cast(avx._mm512_maskz_compress_epi32(mask, lanes));
+            places[passed..passed + LANES].copy_from_slice(&packed);
+            passed += mask.count_ones() as usize;
+            lanes = avx._mm512_add_epi32(lanes, pulp::cast([LANES as u32; LANES]));
+        }
+        done = scores.len() - scores.len() % LANES;
+    }
+    for (place, &score) in scores.iter().enumerate().skip(done) {
+        places[passed] = place as u32;
+        passed += 1 - usize::from(score < floor);
+    }
+    passed
+}
+
+/// Puts the k largest of the distinct `keys` in `best`, largest first.
+#[inline(always)]
+fn keep_largest(keys: &mut Vec<i64>, k: usize, best: &mut Vec<i64>) {
+    if keys.len() > MOST_COUNTED.max(k) {
+        keys.select_nth_unstable_by(k, |a, b| b.cmp(a));
+        keys.truncate(k);
+    }
+    let count = keys.len();
+    if count > MOST_COUNTED {
+        keys.sort_unstable_by(|a, b| b.cmp(a));
+        best.clone_from(keys);
+        return;
+    }
+    keys.resize(count.next_multiple_of(LANES), i64::MIN);
+    let mut ordered = [0; MOST_COUNTED + 1];
+    for group in keys.as_chunks::<LANES>().0 {
+        let mut ranks = [0i64; LANES];
+        for &other in &keys[..count] {
+            for lane in 0..LANES {
+                ranks[lane] += i64::from(other > group[lane]);
+            }
+        }
+        for lane in 0..LANES {
+            ordered[ranks[lane] as usize] = group[lane];
+        }
+    }
+    best.clear();
+    best.extend_from_slice(&ordered[..count.min(k)]);
+}

@@ -1,0 +1,74 @@
+//! `annotate`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use arrow::datatypes::Float64Type;
+use clap::{Args, Parser};
+use serde::Serialize;
+use tracing::info;
+
+use super::harness::{Stage, values};
+use crate::formats::tables::{Kind, Outputs, per_spot};
+use crate::methods::annotation::annotate;
+
+/// Labels the unlabelled spots by a vote among their nearest labelled spots.
+///
+/// The confidence is the winning share of the vote. A labelled spot keeps its label, with a confidence of 1.
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  annotate --input embedding.parquet --labels labels.parquet --output annotations.parquet"
+)]
+pub struct Annotate {
+    /// The embedding, from train or tfidf-pca
+    #[arg(long, value_name = "embedding.parquet")]
+    input: PathBuf,
+    /// The known labels, from import-labels
+    #[arg(long, value_name = "labels.parquet")]
+    labels: PathBuf,
+    /// The table to write
+    #[arg(long, value_name = "annotations.parquet")]
+    output: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// How many labelled spots vote
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::count::<1, 1000>)]
+    neighbours: usize,
+}
+
+impl Stage for Annotate {
+    const NAME: &str = "annotate";
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        vec![&self.input, &self.labels]
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        vec![&self.output]
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
+        let labels = per_spot::read_labels(&self.labels, &spots)?;
+        let votes = annotate(&embedding, &labels, self.settings.neighbours);
+        match labels.known().count() {
+            0 => info!("no spot has a label, so none is predicted"),
+            known => info!("{} spots labelled from {known} known ones", spots.len() - known),
+        }
+        let table = per_spot::spot_columns(&spots)
+            .strings("predicted", votes.iter().map(|vote| vote.map(|vote| &labels.names[vote.label as usize])))
+            .numbers::<Float64Type>("confidence", votes.iter().map(|vote| vote.map(|vote| vote.confidence)));
+        outputs.table(&self.output, Kind::Annotations, table)
+    }
+}

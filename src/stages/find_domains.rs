@@ -1,0 +1,203 @@
+//! `find-domains`
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use arrow::datatypes::{Float64Type, Int32Type};
+use clap::{Args, Parser, ValueEnum};
+use ndarray::Array2;
+use serde::Serialize;
+use tracing::{info, warn};
+
+use super::harness::{Stage, WrongCall, paths, values};
+use crate::core::{Labels, Spots};
+use crate::formats::tables::{Columns, Kind, Outputs, per_spot};
+use crate::methods::clustering::{
+    Mixture, MixtureRules, cluster_count, fuzzy_graph, leiden, leiden_with_count, number_by_labels,
+};
+use crate::numerics::nearest::Neighbours;
+
+/// Clusters an embedding into domains that all slices share.
+///
+/// The number of domains is --domains, or else the number of labels. With neither, Leiden finds it.
+/// Labels never shape a domain: they only set how many there are, and their order.
+#[derive(Parser)]
+#[command(after_help = "Example:\n  find-domains --input embedding.parquet --domains 7 --output domains.parquet")]
+pub struct FindDomains {
+    /// The embedding, from train or tfidf-pca
+    #[arg(long, value_name = "embedding.parquet")]
+    input: PathBuf,
+    /// The neighbours, from build-graph, to report how coherent in space the domains are
+    #[arg(long, value_name = "graph.parquet")]
+    graph: Option<PathBuf>,
+    /// Labels, from import-labels
+    #[arg(long, value_name = "labels.parquet")]
+    labels: Option<PathBuf>,
+    /// Start the mixture from these domains in place of k-means
+    #[arg(long, value_name = "domains.parquet")]
+    start: Option<PathBuf>,
+    /// The table to write
+    #[arg(long, value_name = "domains.parquet")]
+    output: PathBuf,
+    /// Also write each domain's weight and mean, and the mixture's covariance
+    #[arg(long, value_name = "FILE")]
+    fit: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// The number of domains
+    #[arg(long, value_name = "K", value_parser = values::count::<1, 10_000>)]
+    domains: Option<usize>,
+    /// How to cluster
+    #[arg(long, ignore_case = true, default_value = "auto")]
+    clustering: Clustering,
+    /// Mixture: k-means starts, of which the likeliest fit is kept [paper: 1]
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = values::count::<1, 1000>)]
+    starts: usize,
+    /// Mixture: the most rounds of EM
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = values::count::<1, 1_000_000>)]
+    max_rounds: usize,
+    /// Mixture: stop when the mean log-likelihood moves less than this
+    #[arg(long, default_value_t = 1e-3, value_parser = values::non_negative)]
+    tolerance: f64,
+    /// Mixture: added to the covariance's diagonal
+    #[arg(long, default_value_t = 1e-6, value_parser = values::positive)]
+    regularisation: f64,
+    /// Leiden: each spot's neighbours in the embedding, counting itself
+    #[arg(long, value_name = "N", default_value_t = 15, value_parser = values::count::<2, 1000>)]
+    neighbours: usize,
+    /// Leiden: higher gives more domains. With --domains it is searched for
+    #[arg(long, default_value_t = 1.0, value_parser = values::positive)]
+    resolution: f64,
+    /// Seeds the starts and Leiden's order
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Clustering {
+    /// The mixture if the number of domains is known, otherwise Leiden
+    Auto,
+    /// A Gaussian mixture with one shared covariance
+    Mixture,
+    /// Leiden communities of the neighbour graph
+    Leiden,
+}
+
+impl Stage for FindDomains {
+    const NAME: &str = "find-domains";
+    const PAPER: &[(&str, &str)] = &[("starts", "1")];
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths([&self.input], &[&self.graph, &self.labels, &self.start])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        paths([&self.output], &[&self.fit])
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
+        let labels = self
+            .labels
+            .as_deref()
+            .map_or(Ok(Labels::unknown(spots.len())), |path| per_spot::read_labels(path, &spots))?;
+        let graph = self.graph.as_deref().map(|path| per_spot::read_graph(path, &spots)).transpose()?;
+        let (clusters, mixture) = self.cluster(&spots, &embedding, &labels)?;
+        let numbers = number_by_labels(&clusters, &labels);
+        let domains: Vec<u32> = clusters.iter().map(|&cluster| numbers[cluster as usize]).collect();
+
+        if let Some(graph) = graph.filter(|graph| graph.links_spots()) {
+            let links = || graph.edges().filter(|(row, other)| row != other);
+            let within = links().filter(|&(row, other)| domains[row] == domains[other]).count();
+            info!("{:.0}% of neighbouring spots share their domain", 100.0 * within as f64 / links().count() as f64);
+        }
+        outputs.table(&self.output, Kind::Domains, per_spot::domain_columns(&spots, &domains))?;
+        self.fit.as_deref().map_or(Ok(()), |path| {
+            outputs.table(path, Kind::Clusters, fit_columns(&embedding, &clusters, &numbers, mixture.as_ref()))
+        })
+    }
+}
+
+impl FindDomains {
+    fn cluster(&self, spots: &Spots, embedding: &Array2<f32>, labels: &Labels) -> Result<(Vec<u32>, Option<Mixture>)> {
+        let Settings { domains, clustering, starts, max_rounds, tolerance, regularisation, seed, .. } = self.settings;
+        ensure!(
+            domains.unwrap_or(0) <= spots.len(),
+            "{}: it has only {} spots; lower --domains",
+            self.input.display(),
+            spots.len()
+        );
+        let rules = MixtureRules { regularisation, tolerance, max_rounds };
+        // A single label says nothing about how many domains there are.
+        let wanted = domains.or(Some(labels.names.len()).filter(|&count| count > 1));
+        let mixture = match (&self.start, clustering, wanted) {
+            (Some(_), Clustering::Leiden, _) => {
+                bail!(WrongCall("--start is for the mixture, not for Leiden".to_owned()))
+            }
+            (Some(path), ..) => Mixture::fit_from(embedding, &per_spot::read_domains(path, spots)?, &rules)?,
+            (None, Clustering::Leiden, _) | (None, Clustering::Auto, None) => {
+                return Ok((self.leiden(embedding), None));
+            }
+            (None, _, wanted) => {
+                let components = wanted.unwrap_or_else(|| cluster_count(&self.leiden(embedding)));
+                Mixture::fit(embedding, components, starts, seed, &rules)?
+            }
+        };
+        let (components, used) = (mixture.weights.len(), mixture.clusters.iter().collect::<BTreeSet<_>>().len());
+        info!("a mixture of {components} domains, with a mean log-likelihood of {:.4}", mixture.log_likelihood);
+        if used < components {
+            warn!("only {used} of the {components} domains are any spot's likeliest");
+        }
+        Ok((mixture.clusters.clone(), Some(mixture)))
+    }
+
+    fn leiden(&self, embedding: &Array2<f32>) -> Vec<u32> {
+        let Settings { domains, neighbours, resolution, seed, .. } = self.settings;
+        let graph = fuzzy_graph(&Neighbours::within(embedding, neighbours - 1), neighbours - 1);
+        let clusters =
+            domains.map_or_else(|| leiden(&graph, resolution, seed), |wanted| leiden_with_count(&graph, wanted, seed));
+        info!("Leiden finds {} domains", cluster_count(&clusters));
+        if domains.is_some_and(|wanted| wanted != cluster_count(&clusters)) {
+            warn!("no resolution gave the number in --domains; --clustering mixture fits exactly that many");
+        }
+        clusters
+    }
+}
+
+/// A row per domain. Leiden's domains have their plain share and mean, and no covariance.
+fn fit_columns(embedding: &Array2<f32>, clusters: &[u32], numbers: &[u32], mixture: Option<&Mixture>) -> Columns {
+    let mut order: Vec<usize> = (0..numbers.len()).collect();
+    order.sort_by_key(|&cluster| numbers[cluster]);
+    let (weights, means): (Vec<f64>, Vec<Vec<f64>>) = (order.iter())
+        .map(|&cluster| match mixture {
+            Some(mixture) => (mixture.weights[cluster], mixture.means.row(cluster).iter().copied().collect()),
+            None => {
+                let rows: Vec<usize> = (0..clusters.len()).filter(|&row| clusters[row] as usize == cluster).collect();
+                let mean = |column| {
+                    rows.iter().map(|&row| f64::from(embedding[(row, column)])).sum::<f64>() / rows.len() as f64
+                };
+                (rows.len() as f64 / clusters.len() as f64, (0..embedding.ncols()).map(mean).collect())
+            }
+        })
+        .unzip();
+    let covariance: Vec<f64> =
+        mixture.iter().flat_map(|mixture| mixture.covariance.row_iter().flat_map(|row| row.iter().copied())).collect();
+    Columns::default()
+        .numbers::<Int32Type>("domain", (0..order.len() as i32).map(Some))
+        .numbers::<Float64Type>("weight", weights.into_iter().map(Some))
+        .lists::<Float64Type>("mean", means.iter().map(Vec::len), means.concat())
+        .lists::<Float64Type>("covariance", order.iter().map(|_| covariance.len()), covariance.repeat(order.len()))
+}

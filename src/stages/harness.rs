@@ -1,0 +1,92 @@
+//! What every stage shares: the common flags, layered settings, checks before work, and exit codes.
+
+mod config;
+mod paths;
+mod process;
+pub mod values;
+
+pub use config::{Config, Preset, Section};
+pub use paths::{check_input, same_file};
+pub use process::{WrongCall, run_process};
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::parser::ValueSource;
+use clap::{Args, FromArgMatches, Parser};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::formats::fingerprint;
+use crate::formats::tables::Outputs;
+
+pub trait Stage: Parser {
+    /// The binary's name, and its section's in the settings file.
+    const NAME: &str;
+    /// The settings in which `--preset paper` differs from the defaults.
+    const PAPER: &[(&str, &str)] = &[];
+
+    /// The flags that affect the outputs' content. Each is also a key of the settings file.
+    type Settings: Args + Serialize;
+
+    fn settings(&self) -> &Self::Settings;
+    fn inputs(&self) -> Vec<&Path>;
+    fn outputs(&self) -> Vec<&Path>;
+    fn run(&self, outputs: &mut Outputs) -> Result<()>;
+}
+
+/// The paths that a stage always has, followed by those of its optional flags that were given.
+pub fn paths<'a>(always: impl IntoIterator<Item = &'a PathBuf>, optional: &[&'a Option<PathBuf>]) -> Vec<&'a Path> {
+    always.into_iter().chain(optional.iter().copied().flatten()).map(PathBuf::as_path).collect()
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Common options", about = None, long_about = None)]
+pub struct Common {
+    /// Threads to use [default: the CPUs that this process may use]
+    #[arg(long, value_name = "N", value_parser = values::count::<1, 4096>)]
+    pub threads: Option<usize>,
+    /// Settings, with a section per stage; flags win over it
+    #[arg(long, value_name = "FILE.yaml")]
+    pub config: Option<PathBuf>,
+    /// Start from the published settings in place of the defaults
+    #[arg(long)]
+    pub preset: Option<Preset>,
+}
+
+impl Common {
+    pub fn threads(&self) -> usize {
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+}
+
+/// A stage's whole `main`.
+pub fn main<S: Stage>() -> ExitCode {
+    run_process(S::NAME, || {
+        let (stage, common) = parse::<S>(std::env::args_os().collect())?;
+        rayon::ThreadPoolBuilder::new().num_threads(common.threads()).build_global()?;
+        let inputs = stage.inputs();
+        paths::check(&inputs, common.config.as_deref(), &stage.outputs())?;
+        let hashes = inputs.par_iter().map(|path| fingerprint::of_path(path)).collect::<Result<_>>()?;
+        let mut outputs = Outputs::new(S::NAME, serde_json::to_value(stage.settings())?, hashes);
+        stage.run(&mut outputs)?;
+        outputs.commit()
+    })
+}
+
+/// The preset's and the file's settings become flags, unless the user gave that flag. So each setting
+/// has one definition, one default and one check.
+fn parse<S: Stage>(mut arguments: Vec<OsString>) -> Result<(S, Common)> {
+    let command = || {
+        Common::augment_args(S::command()).name(S::NAME).version(env!("CARGO_PKG_VERSION")).arg_required_else_help(true)
+    };
+    let typed = command().try_get_matches_from(&arguments)?;
+    let common = Common::from_arg_matches(&typed)?;
+    let settings = Config::load(common.config.as_deref(), common.preset)?.settings_of(&Section::of::<S>());
+    let untyped =
+        settings.iter().filter(|(key, _)| typed.value_source(&key.replace('-', "_")) != Some(ValueSource::CommandLine));
+    arguments.splice(1..1, untyped.map(|(key, value)| format!("--{key}={value}").into()));
+    Ok((S::from_arg_matches(&command().try_get_matches_from(arguments)?)?, common))
+}

@@ -1,0 +1,53 @@
+//! Logs and exit codes.
+
+use std::fmt;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::registry::LookupSpan;
+
+/// A fault in the flags or settings, as opposed to the data. It exits with 2.
+#[derive(Debug)]
+pub struct WrongCall(pub String);
+
+impl fmt::Display for WrongCall {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WrongCall {}
+
+/// Runs a program's work with logs on stderr, and turns its outcome into an exit code.
+pub fn run_process(name: &'static str, work: impl FnOnce() -> Result<()>) -> ExitCode {
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false)
+        .event_format(Prefixed(name))
+        .init();
+    let Err(error) = work() else { return ExitCode::SUCCESS };
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        usage.exit();
+    }
+    tracing::error!("{error:#}");
+    ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+}
+
+/// Starts each line with the program's name, since a run's stages share one terminal.
+struct Prefixed(&'static str);
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N> for Prefixed {
+    fn format_event(&self, context: &FmtContext<'_, S, N>, mut out: Writer<'_>, event: &Event<'_>) -> fmt::Result {
+        let severity = match *event.metadata().level() {
+            Level::ERROR => "error: ",
+            Level::WARN => "warning: ",
+            _ => "",
+        };
+        write!(out, "{}: {severity}", self.0)?;
+        context.format_fields(out.by_ref(), event)?;
+        writeln!(out)
+    }
+}

@@ -1,0 +1,44 @@
+//! Kinds of value that several stages' flags take.
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+/// The model that a run trains. The stages before training prepare its input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    Instinct,
+}
+
+pub fn count<const LEAST: usize, const MOST: usize>(text: &str) -> Result<usize, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|count| (LEAST..=MOST).contains(count))
+        .ok_or(format!("give a whole number from {LEAST} to {MOST}"))
+}
+
+fn number(text: &str, accept: impl Fn(f64) -> bool, wanted: &str) -> Result<f64, String> {
+    let value = text.trim().parse().ok().filter(|&value: &f64| value.abs() < 1e30 && accept(value));
+    value.ok_or(format!("give a number {wanted}, with a decimal point"))
+}
+
+pub fn positive(text: &str) -> Result<f64, String> {
+    number(text, |value| value > 0.0, "above 0")
+}
+
+pub fn non_negative(text: &str) -> Result<f64, String> {
+    number(text, |value| value >= 0.0, "of 0 or more")
+}
+
+pub fn share(text: &str) -> Result<f64, String> {
+    number(text, |value| (0.0..=1.0).contains(&value), "from 0 to 1")
+}
+
+pub fn switch(text: &str) -> Result<bool, String> {
+    match text.to_lowercase().as_str() {
+        "true" | "yes" | "on" => Ok(true),
+        "false" | "no" | "off" => Ok(false),
+        _ => Err("give true or false".to_owned()),
+    }
+}

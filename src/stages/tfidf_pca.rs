@@ -1,0 +1,204 @@
+//! `tfidf-pca`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use arrow::datatypes::Float32Type;
+use clap::{ArgAction, Args, Parser};
+use serde::Serialize;
+use tracing::{info, warn};
+
+use super::harness::values::{self, Method};
+use super::harness::{Stage, paths};
+use crate::core::{CountRule, Modality, Slice, Spots};
+use crate::formats::tables::{Columns, Kind, Outputs, features, per_spot, slice};
+use crate::methods::reduction::{Normalised, Pca, PeakRules, Stacked, Weighting, log_normalise, weigh_peaks};
+
+/// Reduces all slices' counts to principal components.
+///
+/// Peaks are filtered and weighted by TF-IDF; genes are log-normalised, and the most variable kept.
+/// Spots that have no count left are dropped. The rows written here are those of every later table.
+#[derive(Parser)]
+#[command(after_help = "Example:\n  tfidf-pca --output pca.parquet --dropped dropped.parquet E11.counts E13.counts")]
+pub struct TfidfPca {
+    /// The slices, from fragment-count
+    #[arg(required = true, value_name = "S.counts")]
+    counts: Vec<PathBuf>,
+    /// The table to write
+    #[arg(long, value_name = "pca.parquet")]
+    output: PathBuf,
+    /// Also list the dropped spots, each with its reason
+    #[arg(long, value_name = "FILE")]
+    dropped: Option<PathBuf>,
+    /// Also write each kept feature's mean and loadings
+    #[arg(long, value_name = "FILE")]
+    loadings: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// The model that the components are for
+    #[arg(long, ignore_case = true, default_value = "instinct")]
+    method: Method,
+    /// Principal components to keep
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = values::count::<1, 1000>)]
+    components: usize,
+    /// Keep peaks that are open in this share of all spots
+    #[arg(long, value_name = "SHARE", default_value_t = 0.03, value_parser = values::share)]
+    min_share: f64,
+    /// Lower that share if it would keep fewer peaks than this [paper: 0]
+    #[arg(long, value_name = "N", default_value_t = 2000)]
+    min_peaks: usize,
+    /// Count a peak as 1 wherever it is open
+    #[arg(long, value_name = "BOOL", default_value_t = false, action = ArgAction::Set, value_parser = values::switch)]
+    binarize: bool,
+    /// The form of TF-IDF, with x a count, r its spot's total, c its peak's, and N spots
+    #[arg(long, ignore_case = true, default_value = "signac")]
+    weighting: Weighting,
+    /// The total that each spot is scaled to before the logarithm
+    #[arg(long, default_value_t = 1e4, value_parser = values::positive)]
+    scale: f64,
+    /// For genes: how many of the most variable to keep
+    #[arg(long, value_name = "N", default_value_t = 5000, value_parser = values::count::<1, 10_000_000>)]
+    variable_genes: usize,
+    /// Seeds the solver's start
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Stage for TfidfPca {
+    const NAME: &str = "tfidf-pca";
+    const PAPER: &[(&str, &str)] = &[("min-peaks", "0")];
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths(&self.counts, &[])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        paths([&self.output], &[&self.dropped, &self.loadings])
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let mut slices = self.read_slices()?;
+        let modality = slices[0].modality();
+        let mut all = Spots::default();
+        slices.iter().for_each(|slice| all.extend_from(&slice.spots, 0..slice.spots.len()));
+        let counts = Stacked::new(slices[0].features.len(), slices.iter().map(|slice| &slice.counts));
+        let Normalised { matrix, rows, columns } = self.normalise(&counts, modality);
+        let dropped = dropped_rows(&counts, &rows);
+        let features = std::mem::take(&mut slices[0].features);
+        drop(slices);
+
+        ensure!(!columns.is_empty(), "none of the {} {modality} passes the filter; lower --min-share", features.len());
+        self.report_dropped(&all, &dropped)?;
+        let pca = Pca::fit(&matrix, self.settings.components, self.settings.seed)?;
+        info!(
+            "{} spots by {} of {} {modality}; {} components capture {:.2}% of the variance",
+            rows.len(),
+            columns.len(),
+            features.len(),
+            pca.scores.ncols(),
+            100.0 * pca.captured
+        );
+
+        let mut spots = Spots::default();
+        spots.extend_from(&all, rows);
+        outputs.table(&self.output, Kind::Pca, per_spot::embedding_columns(&spots, &pca.scores))?;
+        if let Some(path) = &self.dropped {
+            let table = Columns::default()
+                .strings("sample", dropped.iter().map(|&(row, _)| Some(all.sample_of(row))))
+                .strings("barcode", dropped.iter().map(|&(row, _)| Some(&all.barcodes[row])))
+                .strings("reason", dropped.iter().map(|&(_, reason)| Some(reason)));
+            outputs.table(path, Kind::Dropped, table)?;
+        }
+        if let Some(path) = &self.loadings {
+            let kept = features::columns(columns.iter().map(|&column| &features[column]));
+            let table = per_spot::with_rows(
+                kept.numbers::<Float32Type>("mean", pca.means.into_iter().map(Some)),
+                "loadings",
+                &pca.loadings,
+            );
+            outputs.table(path, Kind::Loadings, table)?;
+        }
+        Ok(())
+    }
+}
+
+impl TfidfPca {
+    fn read_slices(&self) -> Result<Vec<Slice>> {
+        let mut slices: Vec<Slice> = Vec::new();
+        for path in &self.counts {
+            let mut slice = slice::read(path)?;
+            let (name, first_name) = (path.display(), self.counts[0].display());
+            ensure!(!slice.features.is_empty(), "{name}: the slice has no counts yet; run fragment-count on it");
+            ensure!(
+                slices.iter().all(|other| other.sample() != slice.sample()),
+                "{name}: sample {:?} is given twice; give each slice its own name",
+                slice.sample()
+            );
+            if let Some(first) = slices.first() {
+                ensure!(
+                    slice.features == first.features,
+                    "{name}: its features differ from those of {first_name}; run fragment-count on every slice with the same --peaks"
+                );
+                if (slice.rule == Some(CountRule::Insertion)) != (first.rule == Some(CountRule::Insertion)) {
+                    warn!(
+                        "of {name} and {first_name}, only one holds cut sites; that difference will act as a batch effect"
+                    );
+                }
+                slice.features = Vec::new();
+            }
+            slices.push(slice);
+        }
+        Ok(slices)
+    }
+
+    fn normalise(&self, counts: &Stacked<'_>, modality: Modality) -> Normalised {
+        let Settings { min_share, min_peaks, binarize, weighting, scale, variable_genes, .. } = self.settings;
+        match modality {
+            Modality::Peaks => {
+                weigh_peaks(counts, &PeakRules { min_share, min_peaks, binarize, weighting, scale: scale as f32 })
+            }
+            Modality::Genes => log_normalise(counts, variable_genes, scale as f32),
+        }
+    }
+
+    fn report_dropped(&self, all: &Spots, dropped: &[(usize, &str)]) -> Result<()> {
+        for (slice, rows) in all.rows_by_slice().iter().enumerate() {
+            let lost = dropped.iter().filter(|&&(row, _)| all.slice[row] as usize == slice).count();
+            if lost == rows.len() {
+                bail!(
+                    "{}: no spot has a count in the kept features; remove the slice, or lower --min-share",
+                    self.counts[slice].display()
+                );
+            } else if lost > 0 {
+                warn!(
+                    "{}: {lost} of {} spots dropped, having no count in the kept features",
+                    all.samples[slice],
+                    rows.len()
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn dropped_rows(counts: &Stacked<'_>, kept: &[usize]) -> Vec<(usize, &'static str)> {
+    let reason = |row: usize| {
+        if counts.rows[row].0.is_empty() {
+            "no counts in the common features"
+        } else {
+            "no counts in the peaks that passed the filter"
+        }
+    };
+    (0..counts.rows.len()).filter(|row| kept.binary_search(row).is_err()).map(|row| (row, reason(row))).collect()
+}
