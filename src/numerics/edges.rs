@@ -4,10 +4,11 @@
 
 use std::ops::Range;
 
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::dense::split_at_bounds;
-use super::simd::{Line, Panels, STRIP, Strip, ZERO_STRIP, add_scaled, vectorised};
+use super::simd::{Panels, STRIP, Strip, ZERO_STRIP, add_scaled, vectorised};
 use crate::core::Graph;
 
 const BLOCK_ROWS: usize = 256;
@@ -105,44 +106,50 @@ impl Window {
 
 /// `left[i] . right[j]` for every edge (i, j).
 pub fn dots(graph: &Graph, left: &Panels, right: &Panels) -> Vec<f32> {
-    sum_along_edges(
-        graph,
-        left,
-        right,
-        #[inline(always)]
-        |a, b| a * b,
-    )
+    along_edges::<false>(graph, left, right)
 }
 
 /// `|values[i] - values[j]|^2` for every edge (i, j).
 pub fn squared_distances(graph: &Graph, values: &Panels) -> Vec<f32> {
-    sum_along_edges(
-        graph,
-        values,
-        values,
-        #[inline(always)]
-        |a, b| (a - b) * (a - b),
-    )
+    along_edges::<true>(graph, values, values)
 }
 
-fn sum_along_edges(graph: &Graph, left: &Panels, right: &Panels, term: impl Fn(Line, Line) -> Line + Sync) -> Vec<f32> {
+fn along_edges<const DISTANCE: bool>(graph: &Graph, left: &Panels, right: &Panels) -> Vec<f32> {
     let mut sums = vec![0.0; graph.neighbours.len()];
     for_row_blocks(graph, &mut sums, |rows, sums| {
-        vectorised(
-            #[inline(always)]
-            || {
-                let first = graph.offsets[rows.start];
-                for (left, right) in left.0.iter().zip(&right.0) {
-                    for row in rows.clone() {
-                        let own = left[row];
-                        for (sum, &other) in sums[graph.offsets[row] - first..].iter_mut().zip(graph.row(row)) {
-                            let other = &right[other as usize];
-                            *sum += (term(own[0], other[0]) + term(own[1], other[1])).sum();
-                        }
-                    }
-                }
-            },
-        );
+        for (left, right) in left.0.iter().zip(&right.0) {
+            pulp::Arch::new().dispatch(AlongEdges::<DISTANCE> { graph, rows: rows.clone(), left, right, sums });
+        }
     });
     sums
+}
+
+/// Written with explicit vectors, because the compiler makes poor code for a sum across lanes.
+struct AlongEdges<'a, const DISTANCE: bool> {
+    graph: &'a Graph,
+    rows: Range<usize>,
+    left: &'a [Strip],
+    right: &'a [Strip],
+    sums: &'a mut [f32],
+}
+
+impl<const DISTANCE: bool> WithSimd for AlongEdges<'_, DISTANCE> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { graph, rows, left, right, sums } = self;
+        let first = graph.offsets[rows.start];
+        for row in rows {
+            let own = left[row];
+            for (sum, &other) in sums[graph.offsets[row] - first..].iter_mut().zip(graph.row(row)) {
+                let mut lanes = simd.splat_f32s(0.0);
+                for (&a, &b) in bytemuck::cast_slice(&own).iter().zip(bytemuck::cast_slice(&right[other as usize])) {
+                    let (a, b) = if DISTANCE { (simd.sub_f32s(a, b), simd.sub_f32s(a, b)) } else { (a, b) };
+                    lanes = simd.mul_add_e_f32s(a, b, lanes);
+                }
+                *sum += simd.reduce_sum_f32s(lanes);
+            }
+        }
+    }
 }

@@ -34,7 +34,9 @@ impl Line {
     /// Combines the lanes by halves, which is both quick and the same on every CPU.
     #[inline(always)]
     fn reduce(self, combine: impl Fn(f32, f32) -> f32) -> f32 {
-        let half: [f32; 8] = std::array::from_fn(|lane| combine(self.0[lane], self.0[lane + 8]));
+        // Left to see through this, LLVM narrows all the arithmetic before it to two lanes.
+        let Self(lanes) = std::hint::black_box(self);
+        let half: [f32; 8] = std::array::from_fn(|lane| combine(lanes[lane], lanes[lane + 8]));
         let quarter: [f32; 4] = std::array::from_fn(|lane| combine(half[lane], half[lane + 4]));
         combine(combine(quarter[0], quarter[2]), combine(quarter[1], quarter[3]))
     }
@@ -106,17 +108,30 @@ pub struct Panels(pub Vec<Vec<Strip>>);
 impl Panels {
     /// Copies a row-major matrix.
     pub fn of(matrix: &[f32], width: usize) -> Self {
+        Self::padded(matrix, width, width, 0.0)
+    }
+
+    /// The same with a further column of ones.
+    pub fn with_ones(matrix: &[f32], width: usize) -> Self {
+        Self::padded(matrix, width, width + 1, 1.0)
+    }
+
+    fn padded(matrix: &[f32], width: usize, padded_width: usize, filler: f32) -> Self {
+        const BLOCK_ROWS: usize = 512;
         let panel = |first: usize| {
-            let columns = first..width.min(first + STRIP);
-            let rows = matrix.par_chunks_exact(width).with_min_len(1024);
-            rows.map(|row| {
-                let mut strip = ZERO_STRIP;
-                bytemuck::cast_slice_mut(&mut strip)[..columns.len()].copy_from_slice(&row[columns.clone()]);
-                strip
-            })
-            .collect()
+            let (own, all) = (STRIP.min(width - first), STRIP.min(padded_width - first));
+            let mut strips = vec![ZERO_STRIP; matrix.len() / width];
+            strips.par_chunks_mut(BLOCK_ROWS).zip(matrix.par_chunks(BLOCK_ROWS * width)).for_each(|(strips, rows)| {
+                for (strip, row) in
+                    bytemuck::cast_slice_mut::<_, [f32; STRIP]>(strips).iter_mut().zip(rows.chunks_exact(width))
+                {
+                    strip[..own].copy_from_slice(&row[first..first + own]);
+                    strip[own..all].fill(filler);
+                }
+            });
+            strips
         };
-        Self((0..width).step_by(STRIP).map(panel).collect())
+        Self((0..padded_width).step_by(STRIP).map(panel).collect())
     }
 }
 

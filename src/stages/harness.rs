@@ -66,7 +66,8 @@ impl Common {
 pub fn main<S: Stage>() -> ExitCode {
     run_process(S::NAME, || {
         let (stage, common) = parse::<S>(std::env::args_os().collect())?;
-        rayon::ThreadPoolBuilder::new().num_threads(common.threads()).build_global()?;
+        // As one of the workers, this thread starts on parallel work at once and need not be woken after it.
+        rayon::ThreadPoolBuilder::new().num_threads(common.threads()).use_current_thread().build_global()?;
         let inputs = stage.inputs();
         paths::check(&inputs, common.config.as_deref(), &stage.outputs())?;
         let hashes = inputs.par_iter().map(|path| fingerprint::of_path(path)).collect::<Result<_>>()?;

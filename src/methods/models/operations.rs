@@ -4,6 +4,7 @@
 mod activation;
 mod affine;
 mod attention;
+mod critic;
 mod edges;
 mod losses;
 mod search;
@@ -12,8 +13,9 @@ mod triplet;
 pub use activation::Activation;
 pub use affine::{add, affine, append_columns};
 pub use attention::attend;
+pub use critic::{Critic, Stakes, judge};
 pub use edges::{Edges, neighbour_mean};
-pub use losses::{cross_entropy, mean_softplus, mean_squared_error};
+pub use losses::mean_squared_error;
 pub use search::SearchSpace;
 pub use triplet::triplet_loss;
 

@@ -21,9 +21,13 @@ impl Adam {
     pub fn step(&mut self, parameter: &mut Tensor, gradient: &Tensor) {
         self.steps += 1;
         let [mean_share, square_share] = DECAYS.map(|decay| 1.0 - decay.powi(self.steps));
-        self.mean = self.mean.lerp(gradient, 1.0 - DECAYS[0]);
-        self.mean_square = self.mean_square.lerp(&(gradient * gradient), 1.0 - DECAYS[1]);
-        let spread = self.mean_square.sqrt() / square_share.sqrt() + EPSILON;
-        *parameter = &*parameter - &self.mean / spread * (self.rate / mean_share);
+        // In place and in few calls: on small parameters the calls cost more than the arithmetic.
+        let _ = self.mean.lerp_(gradient, 1.0 - DECAYS[0]);
+        let _ = self.mean_square.lerp_(&(gradient * gradient), 1.0 - DECAYS[1]);
+        let factor = -self.rate * square_share.sqrt() / mean_share;
+        let mut spread = self.mean_square.sqrt();
+        spread += EPSILON * square_share.sqrt();
+        spread /= factor;
+        let _ = parameter.addcdiv_(&self.mean, &spread);
     }
 }

@@ -13,8 +13,6 @@ pub struct ParameterId(pub(super) usize);
 pub struct Layer {
     pub weight: ParameterId,
     pub bias: Option<ParameterId>,
-    /// Whether gradients pass through the layer without reaching its weights.
-    pub frozen: bool,
 }
 
 pub struct Parameters {
@@ -44,7 +42,7 @@ impl Parameters {
     pub fn linear(&mut self, name: &str, inputs: usize, outputs: usize) -> Layer {
         let weight =
             self.uniform(format!("{name}.weight"), &[outputs, inputs], (6.0 / (inputs + outputs) as f32).sqrt());
-        Layer { weight, bias: None, frozen: false }
+        Layer { weight, bias: None }
     }
 
     /// A layer with Glorot's uniform weights, and a bias within one over the root of `inputs`.
@@ -56,6 +54,6 @@ impl Parameters {
     /// A layer that starts as the zero map.
     pub fn zeros(&mut self, name: &str, inputs: usize, outputs: usize) -> Layer {
         let weight = self.uniform(format!("{name}.weight"), &[outputs, inputs], 0.0);
-        Layer { weight, bias: Some(self.uniform(format!("{name}.bias"), &[outputs], 0.0)), frozen: false }
+        Layer { weight, bias: Some(self.uniform(format!("{name}.bias"), &[outputs], 0.0)) }
     }
 }

@@ -24,11 +24,6 @@ impl Value {
         Self { tensor: Rc::new(tensor), node: None }
     }
 
-    /// The same numbers as a constant.
-    pub fn detached(&self) -> Self {
-        Self::of(self.tensor.detach())
-    }
-
     /// Whether a kernel needs to compute a gradient for it.
     pub fn needs_gradient(&self) -> bool {
         self.node.is_some()
@@ -72,8 +67,7 @@ impl Tape {
 
     /// A layer's weight and bias.
     pub fn layer(&self, layer: Layer) -> (Value, Option<Value>) {
-        let value = |id| if layer.frozen { self.parameter(id).detached() } else { self.parameter(id) };
-        (value(layer.weight), layer.bias.map(value))
+        (self.parameter(layer.weight), layer.bias.map(|bias| self.parameter(bias)))
     }
 
     /// Notes that a kernel made `output` from `inputs`.
@@ -89,12 +83,12 @@ impl Tape {
     }
 
     /// The gradient of a weighted sum of losses, for each parameter that it depends on.
-    pub fn gradients(self, losses: &[(f64, &Value)]) -> Vec<Option<Tensor>> {
+    pub fn gradients(&self, losses: &[(f64, Value)]) -> Vec<Option<Tensor>> {
         if !self.uses_kernels() {
             losses.iter().map(|(weight, loss)| loss.tensor.as_ref() * *weight).sum::<Tensor>().backward();
             return self.parameters.iter().map(|leaf| Some(leaf.tensor.grad()).filter(Tensor::defined)).collect();
         }
-        let mut steps = self.steps.into_inner();
+        let mut steps = self.steps.take();
         let mut gradients: Vec<Option<Tensor>> = (0..self.parameters.len() + steps.len()).map(|_| None).collect();
         for (weight, loss) in losses {
             accumulate(&mut gradients, loss.node, Some(Tensor::from(*weight as f32)));

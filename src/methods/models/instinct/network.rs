@@ -6,7 +6,7 @@ use tch::Tensor;
 
 use super::Recipe;
 use crate::models::engine::{Layer, ParameterId, Parameters, Tape, Value};
-use crate::models::operations::{Activation, Edges, affine, append_columns, attend};
+use crate::models::operations::{Activation, Critic, Edges, affine, append_columns, attend};
 
 /// The names of the discriminator's parameters start with this.
 pub const CRITIC: &str = "critic";
@@ -52,7 +52,7 @@ impl Network {
         let critic = recipe.discriminator.then(|| Critic {
             hidden: parameters.affine(&format!("{CRITIC}.hidden"), inputs, recipe.discriminator_hidden),
             real: parameters.affine(&format!("{CRITIC}.real"), recipe.discriminator_hidden, 1),
-            slice: parameters.affine(&format!("{CRITIC}.slice"), recipe.discriminator_hidden, slices),
+            class: parameters.affine(&format!("{CRITIC}.slice"), recipe.discriminator_hidden, slices),
         });
         Self { encoder, attention, decoder, noise, critic }
     }
@@ -79,32 +79,4 @@ fn perceptron(tape: &Tape, input: &Value, layers: &[Layer]) -> Value {
     layers.iter().enumerate().fold(input.clone(), |rows, (number, &layer)| {
         affine(tape, &rows, layer, if number + 1 < layers.len() { Activation::Elu } else { Activation::None })
     })
-}
-
-/// The discriminator: a shared hidden layer under a logit for being real and a logit per slice.
-#[derive(Clone, Copy)]
-pub struct Critic {
-    hidden: Layer,
-    real: Layer,
-    slice: Layer,
-}
-
-impl Critic {
-    /// The same function, but no gradient reaches its weights.
-    pub fn frozen(self) -> Self {
-        let [hidden, real, slice] = [self.hidden, self.real, self.slice].map(|layer| Layer { frozen: true, ..layer });
-        Self { hidden, real, slice }
-    }
-
-    pub fn hidden(self, tape: &Tape, rows: &Value) -> Value {
-        affine(tape, rows, self.hidden, Activation::Softmax)
-    }
-
-    pub fn realness(self, tape: &Tape, hidden: &Value) -> Value {
-        affine(tape, hidden, self.real, Activation::None)
-    }
-
-    pub fn slice_logits(self, tape: &Tape, hidden: &Value) -> Value {
-        affine(tape, hidden, self.slice, Activation::None)
-    }
 }

@@ -22,7 +22,7 @@ pub struct Draws {
 }
 
 pub struct Slices {
-    pub of_spot: Rc<[u32]>,
+    pub of_spot: Vec<u32>,
     pub one_hot: Tensor,
     rows: Vec<Vec<usize>>,
     rows_on_device: Vec<Tensor>,
@@ -39,7 +39,7 @@ impl Slices {
         let mut places = vec![0; spots.len()];
         rows.iter().flat_map(|rows| rows.iter().enumerate()).for_each(|(place, &row)| places[row] = place);
         let rows_on_device = rows.iter().map(|rows| engine.indices(rows.iter().copied())).collect();
-        Self { of_spot: spots.slice.as_slice().into(), one_hot: engine.tensor(&one_hot), rows, rows_on_device, places }
+        Self { of_spot: spots.slice.clone(), one_hot: engine.tensor(&one_hot), rows, rows_on_device, places }
     }
 
     pub fn count(&self) -> usize {
@@ -57,7 +57,7 @@ impl Slices {
     }
 
     /// The slice that each spot is translated into.
-    pub fn targets_of_spots(&self, draws: &Draws) -> Rc<[u32]> {
+    pub fn targets_of_spots(&self, draws: &Draws) -> Vec<u32> {
         self.of_spot.iter().map(|&slice| draws.targets[slice as usize] as u32).collect()
     }
 

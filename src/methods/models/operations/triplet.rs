@@ -6,12 +6,12 @@ use rayon::prelude::*;
 use tch::{Kind, Tensor};
 
 use super::BLOCK_ROWS;
-use super::edges::{Edges, panels};
+use super::edges::Edges;
 use super::losses::mean_of;
 use crate::models::engine::{Tape, Value, filled, shape, values};
 use sliceweave::methods::recipe::Hinge;
 use sliceweave::numerics::edges::{gather, scatter, squared_distances};
-use sliceweave::numerics::simd::{sum_pairs, vectorised};
+use sliceweave::numerics::simd::{Panels, sum_pairs, vectorised};
 
 const BLOCK_EDGES: usize = 1 << 13;
 
@@ -32,7 +32,7 @@ pub fn triplet_loss(tape: &Tape, points: &Value, edges: [&Rc<Edges>; 2], hinge: 
     }
     // A column of ones changes no distance, and makes the products below sum their weights as well.
     let size @ [count, width] = shape(&points.tensor);
-    let extended = panels(&points.tensor.constant_pad_nd([0, 1]).index_fill_(1, &Tensor::from(width as i64), 1.0));
+    let extended = Panels::with_ones(values(&points.tensor), width);
     let [mut near, mut far] = edges.map(|edges| squared_distances(&edges.graph, &extended));
     let triplets = near.len();
     let costs = near
