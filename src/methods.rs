@@ -10,4 +10,5 @@ pub mod features;
 pub mod metrics;
 pub mod recipe;
 pub mod reduction;
+pub mod simulation;
 pub mod spatial_graph;

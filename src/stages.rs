@@ -11,13 +11,20 @@ pub mod harness;
 pub mod import_labels;
 pub mod import_slice;
 pub mod merge_peaks;
+pub mod simulate_slices;
 pub mod tfidf_pca;
 pub mod train_settings;
 
 use harness::Section;
 
-/// Every stage's section of the settings file, in the order of a run.
-pub const SECTIONS: &[Section] = &[
+/// Every section that a settings file may have.
+pub fn sections() -> impl Iterator<Item = &'static Section> {
+    const OUTSIDE_A_RUN: &[Section] = &[Section::of::<simulate_slices::SimulateSlices>()];
+    RUN_SECTIONS.iter().chain(OUTSIDE_A_RUN)
+}
+
+/// The sections of a run's stages, in their order.
+pub const RUN_SECTIONS: &[Section] = &[
     Section::of::<import_slice::ImportSlice>(),
     Section::of::<merge_peaks::MergePeaks>(),
     Section::of::<fragment_count::FragmentCount>(),

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::formats::pending::write_if_changed;
 use crate::formats::sheet::{self, Sample};
-use crate::stages::SECTIONS;
+use crate::stages::RUN_SECTIONS;
 use crate::stages::harness::{Common, Config, WrongCall, check_input, same_file};
 
 #[derive(Args)]
@@ -90,8 +90,10 @@ pub struct Plan {
 impl Plan {
     pub fn new(request: Request) -> Result<Self> {
         let config = request.config()?;
-        let settings =
-            SECTIONS.iter().map(|section| Ok((section.name, config.resolved_yaml(section)?))).collect::<Result<_>>()?;
+        let settings = RUN_SECTIONS
+            .iter()
+            .map(|section| Ok((section.name, config.resolved_yaml(section)?)))
+            .collect::<Result<_>>()?;
         check_input(&request.input)?;
         let has_common_peaks = request.peaks.is_some() || request.pca.is_some() || request.embedding.is_some();
         let mut samples = sheet::read(&request.input, has_common_peaks)?;

@@ -40,6 +40,12 @@ pub fn read(path: &Path) -> Result<Vec<Interval>> {
     })
 }
 
+pub fn write(path: &Path, peaks: &[Interval]) -> Result<()> {
+    let lines: String =
+        peaks.iter().map(|Interval { contig, start, end }| format!("{contig}\t{start}\t{end}\n")).collect();
+    Ok(std::fs::write(path, lines)?)
+}
+
 fn is_remark(row: &Row) -> bool {
     let first_word = row.cell(0).split(' ').next().unwrap_or("");
     first_word.starts_with('#') || first_word == "track" || first_word == "browser"

@@ -1,5 +1,6 @@
 //! Fragment files: contig, start, end and barcode, then any further columns.
 
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
@@ -39,6 +40,18 @@ pub fn visit<State: Send>(
         Ok(())
     };
     in_file(path, || parse_in_parallel(path, new_state, parse))
+}
+
+/// Some lines as BGZF blocks. A file is any number of these, then the [`end_marker`].
+pub fn compress(lines: &[u8]) -> Result<Vec<u8>> {
+    let mut writer = noodles_bgzf::io::Writer::new(Vec::new());
+    writer.write_all(lines)?;
+    writer.flush()?;
+    Ok(writer.into_inner())
+}
+
+pub fn end_marker() -> Result<Vec<u8>> {
+    Ok(noodles_bgzf::io::Writer::new(Vec::new()).finish()?)
 }
 
 /// Bytes that [`parse_usual_line`] looks at in one go.

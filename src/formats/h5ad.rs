@@ -2,6 +2,9 @@
 
 mod columns;
 mod matrix;
+mod writer;
+
+pub use writer::{Annotations, H5adWriter};
 
 use std::path::Path;
 

@@ -37,7 +37,7 @@ pub fn gather(graph: &Graph, weights: &[f32], values: &Panels, out: &mut [f32]) 
                         for (&other, &weight) in graph.row(row).iter().zip(&weights[graph.edges_of(row)]) {
                             add_scaled(&mut sum, weight, &panel[other as usize]);
                         }
-                        out.copy_from_slice(&bytemuck::cast_slice(&sum)[..out.len()]);
+                        store(sum, out);
                     }
                 }
             },
@@ -66,12 +66,20 @@ pub fn scatter(graph: &Graph, weights: &[f32], values: &Panels, out: &mut [f32])
                                 add_scaled(&mut sum, 1.0, strip);
                             }
                         }
-                        out.copy_from_slice(&bytemuck::cast_slice(&sum)[..out.len()]);
+                        store(sum, out);
                     }
                 }
             },
         );
     });
+}
+
+/// Copies as much of the strip as fits.
+#[inline(always)]
+fn store(strip: Strip, out: &mut [f32]) {
+    // A copy of unknown length would keep the running sum in memory rather than in registers.
+    let strip = std::hint::black_box(strip);
+    out.copy_from_slice(&bytemuck::cast_slice(&strip)[..out.len()]);
 }
 
 /// What some rows scatter. Their edges end in one or two slices, so it covers only that span.

@@ -11,7 +11,7 @@ use serde_yaml::Value;
 
 use super::{Stage, WrongCall};
 use crate::formats::{in_file, text};
-use crate::stages::SECTIONS;
+use crate::stages;
 
 /// Settings that may stand at the file's top level, for every stage that has them.
 const SHARED_KEYS: [&str; 5] = ["seed", "method", "domains", "label-column", "device"];
@@ -90,7 +90,7 @@ impl Config {
 
     fn read(&mut self, yaml: &str) -> Result<()> {
         for (key, value) in entries(&serde_yaml::from_str(yaml).context("this is not valid YAML")?)? {
-            if let Some(section) = SECTIONS.iter().find(|section| section.name == key) {
+            if let Some(section) = stages::sections().find(|section| section.name == key) {
                 let keys = section.keys();
                 for (key, value) in entries(value).with_context(|| format!("section `{}`", section.name))? {
                     ensure!(
@@ -111,7 +111,7 @@ impl Config {
                     .map(|name| Preset::from_str(&name, true).ok().context("the only `preset` is `paper`"));
                 self.preset = self.preset.or(named.transpose()?);
             } else {
-                let sections: Vec<&str> = SECTIONS.iter().map(|section| section.name).collect();
+                let sections: Vec<&str> = stages::sections().map(|section| section.name).collect();
                 bail!(
                     "unknown key `{key}`; the top level takes preset, {}, and the sections {}",
                     SHARED_KEYS.join(", "),
@@ -119,7 +119,7 @@ impl Config {
                 );
             }
         }
-        SECTIONS.iter().try_for_each(|section| section.parse(&self.settings_of(section)).map(drop))
+        stages::sections().try_for_each(|section| section.parse(&self.settings_of(section)).map(drop))
     }
 
     /// Applies one of the driver's flags to every stage that has it, over whatever the file says.
