@@ -1,7 +1,7 @@
 PREFIX ?= $(HOME)/.local
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build libtorch demo test install python
+.PHONY: build libtorch demo test test-workflows test-slow install python workflow-tools
 
 build: libtorch
 	cargo build --release --locked
@@ -15,6 +15,13 @@ demo: build
 test: libtorch
 	cargo test --release --locked
 
+test-workflows: build workflow-tools
+	PATH="$(CURDIR)/.tools/workflows/bin:$$PATH" pytest --quiet tests/workflows
+
+# Slurm, images and packages. It changes the machine: read .ci/slow first.
+test-slow: build workflow-tools
+	.ci/slow
+
 install: build
 	scripts/install "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
@@ -23,4 +30,12 @@ python: .venv/.complete
 .venv/.complete: requirements-dev.txt
 	python3 -m venv .venv
 	.venv/bin/pip install --quiet --requirement $<
+	touch $@
+
+# Snakemake and Nextflow, for the tests. They have their own environment, so they limit no other version.
+workflow-tools: .tools/workflows/.complete
+.tools/workflows/.complete: requirements-workflows.txt .ci/get-nextflow .ci/nextflow-pom.xml
+	python3 -m venv .tools/workflows
+	.tools/workflows/bin/pip install --quiet --requirement $<
+	.ci/get-nextflow .tools/workflows
 	touch $@

@@ -1,0 +1,15 @@
+import pytest
+from projects import DEMO, Project, from_scratch, tables
+
+# These change the machine, so they run only when named: `make test-slow`.
+collect_ignore = ["slow"]
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def demo_tables():
+    return from_scratch(tables, input=DEMO)

@@ -1,0 +1,46 @@
+import pytest
+from engines import ROOT, WORKFLOWS, Driver, Nextflow, Snakemake
+from projects import DEMO, QUICK, digests, from_scratch, tables
+
+MARROW = (ROOT.parent / "shared/data/marrow-spots/samples.csv").resolve()
+
+
+def test_nextflow_test_profile_gives_the_demo_tables_with_the_older_parser(tmp_path, demo_tables):
+    engine = Nextflow(tmp_path, parser="v1")
+    engine.run("-profile", "test")
+    assert tables(engine.results) == demo_tables
+
+
+def test_snakemake_gives_the_demo_tables(tmp_path, demo_tables):
+    engine = Snakemake(tmp_path)
+    engine.run(input=DEMO)
+    assert tables(engine.results) == demo_tables
+
+
+@pytest.mark.skipif(not MARROW.exists(), reason="needs ../shared")
+@pytest.mark.parametrize("kind", WORKFLOWS)
+def test_matrices_and_flags_give_the_same_files(kind, tmp_path):
+    (tmp_path / "settings.yaml").write_text(QUICK)
+    options = {"input": MARROW, "settings": tmp_path / "settings.yaml", "seed": 3, "domains": 4}
+    engine = kind(tmp_path)
+    engine.run(**options)
+    assert digests(engine.results) == from_scratch(**options)
+
+
+@pytest.mark.parametrize("own", [["peaks"], ["pca", "graph"], ["embedding"]], ids="+".join)
+@pytest.mark.parametrize("kind", WORKFLOWS)
+def test_own_files_replace_the_same_stages(kind, own, project, tmp_path):
+    earlier, driver, engine = Driver(tmp_path / "earlier run"), Driver(tmp_path / "driver"), kind(tmp_path / "engine")
+    earlier.run(seed=1, **project.options)
+    options = project.options | {name: earlier.results / f"{name}.parquet" for name in own}
+    calls = engine.run(**options)
+    del calls["sliceweave"]
+    assert calls == driver.run(**options)
+    assert digests(engine.results) == digests(driver.results)
+
+
+def test_nextflow_stubs_make_every_output_without_the_stages(tmp_path, demo_tables):
+    engine = Nextflow(tmp_path)
+    assert set(engine.run("-stub-run", input=DEMO)) == {"sliceweave"}
+    outputs = {name.removesuffix("/spots.parquet").removesuffix("/features.parquet") for name in demo_tables}
+    assert [name for name in outputs if not (engine.results / name).exists()] == []

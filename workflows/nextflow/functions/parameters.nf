@@ -1,0 +1,35 @@
+// Help and checks from nextflow_schema.json, without a plugin that would have to be downloaded.
+// The values of the run's settings are checked by `sliceweave plan`.
+
+def readSchema(Path schema) {
+    return new groovy.json.JsonSlurper().parseText(schema.text)['$defs'].values()
+}
+
+def helpText(groups) {
+    def sections = groups.collect { group ->
+        def lines = group['properties'].collect { name, entry -> "  --${name.padRight(14)}${entry.description}" }
+        ([group.title] + lines).join('\n')
+    }
+    return sections.join('\n\n')
+}
+
+def parameterFaults(groups, Map given, run) {
+    def known = groups.collectMany { group -> group['properties'].keySet() as List }
+    def missing = groups.collectMany { group -> group.required ?: [] }.findAll { name -> given[name] == null }
+    // A site's configuration may define parameters of its own, so only typed ones can be unknown.
+    def typed = run.commandLine.tokenize().collect { word -> word.takeWhile { letter -> letter != '=' } }
+    def unknown = given.keySet().findAll { name -> !(name in known) && ('--' + name) in typed }
+    def bare = known.findAll { name -> name != 'help' && given[name].toString() == 'true' }
+
+    def faults = missing.collect { name -> "--${name} is required" }
+    faults += unknown.collect { name -> "there is no parameter --${name}; there are ${known.join(', ')}" }
+    faults += bare.collect { name -> "--${name} needs a value" }
+    def profiles = run.profile.tokenize(',')
+    if (profiles.intersect(['docker', 'podman', 'apptainer', 'singularity']) && !run.container) {
+        faults += 'this profile needs --container IMAGE; docs/installing.md shows how to build one'
+    }
+    if ('conda' in profiles && !given.conda_env) {
+        faults += 'this profile needs --conda_env FOLDER; docs/installing.md shows how to make one'
+    }
+    return faults
+}

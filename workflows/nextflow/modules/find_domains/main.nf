@@ -1,0 +1,28 @@
+include { flags ; stageCall } from '../../functions/command'
+
+process SLICEWEAVE_FIND_DOMAINS {
+    label 'process_medium'
+
+    input:
+    path embedding, stageAs: 'embedding/*'
+    path labels, stageAs: 'labels/*'
+    path graph, stageAs: 'graph/*'
+    val settings
+
+    output:
+    path "${prefix}.parquet", emit: domains
+
+    script:
+    prefix = task.ext.prefix ?: 'domains'
+    """
+    ${stageCall('find-domains', settings, task)} \\
+        ${flags(input: embedding, labels: labels, graph: graph)} \\
+        --output=${prefix}.parquet
+    """
+
+    stub:
+    prefix = task.ext.prefix ?: 'domains'
+    """
+    touch ${prefix}.parquet
+    """
+}

@@ -1,0 +1,9 @@
+name: sliceweave_import_labels
+description: Lines up users' labels with the spots of a run
+input:
+  - spots: A table of the run's spots
+  - samples: The names of the slices that have labels
+    files: A table or an h5ad for each of them
+  - settings: The text of plan/import-labels.yaml, or an empty string for the defaults
+output:
+  labels: The labels that were given

@@ -1,0 +1,20 @@
+include { flags } from '../../functions/command'
+
+// It has no stub: it opens no data file, and a stub run needs its list of slices.
+process SLICEWEAVE_PLAN {
+    label 'process_single'
+
+    input:
+    tuple val(location), path(sheet, stageAs: 'sheet/*')
+    path settings, stageAs: 'settings/*'
+    val options
+
+    output:
+    path 'plan', emit: plan
+    tuple val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), emit: versions
+
+    script:
+    """
+    sliceweave plan ${flags([input: location, config: settings] + options)} --outdir . ${task.ext.args ?: ''}
+    """
+}

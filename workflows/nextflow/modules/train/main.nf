@@ -1,0 +1,32 @@
+include { flags ; stageCall } from '../../functions/command'
+
+process SLICEWEAVE_TRAIN {
+    label 'process_high'
+    label 'process_gpu'
+    // By content, so that earlier stages that ran again and gave the same bytes cost no training.
+    cache 'deep'
+
+    input:
+    path pca, stageAs: 'pca/*'
+    path graph, stageAs: 'graph/*'
+    val settings
+
+    output:
+    path "${prefix}.parquet", emit: embedding
+    path 'losses.parquet', emit: losses
+
+    script:
+    prefix = task.ext.prefix ?: 'embedding'
+    """
+    ${stageCall('train', settings, task)} \\
+        ${flags(input: pca, graph: graph)} \\
+        --output=${prefix}.parquet \\
+        --losses=losses.parquet
+    """
+
+    stub:
+    prefix = task.ext.prefix ?: 'embedding'
+    """
+    touch ${prefix}.parquet losses.parquet
+    """
+}

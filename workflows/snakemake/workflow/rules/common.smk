@@ -1,0 +1,132 @@
+# The config, and the functions through which rules read the plan.
+
+import csv
+import os
+import shlex
+from collections.abc import Callable
+
+from snakemake.utils import validate
+
+validate(config, "../schemas/config.schema.yaml")
+
+STAGES = [
+    "import-slice",
+    "merge-peaks",
+    "fragment-count",
+    "tfidf-pca",
+    "import-labels",
+    "build-graph",
+    "train",
+    "find-domains",
+    "annotate",
+    "evaluate",
+]
+OWN_FILES = ["peaks", "pca", "graph", "embedding"]
+PLAN_FLAGS = ["preset", "method", "domains", "seed", "label_column", "device"]
+
+IMAGE = config.get("container")
+
+
+def environment(wildcards: object) -> str | None:
+    return config.get("conda_env")
+
+
+def table(name: str) -> str:
+    """The user's own file, or else the one that a rule makes."""
+    return config.get(name) or f"<results>/{name}.parquet"
+
+
+SPOTS = table("embedding" if config.get("embedding") else "pca")
+BEFORE = [] if config.get("embedding") and not config.get("pca") else table("pca")
+
+
+def flags(**values: object) -> str:
+    """`--name=value`, quoted, for each that has a value. An absent file is an empty list."""
+    return shlex.join(
+        f"--{name.replace('_', '-')}={value}"
+        for name, value in values.items()
+        if value not in (None, [])
+    )
+
+
+def optional(*names: str) -> Callable[..., str]:
+    """The flags for those of a rule's named inputs that are present."""
+    return lambda wildcards, input: flags(**{name: input[name] for name in names})
+
+
+def planned(stage: str) -> str:
+    return checkpoints.plan.get().output.settings[STAGES.index(stage)]
+
+
+def settings_file(stage: str) -> Callable[..., str]:
+    """Every new plan rewrites this file, so its time must not count. Its text does."""
+    return lambda wildcards: ancient(str(planned(stage)))
+
+
+def settings_text(stage: str) -> Callable[..., str]:
+    """As a rule's parameter, it reruns the rule when that stage's settings change."""
+    return lambda wildcards: Path(planned(stage)).read_text(encoding="utf-8")
+
+
+def slices() -> dict[str, dict[str, str]]:
+    """Each slice's row of the clean sheet, in the sheet's order."""
+    sheet = checkpoints.plan.get().output.sheet
+    with open(sheet, newline="", encoding="utf-8") as lines:
+        return {row["sample"]: row for row in csv.DictReader(lines)}
+
+
+def slice_names(wildcards: object) -> list[str]:
+    """As a rule's parameter, it reruns the rule when the slices' order changes."""
+    return list(slices())
+
+
+def as_rules_spell_it(path: str) -> str:
+    """The plan's paths are absolute, but a host's rule matches only its own spelling."""
+    for spelling in (os.path.relpath(path), os.path.normpath(path)):
+        if any(maker.is_producer(spelling) for maker in workflow.rules):
+            return spelling
+    return path
+
+
+def sheet_file(column: str) -> Callable[..., str | list[str]]:
+    def of_slice(wildcards) -> str | list[str]:
+        path = slices()[wildcards.sample][column]
+        return as_rules_spell_it(path) if path else []
+
+    return of_slice
+
+
+def peak_sources(wildcards: object) -> list[str]:
+    return [
+        (
+            as_rules_spell_it(row["peaks"])
+            if row["peaks"]
+            else f"<results>/slices/{name}.slice"
+        )
+        for name, row in slices().items()
+    ]
+
+
+def all_counts(wildcards: object) -> list[str]:
+    return [f"<results>/counts/{name}.counts" for name in slices()]
+
+
+def labelled_slices() -> dict[str, str]:
+    return {
+        name: as_rules_spell_it(row["labels"])
+        for name, row in slices().items()
+        if row["labels"]
+    }
+
+
+def label_files(wildcards: object) -> list[str]:
+    return list(labelled_slices().values())
+
+
+def label_sources(wildcards: object) -> list[str]:
+    return [f"{name}={path}" for name, path in labelled_slices().items()]
+
+
+def growing(amount: int) -> Callable[..., int]:
+    """A resource that grows with each retry."""
+    return lambda wildcards, attempt: amount * attempt

@@ -1,0 +1,120 @@
+# From the users' files to the principal components, as in src/driver/tasks.rs.
+
+
+rule import_slice:
+    input:
+        matrix=sheet_file("matrix"),
+        positions=sheet_file("positions"),
+        settings=settings_file("import-slice"),
+    output:
+        directory("<results>/slices/{sample}.slice"),
+    log:
+        "<logs>/import-slice/{sample}.log",
+    benchmark:
+        "<benchmarks>/import-slice/{sample}.tsv"
+    wildcard_constraints:
+        sample="[^/]+",
+    conda:
+        environment
+    container:
+        IMAGE
+    threads: 2
+    resources:
+        mem_mb=growing(8000),
+        runtime=growing(60),
+    params:
+        settings=settings_text("import-slice"),
+        files=optional("matrix", "positions"),
+    shell:
+        "import-slice --config={input.settings:q} --threads={threads}"
+        " --sample={wildcards.sample:q} {params.files}"
+        " --output={output:q} 2> {log:q}"
+
+
+if not config.get("peaks"):
+
+    rule merge_peaks:
+        input:
+            sources=peak_sources,
+            settings=settings_file("merge-peaks"),
+        output:
+            "<results>/peaks.parquet",
+        log:
+            "<logs>/merge-peaks.log",
+        benchmark:
+            "<benchmarks>/merge-peaks.tsv"
+        conda:
+            environment
+        container:
+            IMAGE
+        threads: 2
+        resources:
+            mem_mb=growing(8000),
+            runtime=growing(60),
+        params:
+            settings=settings_text("merge-peaks"),
+            order=slice_names,
+        shell:
+            "merge-peaks --config={input.settings:q} --threads={threads}"
+            " --output={output:q} -- {input.sources:q} 2> {log:q}"
+
+
+rule fragment_count:
+    input:
+        peaks=table("peaks"),
+        slice="<results>/slices/{sample}.slice",
+        fragments=sheet_file("fragments"),
+        settings=settings_file("fragment-count"),
+    output:
+        directory("<results>/counts/{sample}.counts"),
+    log:
+        "<logs>/fragment-count/{sample}.log",
+    benchmark:
+        "<benchmarks>/fragment-count/{sample}.tsv"
+    wildcard_constraints:
+        sample="[^/]+",
+    conda:
+        environment
+    container:
+        IMAGE
+    threads: 4
+    resources:
+        mem_mb=growing(8000),
+        runtime=growing(120),
+    params:
+        settings=settings_text("fragment-count"),
+        files=optional("fragments"),
+    shell:
+        "fragment-count --config={input.settings:q} --threads={threads}"
+        " --peaks={input.peaks:q} --slice={input.slice:q} {params.files}"
+        " --output={output:q} 2> {log:q}"
+
+
+if not config.get("pca"):
+
+    rule tfidf_pca:
+        input:
+            counts=all_counts,
+            settings=settings_file("tfidf-pca"),
+        output:
+            pca="<results>/pca.parquet",
+            dropped="<results>/dropped.parquet",
+        log:
+            "<logs>/tfidf-pca.log",
+        benchmark:
+            "<benchmarks>/tfidf-pca.tsv"
+        conda:
+            environment
+        container:
+            IMAGE
+        threads: 8
+        resources:
+            mem_mb=growing(16000),
+            runtime=growing(240),
+        params:
+            settings=settings_text("tfidf-pca"),
+            order=slice_names,
+        shell:
+            "tfidf-pca --config={input.settings:q} --threads={threads}"
+            " --output={output.pca:q} --dropped={output.dropped:q}"
+            " -- {input.counts:q} 2> {log:q}"

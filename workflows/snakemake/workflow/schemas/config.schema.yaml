@@ -1,0 +1,54 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The workflow's config. `sliceweave plan` checks the sheet and the values of the settings.
+type: object
+required: [input]
+additionalProperties: false
+properties:
+  input:
+    description: The sample sheet, with a row per slice
+    type: string
+  settings:
+    description: The settings file, as for `sliceweave run --config`
+    type: [string, "null"]
+
+  preset:
+    description: "`paper` starts from the published settings"
+    type: [string, "null"]
+  method:
+    description: The model to train
+    type: [string, "null"]
+  domains:
+    description: The number of domains
+    type: [integer, "null"]
+  seed:
+    description: Seeds every stage that draws
+    type: [integer, "null"]
+  label_column:
+    description: The column that holds the labels
+    type: [string, number, "null"]
+  device:
+    description: "Where to train: auto, cpu or cuda"
+    type: [string, "null"]
+
+  peaks:
+    description: Your own file in place of merge-peaks
+    type: [string, "null"]
+  pca:
+    description: Your own file in place of tfidf-pca and the stages before it
+    type: [string, "null"]
+  graph:
+    description: Your own file in place of build-graph
+    type: [string, "null"]
+  embedding:
+    description: Your own file in place of train and the stages before it
+    type: [string, "null"]
+
+  container:
+    description: A .sif file or an image's address, for `--sdm apptainer`
+    type: [string, "null"]
+  conda_env:
+    description: The name or folder of an environment that has sliceweave, for `--sdm conda`
+    type: [string, "null"]
+  pathvars:
+    description: Other folders for `results`, `logs` and `benchmarks`
+    type: object
