@@ -1,6 +1,7 @@
 //! The data types that every layer shares.
 
 mod csr;
+mod domains;
 mod feature;
 mod graph;
 mod interval;
@@ -10,6 +11,7 @@ mod slice;
 mod spots;
 
 pub use csr::{Csr, RowAccumulator};
+pub use domains::Domains;
 pub use feature::{Feature, Modality};
 pub use graph::Graph;
 pub use interval::{Interval, contig_key};

@@ -3,6 +3,7 @@
 //! Every error names the file, the line where there is one, the cause and the remedy.
 
 pub mod bed;
+pub mod embedding;
 pub mod feature_set;
 pub mod fingerprint;
 pub mod fragments;

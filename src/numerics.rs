@@ -5,6 +5,8 @@
 
 pub mod dense;
 pub mod edges;
+mod inverted_file;
+pub mod kmeans;
 pub mod nearest;
 pub mod plane;
 pub mod random;

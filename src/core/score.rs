@@ -20,4 +20,12 @@ impl Score {
         let (value, note) = (outcome.ok(), outcome.err().map(str::to_owned));
         Self { metric, group, sample: sample.map(str::to_owned), region: None, value, note }
     }
+
+    /// Adds a remark to a score that has a value.
+    pub fn noting(mut self, remark: Option<&str>) -> Self {
+        if let Some(remark) = remark.filter(|_| self.value.is_some()) {
+            self.note = Some(self.note.map_or(remark.to_owned(), |note| format!("{note}; {remark}")));
+        }
+        self
+    }
 }

@@ -115,7 +115,11 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     tasks.extend([
         labelled("find-domains").input("graph", &graph).output("output", &domains, "each spot's domain"),
         labelled("annotate").output("output", &result("annotations.parquet"), "each spot's label, given or predicted"),
-        labelled("evaluate").input("domains", &domains).output("output", &result("metrics.parquet"), "the scores"),
+        (labelled("evaluate").input("domains", &domains).input("graph", &graph).input("before", &pca)).output(
+            "output",
+            &result("metrics.parquet"),
+            "the scores",
+        ),
     ]);
     phases.extend(tasks.into_iter().map(|task| vec![task]));
     phases

@@ -89,15 +89,23 @@ impl H5ad {
 
     /// `obsm/spatial`, if the file has it. A spot whose position is NaN has none.
     pub fn positions(&self, spots: usize) -> Result<Option<Vec<Option<Position>>>> {
-        let Ok(obsm) = self.0.group("obsm") else { return Ok(None) };
-        let Some(name) =
-            members(&obsm)?.into_iter().find(|name| ["spatial", "xspatial"].contains(&column_key(name).as_str()))
-        else {
-            return Ok(None);
-        };
-        let [x, y] = columns::first_two(&obsm, &name).with_context(|| format!("cannot read `obsm/{name}`"))?;
-        ensure!(x.len() == spots && y.len() == spots, "`obsm/{name}` has {} rows for {spots} spots", x.len());
-        Ok(Some(x.into_iter().zip(y).map(|(x, y)| (x.is_finite() && y.is_finite()).then_some([x, y])).collect()))
+        let Some(key) = self.members_of("obsm")?.into_iter().find(|key| holds_positions(key)) else { return Ok(None) };
+        let [x, y, ..] = &self.embedding_columns(&key)?[..] else { bail!("`obsm/{key}` does not have two columns") };
+        ensure!(x.len() == spots && y.len() == spots, "`obsm/{key}` has {} rows for {spots} spots", x.len());
+        Ok(Some(super::positions::paired(x, y)))
+    }
+
+    /// The entries of `obsm` but for the positions.
+    pub fn embedding_keys(&self) -> Result<Vec<String>> {
+        Ok(self.members_of("obsm")?.into_iter().filter(|key| !holds_positions(key)).collect())
+    }
+
+    pub fn embedding_columns(&self, key: &str) -> Result<Vec<Vec<f64>>> {
+        columns::numbers(&self.0.group("obsm")?, key).with_context(|| format!("cannot read `obsm/{key}`"))
+    }
+
+    fn members_of(&self, optional_group: &str) -> Result<Vec<String>> {
+        self.0.group(optional_group).map_or(Ok(Vec::new()), |group| members(&group))
     }
 
     /// Whether each spot is on the tissue, by Space Ranger's column `in_tissue` if the file has it.
@@ -110,7 +118,7 @@ impl H5ad {
 
     /// The counts in `X`, or in a layer.
     pub fn counts(&self, layer: Option<&str>, shape: [usize; 2]) -> Result<Csr<u32>> {
-        let layers = self.0.group("layers").map_or(Ok(Vec::new()), |group| members(&group))?;
+        let layers = self.members_of("layers")?;
         let (group, name) = match layer {
             Some(layer) if layers.iter().any(|name| name == layer) => (self.0.group("layers")?, layer),
             Some(layer) => bail!("there is no layer {layer:?}; the layers are: {}", examples(&layers)),
@@ -125,6 +133,10 @@ impl H5ad {
             None => error.context(format!("cannot read the matrix `{name}` (layers here: {})", examples(&layers))),
         })
     }
+}
+
+fn holds_positions(key: &str) -> bool {
+    ["spatial", "xspatial"].contains(&column_key(key).as_str())
 }
 
 /// The names of a group's datasets and groups, sorted.

@@ -1,9 +1,14 @@
 //! Users' labels: a text table, a Parquet table or a column of an h5ad's `obs`.
 
+mod join;
+
+pub use join::Assigned;
+
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::embedding::{find_sample_column, samples_of};
 use super::h5ad::H5ad;
 use super::in_file;
 use super::positions::BARCODE_COLUMNS;
@@ -31,11 +36,11 @@ pub enum LabelFile {
     },
 }
 
-pub fn read(path: &Path, column: Option<&str>) -> Result<LabelFile> {
+pub fn read(path: &Path, column: Option<&str>, sample_column: Option<&str>) -> Result<LabelFile> {
     in_file(path, || match Signature::of(path)? {
-        Signature::Hdf5 => from_h5ad(&H5ad::open(path)?, column.unwrap_or(DEFAULT_COLUMN)),
+        Signature::Hdf5 => from_h5ad(&H5ad::open(path)?, column.unwrap_or(DEFAULT_COLUMN), sample_column),
         signature if signature.is_table() => from_table(&Table::read_any(path)?, column.unwrap_or(DEFAULT_COLUMN)),
-        _ => from_text(Delimited::read(path)?, column.unwrap_or(DEFAULT_COLUMN)),
+        _ => from_text(Delimited::read(path)?, column.unwrap_or(DEFAULT_COLUMN), sample_column),
     })
 }
 
@@ -43,40 +48,37 @@ fn known(label: Option<&str>) -> Option<String> {
     label.map(str::trim).filter(|label| !is_missing(label)).map(str::to_owned)
 }
 
-fn from_h5ad(file: &H5ad, column: &str) -> Result<LabelFile> {
+fn from_h5ad(file: &H5ad, column: &str, sample_column: Option<&str>) -> Result<LabelFile> {
     let columns = file.spot_columns()?;
     let exact = columns.iter().find(|name| *name == column);
     let Some(name) = exact.or_else(|| columns.iter().find(|name| column_key(name) == column_key(column))) else {
         return Ok(LabelFile::Unlabelled { columns });
     };
-    let rows = file.barcodes()?.into_iter().zip(file.spot_column(name)?);
-    let row = |(barcode, label): (_, Option<String>)| LabelRow {
-        sample: None,
-        barcode,
-        label: known(label.as_deref()),
-        line: None,
-    };
-    Ok(LabelFile::Rows(rows.map(row).collect()))
+    Ok(rows_of(samples_of(file, sample_column)?, file.barcodes()?, file.spot_column(name)?))
 }
 
 fn from_table(table: &Table, column: &str) -> Result<LabelFile> {
     let samples = table.has("sample").then(|| table.required_strings("sample")).transpose()?;
-    let rows = table.required_strings("barcode")?.into_iter().zip(table.strings(column)?).enumerate();
-    let rows = rows.map(|(row, (barcode, label))| LabelRow {
-        sample: samples.as_ref().map(|samples| samples[row].clone()),
+    Ok(rows_of(samples, table.required_strings("barcode")?, table.strings(column)?))
+}
+
+fn rows_of(samples: Option<Vec<String>>, barcodes: Vec<String>, labels: Vec<Option<String>>) -> LabelFile {
+    let mut samples = samples.into_iter().flatten();
+    let row = |(barcode, label): (_, Option<String>)| LabelRow {
+        sample: samples.next(),
         barcode,
         label: known(label.as_deref()),
         line: None,
-    });
-    Ok(LabelFile::Rows(rows.collect()))
+    };
+    LabelFile::Rows(barcodes.into_iter().zip(labels).map(row).collect())
 }
 
-fn from_text(mut table: Delimited, column: &str) -> Result<LabelFile> {
+fn from_text(mut table: Delimited, column: &str, sample_column: Option<&str>) -> Result<LabelFile> {
     let key = column_key(column);
     let label_column = |header: &Row| header.column(&[&key, &format!("{key}s")]);
     let header = table
         .take_header(|row| row.width() > 1 && (label_column(row).is_some() || row.column(BARCODE_COLUMNS).is_some()))?;
-    let sample = header.as_ref().and_then(|header| header.column(&["sample"]));
+    let sample = header.as_ref().map(|header| find_sample_column(header, sample_column)).transpose()?.flatten();
     let unnamed_barcode = usize::from(sample == Some(0));
     let barcode = header.as_ref().and_then(|header| header.column(BARCODE_COLUMNS)).unwrap_or(unnamed_barcode);
     let widest = header.as_ref().or(table.rows.iter().rev().max_by_key(|row| row.width()));

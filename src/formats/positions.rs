@@ -128,8 +128,13 @@ impl Layout {
     }
 }
 
+/// A spot has a position if both its coordinates are finite.
+pub(super) fn paired(x: &[f64], y: &[f64]) -> Vec<Option<Position>> {
+    x.iter().zip(y).map(|(&x, &y)| (x.is_finite() && y.is_finite()).then_some([x, y])).collect()
+}
+
 /// A finite number, with a decimal point or a decimal comma.
-fn number(cell: &str) -> Option<f64> {
+pub(super) fn number(cell: &str) -> Option<f64> {
     cell.replacen(',', ".", 1).parse().ok().filter(|value: &f64| value.abs() < 1e100)
 }
 

@@ -1,15 +1,18 @@
 //! Domains from an embedding.
 
+mod components;
 mod fuzzy_graph;
-mod kmeans;
 mod leiden;
 mod mixture;
 mod numbering;
+mod ward;
 
+pub use components::components;
 pub use fuzzy_graph::fuzzy_graph;
 pub use leiden::{leiden, leiden_with_count};
 pub use mixture::{Mixture, MixtureRules};
-pub use numbering::{number_by_labels, number_by_size};
+pub use numbering::number_by_labels;
+pub use ward::ward;
 
 /// How many clusters there are, given that they are numbered from 0.
 pub fn cluster_count(clusters: &[u32]) -> usize {

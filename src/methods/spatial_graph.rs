@@ -1,11 +1,13 @@
 //! Each spot's neighbours in its own slice, itself included. O(spots log spots).
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use crate::core::Position;
+use crate::core::{Graph, Position, Spots};
 use crate::numerics::plane::PlaneIndex;
 
+/// As many as inside a square grid.
+pub const IRREGULAR_NEIGHBOURS: usize = 8;
 /// In pitches: between a square grid's diagonal (1.41) and a hexagonal grid's second ring (1.73).
 const GRID_RADIUS: f64 = 1.57;
 /// Distances that differ by less than this share are equal, so that rounding decides no edge.
@@ -25,7 +27,7 @@ pub enum Neighbourhood {
 pub struct Spacing(Vec<Vec<f64>>);
 
 impl Spacing {
-    pub fn of(positions: &[Position]) -> Result<Self> {
+    fn of(positions: &[Position]) -> Result<Self> {
         let mut distinct = positions.to_vec();
         distinct.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
         distinct.dedup();
@@ -62,8 +64,35 @@ impl Spacing {
     }
 }
 
+/// The graph, and the neighbourhood that `choose` picked for each slice from its number and spacing.
+/// Spots without a position, and those of a slice that gets no neighbourhood, are linked only to themselves.
+pub fn spatial_graph(
+    spots: &Spots,
+    choose: impl Fn(usize, &Spacing) -> Option<Neighbourhood>,
+) -> Result<(Graph, Vec<Option<Neighbourhood>>)> {
+    let mut linked: Vec<Vec<u32>> = (0..spots.len() as u32).map(|row| vec![row]).collect();
+    let mut chosen = Vec::new();
+    for (slice, rows) in spots.rows_by_slice().into_iter().enumerate() {
+        let (placed, positions): (Vec<usize>, Vec<Position>) =
+            rows.iter().filter_map(|&row| Some((row, spots.positions[row]?))).unzip();
+        chosen.push(choose(slice, &Spacing::of(&positions)?));
+        if let Some(neighbourhood) = chosen[slice] {
+            let found =
+                neighbours(&positions, neighbourhood).with_context(|| format!("sample {:?}", spots.samples[slice]))?;
+            for (&row, others) in placed.iter().zip(found) {
+                linked[row] = others.into_iter().map(|other| placed[other as usize] as u32).collect();
+            }
+        }
+    }
+    Ok((Graph::from_rows(linked), chosen))
+}
+
+pub fn default_graph(spots: &Spots) -> Result<Graph> {
+    Ok(spatial_graph(spots, |_, spacing| spacing.smallest().map(|_| spacing.neighbourhood(IRREGULAR_NEIGHBOURS)))?.0)
+}
+
 /// Each position's neighbours as ascending indices into `positions`.
-pub fn neighbours(positions: &[Position], neighbourhood: Neighbourhood) -> Result<Vec<Vec<u32>>> {
+fn neighbours(positions: &[Position], neighbourhood: Neighbourhood) -> Result<Vec<Vec<u32>>> {
     let index = PlaneIndex::new(positions)?;
     let around = |(own, position): (usize, &Position)| {
         let mut found = match neighbourhood {

@@ -1,11 +1,12 @@
-//! Exact nearest neighbours among dense rows, by tiled products.
+//! Nearest neighbours among dense rows.
 //!
-//! Time is O(queries x targets x width); memory is one tile per thread.
+//! Exact search is by tiled products. Time is O(queries x targets x width); memory is one tile per thread.
 
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::dense::{flat, product, rows, rows_mut};
+use super::inverted_file::probable_nearest;
 use super::simd::{dot, squared_distance, vectorised};
 use super::top_k::{Scratch, TopK};
 use crate::core::Graph;
@@ -55,58 +56,89 @@ pub fn largest_products(queries: &[f32], targets: &[f32], width: usize, k: usize
     found
 }
 
+/// The nearest target has the largest q.t - |t|^2 / 2, which is a product with one more column.
+pub(super) fn as_queries(points: &[f32], width: usize) -> Vec<f32> {
+    points.chunks_exact(width).flat_map(|row| row.iter().copied().chain([1.0])).collect()
+}
+
+pub(super) fn as_targets(points: &[f32], width: usize) -> Vec<f32> {
+    points.chunks_exact(width).flat_map(|row| row.iter().copied().chain([-0.5 * dot(row, row)])).collect()
+}
+
 /// Each query's neighbours, nearest first, with a Euclidean distance per edge.
+#[derive(Clone)]
 pub struct Neighbours {
     pub graph: Graph,
     pub distances: Vec<f32>,
+    is_exact: bool,
 }
 
 impl Neighbours {
     /// The k targets nearest to each query, or all of them if there are fewer. Ties go to the lower index.
     pub fn among(queries: &Array2<f32>, targets: &Array2<f32>, k: usize) -> Self {
-        Self::search(queries, targets, k.min(targets.nrows()), false)
+        Self::ranked(queries, targets, k.min(targets.nrows()), false, |count| exact_candidates(queries, targets, count))
     }
 
     /// Each point's k nearest others.
     pub fn within(points: &Array2<f32>, k: usize) -> Self {
-        Self::search(points, points, k.min(points.nrows().saturating_sub(1)), true)
+        Self::ranked(points, points, k.min(points.nrows() - 1), true, |count| exact_candidates(points, points, count))
     }
 
-    fn search(queries: &Array2<f32>, targets: &Array2<f32>, k: usize, skip_self: bool) -> Self {
+    /// Nearly all of each point's k nearest others, in time about proportional to the points.
+    pub fn approximately_within(points: &Array2<f32>, k: usize, seed: u64) -> Self {
+        let centred = || points - &points.mean_axis(Axis(0)).unwrap_or_default();
+        let found = Self::ranked(points, points, k.min(points.nrows() - 1), true, |count| {
+            probable_nearest(&centred(), count, seed)
+        });
+        Self { is_exact: false, ..found }
+    }
+
+    /// What a result that rests on these neighbours should say about them.
+    pub fn caveat(&self) -> Option<&'static str> {
+        (!self.is_exact).then_some("from approximate neighbours")
+    }
+
+    /// `find` gives the same number of candidates for each query.
+    fn ranked(
+        queries: &Array2<f32>,
+        targets: &Array2<f32>,
+        k: usize,
+        skip_self: bool,
+        find: impl FnOnce(usize) -> Vec<u32>,
+    ) -> Self {
         /// Products round differently from distances, so a few more are fetched and ranked again.
         const SPARE: usize = 4;
         let (count, width) = queries.dim();
-        if k == 0 || count == 0 {
-            return Self { graph: Graph::regular(count, Vec::new()), distances: Vec::new() };
-        }
-        let fetched = targets.nrows().min(k + SPARE);
-        let centre = targets.mean_axis(Axis(0)).unwrap_or_default();
-        // The nearest target has the largest q.t - |t|^2 / 2, which is a product with one more column.
-        let extended = |points: &Array2<f32>, last: fn(&[f32]) -> f32| -> Vec<f32> {
-            let centred = points - &centre;
-            flat(&centred).chunks_exact(width).flat_map(|row| row.iter().copied().chain([last(row)])).collect()
-        };
-        let candidates = largest_products(
-            &extended(queries, |_| 1.0),
-            &extended(targets, |row| -0.5 * dot(row, row)),
-            width + 1,
-            fetched,
-        );
         let (mut neighbours, mut distances) = (vec![0; count * k], vec![0.0; count * k]);
-        let outputs = neighbours.par_chunks_mut(k).zip(distances.par_chunks_mut(k));
-        outputs.zip(candidates.par_chunks(fetched)).enumerate().for_each(
-            |(row, ((neighbours, distances), candidates))| {
-                let query = &flat(queries)[row * width..][..width];
-                let mut ranked: Vec<(f32, u32)> = (candidates.iter())
-                    .filter(|&&other| !(skip_self && other as usize == row))
-                    .map(|&other| (squared_distance(query, &flat(targets)[other as usize * width..][..width]), other))
-                    .collect();
-                ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-                for (place, &(squared, other)) in ranked.iter().take(k).enumerate() {
-                    (neighbours[place], distances[place]) = (other, squared.sqrt());
-                }
-            },
-        );
-        Self { graph: Graph::regular(count, neighbours), distances }
+        if count * k > 0 {
+            let fetched = targets.nrows().min(k + SPARE);
+            let outputs = neighbours.par_chunks_mut(k).zip(distances.par_chunks_mut(k));
+            outputs.zip(find(fetched).par_chunks(fetched)).enumerate().for_each(
+                |(row, ((neighbours, distances), candidates))| {
+                    let query = &flat(queries)[row * width..][..width];
+                    let mut ranked: Vec<(f32, u32)> = (candidates.iter())
+                        .filter(|&&other| !(skip_self && other as usize == row))
+                        .map(|&other| {
+                            (squared_distance(query, &flat(targets)[other as usize * width..][..width]), other)
+                        })
+                        .collect();
+                    ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+                    for (place, &(squared, other)) in ranked.iter().take(k).enumerate() {
+                        (neighbours[place], distances[place]) = (other, squared.sqrt());
+                    }
+                },
+            );
+        }
+        Self { graph: Graph::regular(count, neighbours), distances, is_exact: true }
     }
+}
+
+fn exact_candidates(queries: &Array2<f32>, targets: &Array2<f32>, count: usize) -> Vec<u32> {
+    let (centre, width) = (targets.mean_axis(Axis(0)).unwrap_or_default(), targets.ncols());
+    largest_products(
+        &as_queries(flat(&(queries - &centre)), width),
+        &as_targets(flat(&(targets - &centre)), width),
+        width + 1,
+        count,
+    )
 }

@@ -10,12 +10,12 @@ const GROUPS: usize = 128;
 /// Up to here, ordering by counting beats a sort.
 const MOST_COUNTED: usize = 160;
 
-/// The best scores so far. Equal scores are ordered by index.
+/// The best scores so far. Of equal scores, the one offered first wins.
 pub struct TopK {
     k: usize,
     /// Best first; see [`key`].
     best: Vec<i64>,
-    /// The score of the k-th best, once there are k.
+    /// Just above the score of the k-th best, once there are k.
     floor: Option<f32>,
 }
 
@@ -54,7 +54,7 @@ impl TopK {
         keys.extend(scratch.passed[..passed].iter().map(|&place| key(scores[place as usize], first as u32 + place)));
         keep_largest(keys, self.k, &mut self.best);
         if self.best.len() == self.k {
-            self.floor = self.best.last().map(|&key| score_of(key));
+            self.floor = self.best.last().map(|&key| score_of(key).next_up());
         }
     }
 

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, Parser, ValueEnum};
 use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::values::{self, Method};
 use super::harness::{Stage, WrongCall};
-use crate::core::{Graph, Position};
+use crate::formats::in_file;
 use crate::formats::tables::{Kind, Outputs, per_spot};
-use crate::methods::spatial_graph::{Neighbourhood, Spacing, neighbours};
+use crate::methods::spatial_graph::{IRREGULAR_NEIGHBOURS, Neighbourhood, Spacing, spatial_graph};
 
 /// Links each spot to itself and to its neighbours in its own slice.
 ///
@@ -41,7 +41,7 @@ pub struct Settings {
     #[arg(long, ignore_case = true, default_value = "auto")]
     rule: Rule,
     /// How many others a spot gets under `nearest`, and under `auto` if it is not on a grid
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = values::count::<1, 500>)]
+    #[arg(long, value_name = "N", default_value_t = IRREGULAR_NEIGHBOURS, value_parser = values::count::<1, 500>)]
     neighbours: usize,
     /// The radius under `smallest-distance`, in units of that distance
     #[arg(long, value_name = "FACTOR", default_value_t = 1.5, value_parser = values::positive)]
@@ -85,37 +85,27 @@ impl Stage for BuildGraph {
         if radii > 1 && radii != slices {
             bail!(WrongCall(format!("--radius has {radii} values for {slices} slices; give one, or one for each")));
         }
-        let mut linked: Vec<Vec<u32>> = (0..spots.len() as u32).map(|row| vec![row]).collect();
-        for (slice, rows) in spots.rows_by_slice().into_iter().enumerate() {
-            let sample = &spots.samples[slice];
-            let (placed, positions): (Vec<usize>, Vec<Position>) =
-                rows.iter().filter_map(|&row| Some((row, spots.positions[row]?))).unzip();
-            let Some(neighbourhood) = self.neighbourhood(slice, &positions)? else {
-                warn!("{sample}: it has no positions, or all are the same, so its spots get no neighbours");
-                continue;
-            };
-            let found = neighbours(&positions, neighbourhood)
-                .with_context(|| format!("{}: sample {sample:?}", self.input.display()))?;
-            for (&row, others) in placed.iter().zip(found) {
-                linked[row] = others.into_iter().map(|other| placed[other as usize] as u32).collect();
+        let (graph, chosen) =
+            in_file(&self.input, || spatial_graph(&spots, |slice, spacing| self.neighbourhood(slice, spacing)))?;
+        for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
+            match neighbourhood {
+                Some(rule) => report(sample, rule, &rows.iter().map(|&row| graph.row(row).len()).collect::<Vec<_>>()),
+                None => warn!("{sample}: it has no positions, or all are the same, so its spots get no neighbours"),
             }
-            report(sample, neighbourhood, &rows.iter().map(|&row| linked[row].len()).collect::<Vec<_>>());
         }
-        outputs.table(&self.output, Kind::Graph, per_spot::graph_columns(&spots, &Graph::from_rows(linked)))
+        outputs.table(&self.output, Kind::Graph, per_spot::graph_columns(&spots, &graph))
     }
 }
 
 impl BuildGraph {
-    fn neighbourhood(&self, slice: usize, positions: &[Position]) -> Result<Option<Neighbourhood>> {
-        let (settings, spacing) = (&self.settings, Spacing::of(positions)?);
-        Ok(spacing.smallest().map(|smallest| {
-            match (settings.radius.get(slice).or(settings.radius.first()), settings.rule) {
-                (Some(&radius), _) => Neighbourhood::Radius(radius),
-                (None, Rule::Auto) => spacing.neighbourhood(settings.neighbours),
-                (None, Rule::Nearest) => Neighbourhood::Nearest(settings.neighbours),
-                (None, Rule::SmallestDistance) => Neighbourhood::Radius(settings.radius_factor * smallest),
-            }
-        }))
+    fn neighbourhood(&self, slice: usize, spacing: &Spacing) -> Option<Neighbourhood> {
+        let (settings, smallest) = (&self.settings, spacing.smallest()?);
+        Some(match (settings.radius.get(slice).or(settings.radius.first()), settings.rule) {
+            (Some(&radius), _) => Neighbourhood::Radius(radius),
+            (None, Rule::Auto) => spacing.neighbourhood(settings.neighbours),
+            (None, Rule::Nearest) => Neighbourhood::Nearest(settings.neighbours),
+            (None, Rule::SmallestDistance) => Neighbourhood::Radius(settings.radius_factor * smallest),
+        })
     }
 }
 

@@ -1,34 +1,53 @@
 //! `evaluate`
 
+mod source;
+mod table;
+
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser};
+use ndarray::Array2;
 use serde::Serialize;
-use tracing::info;
+use tracing::{info, warn};
 
-use super::harness::{Stage, paths, values};
-use crate::core::Labels;
-use crate::formats::tables::{Kind, Outputs, metrics, per_spot};
-use crate::methods::metrics::{annotation_scores, clustering_scores};
+use super::harness::{Stage, WrongCall, paths, values};
+use crate::core::{Domains, Labels, Score, Spots};
+use crate::formats::embedding::{self, Embedding};
+use crate::formats::in_file;
+use crate::formats::labels::{self, Assigned, LabelFile};
+use crate::formats::signature::Signature;
+use crate::formats::tables::{Kind, Outputs, Table, metrics, per_spot};
+use crate::methods::clustering::{Mixture, MixtureRules, number_by_labels};
+use crate::methods::metrics::{Effort, Study, ranking};
+use crate::methods::spatial_graph::default_graph;
+use source::Source;
 
-/// Scores an embedding and its domains against labels, pooled and per slice.
+/// Scores one embedding, or several side by side, from sliceweave or any other tool.
 ///
-/// A score that is undefined is null, with the reason beside it.
+/// Without labels it gives the scores that need none. A score that is undefined is null, with the
+/// reason beside it. The pooled scores are also printed.
 #[derive(Parser)]
-#[command(
-    after_help = "Example:\n  evaluate --input embedding.parquet --domains domains.parquet --labels labels.parquet --output metrics.parquet"
-)]
+#[command(after_help = "Examples:\n  \
+    evaluate --input embedding.parquet --domains domains.parquet --labels labels.parquet --output metrics.parquet\n  \
+    evaluate --input embedding.parquet harmony=other.h5ad:X_harmony --labels labels.parquet --before pca.parquet --output metrics.parquet")]
 pub struct Evaluate {
-    /// The embedding, from train or tfidf-pca
-    #[arg(long, value_name = "embedding.parquet")]
-    input: PathBuf,
-    /// The domains, from find-domains
-    #[arg(long, value_name = "domains.parquet")]
-    domains: Option<PathBuf>,
-    /// The labels, from import-labels
+    /// Our table, a Parquet or CSV table with a column per dimension, or an h5ad and its obsm KEY
+    #[arg(long, required = true, num_args = 1.., value_name = "[NAME=]FILE[:KEY]", value_parser = Source::parse)]
+    input: Vec<Source>,
+    /// From find-domains, one per input [default: a mixture with a domain per label]
+    #[arg(long, num_args = 1.., value_name = "domains.parquet")]
+    domains: Vec<PathBuf>,
+    /// From import-labels, or any table that it reads [default: those of the first input, if it is an h5ad]
     #[arg(long, value_name = "labels.parquet")]
     labels: Option<PathBuf>,
+    /// From build-graph [default: its default graph on the positions]
+    #[arg(long, value_name = "graph.parquet")]
+    graph: Option<PathBuf>,
+    /// The embedding before integration, for batch PCR
+    #[arg(long, value_name = "FILE[:KEY]", value_parser = Source::parse)]
+    before: Option<Source>,
     /// The table to write
     #[arg(long, value_name = "metrics.parquet")]
     output: PathBuf,
@@ -40,9 +59,21 @@ pub struct Evaluate {
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
+    /// Beyond this many spots, use approximate neighbours and seeded samples
+    #[arg(long, value_name = "SPOTS", default_value_t = 60_000, value_parser = values::count::<1000, { usize::MAX }>)]
+    exact_up_to: usize,
     /// How many spots of the other slices vote on a held-out spot's label
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::count::<1, 1000>)]
     annotation_neighbours: usize,
+    /// The column of other tools' files that names the slices [default: sample, slice, batch or the like]
+    #[arg(long, value_name = "NAME")]
+    sample_column: Option<String>,
+    /// The column of other tools' files that holds the labels [default: label]
+    #[arg(long, value_name = "NAME")]
+    label_column: Option<String>,
+    /// Seeds the clustering and the samples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
 }
 
 impl Stage for Evaluate {
@@ -54,7 +85,10 @@ impl Stage for Evaluate {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        paths([&self.input], &[&self.domains, &self.labels])
+        paths(
+            self.input.iter().chain(&self.before).map(|source| &source.path).chain(&self.domains),
+            &[&self.labels, &self.graph],
+        )
     }
 
     fn outputs(&self) -> Vec<&Path> {
@@ -62,20 +96,110 @@ impl Stage for Evaluate {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
-        let labels = self
-            .labels
-            .as_deref()
-            .map_or(Ok(Labels::unknown(spots.len())), |path| per_spot::read_labels(path, &spots))?;
-        let domains = self.domains.as_deref().map(|path| per_spot::read_domains(path, &spots)).transpose()?;
-        let mut scores = clustering_scores(&spots, &labels, domains.as_deref());
-        scores.extend(annotation_scores(&spots, &embedding, &labels, self.settings.annotation_neighbours));
-        let pooled = scores
+        if !self.domains.is_empty() && self.domains.len() != self.input.len() {
+            bail!(WrongCall(format!(
+                "--input has {} embeddings, but --domains {}; give one for each, or none",
+                self.input.len(),
+                self.domains.len()
+            )));
+        }
+        let names = source::names(&self.input)?;
+        let embeddings: Vec<Embedding> = self.input.iter().map(|source| self.read(source)).collect::<Result<_>>()?;
+        let spots = self.spots(&embeddings)?;
+        let labels = self.labels(&spots)?;
+        let graph =
+            self.graph.as_deref().map_or_else(|| default_graph(&spots), |path| per_spot::read_graph(path, &spots))?;
+        let aligned =
+            |(source, embedding): (&Source, Embedding)| in_file(&source.path, || embedding.aligned_to(&spots));
+        let before = self.before.as_ref().map(|source| aligned((source, self.read(source)?))).transpose()?;
+        let embeddings: Vec<Array2<f32>> = self.input.iter().zip(embeddings).map(aligned).collect::<Result<_>>()?;
+        let domains: Vec<Domains> =
+            self.domains.iter().map(|path| per_spot::read_domains(path, &spots)).collect::<Result<_>>()?;
+
+        let Settings { exact_up_to, annotation_neighbours, seed, .. } = self.settings;
+        let effort = Effort { exact_up_to, voters: annotation_neighbours, seed };
+        let study = Study { spots: &spots, labels: &labels, graph: Some(&graph), before: before.as_ref(), effort };
+        let mut scores: Vec<Vec<Score>> = Vec::new();
+        for (number, (name, embedding)) in names.iter().zip(&embeddings).enumerate() {
+            info!(
+                "{name}: {} dimensions; {} spots in {} slices, {} with a label",
+                embedding.ncols(),
+                spots.len(),
+                spots.samples.len(),
+                labels.known().count()
+            );
+            let own = if domains.is_empty() { cluster(embedding, &labels, seed)? } else { None };
+            scores.push(study.score(embedding, domains.get(number).or(own.as_ref())));
+        }
+        if scores.len() > 1 {
+            let ranks = ranking(&scores);
+            scores.iter_mut().zip(ranks).for_each(|(scores, rank)| scores.insert(0, rank));
+        }
+        let rows: Vec<(&str, Score)> = names
             .iter()
-            .filter(|score| score.sample.is_none())
-            .filter_map(|score| Some(format!("{} {:.3}", score.metric, score.value?)));
-        info!("pooled: {}", pooled.collect::<Vec<_>>().join(", "));
-        let named: Vec<_> = scores.into_iter().map(|score| ("embedding", score)).collect();
-        outputs.table(&self.output, Kind::Metrics, metrics::columns(&named))
+            .zip(&scores)
+            .flat_map(|(name, scores)| scores.iter().map(|score| (name.as_str(), score.clone())))
+            .collect();
+        outputs.table(&self.output, Kind::Metrics, metrics::columns(&rows))?;
+        // A reader that has gone away, such as `head`, is no reason to lose the table.
+        let _ = std::io::stdout().write_all(table::render(&names, &scores).as_bytes());
+        Ok(())
     }
+}
+
+impl Evaluate {
+    fn read(&self, source: &Source) -> Result<Embedding> {
+        embedding::read(&source.path, source.key.as_deref(), self.settings.sample_column.as_deref())
+    }
+
+    /// The rows of one of our own tables if any is given, else those of the first embedding that names its slices.
+    fn spots(&self, embeddings: &[Embedding]) -> Result<Spots> {
+        if let Some(path) =
+            self.domains.first().or(self.graph.as_ref()).or(self.labels.as_ref().filter(|path| is_our_table(path)))
+        {
+            return per_spot::read_spots(path);
+        }
+        let Some(named) = embeddings.iter().find(|embedding| embedding.names_samples) else {
+            warn!("no input says which slice a spot is from, so all count as one; see --sample-column");
+            in_file(&self.input[0].path, || embeddings[0].spots.check_unique())?;
+            return Ok(embeddings[0].spots.clone());
+        };
+        Ok(named.spots.clone())
+    }
+
+    fn labels(&self, spots: &Spots) -> Result<Labels> {
+        let first = &self.input[0].path;
+        let path = match &self.labels {
+            Some(path) if is_our_table(path) => return per_spot::read_labels(path, spots),
+            Some(path) => path,
+            None if Signature::of(first)? == Signature::Hdf5 => first,
+            None => return Ok(Labels::unknown(spots.len())),
+        };
+        let mut assigned = Assigned::new(spots);
+        match labels::read(path, self.settings.label_column.as_deref(), self.settings.sample_column.as_deref())? {
+            LabelFile::Rows(rows) => in_file(path, || assigned.add(None, &rows))?,
+            LabelFile::Unlabelled { columns } => ensure!(
+                self.labels.is_none() && self.settings.label_column.is_none(),
+                "{}: it has no such column of labels; --label-column takes one of: {}",
+                path.display(),
+                columns.join(", ")
+            ),
+        }
+        Ok(assigned.labels())
+    }
+}
+
+fn is_our_table(path: &Path) -> bool {
+    Table::provenance_of(path).is_ok_and(|provenance| provenance.is_some())
+}
+
+/// What find-domains gives by default, if the labels say how many domains there are.
+fn cluster(embedding: &Array2<f32>, labels: &Labels, seed: u64) -> Result<Option<Domains>> {
+    if labels.names.len() < 2 {
+        return Ok(None);
+    }
+    let clusters =
+        Mixture::fit(embedding, labels.names.len(), Mixture::DEFAULT_STARTS, seed, &MixtureRules::DEFAULT)?.clusters;
+    let numbers = number_by_labels(&clusters, labels);
+    Ok(Some(Domains::from_numbers(&clusters.iter().map(|&cluster| numbers[cluster as usize]).collect::<Vec<_>>())))
 }

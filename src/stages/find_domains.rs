@@ -14,7 +14,7 @@ use super::harness::{Stage, WrongCall, paths, values};
 use crate::core::{Labels, Spots};
 use crate::formats::tables::{Columns, Kind, Outputs, per_spot};
 use crate::methods::clustering::{
-    Mixture, MixtureRules, cluster_count, fuzzy_graph, leiden, leiden_with_count, number_by_labels,
+    Mixture, MixtureRules, cluster_count, fuzzy_graph, leiden, leiden_with_count, number_by_labels, ward,
 };
 use crate::numerics::nearest::Neighbours;
 
@@ -58,16 +58,16 @@ pub struct Settings {
     #[arg(long, ignore_case = true, default_value = "auto")]
     clustering: Clustering,
     /// Mixture: k-means starts, of which the likeliest fit is kept [paper: 1]
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = values::count::<1, 1000>)]
+    #[arg(long, value_name = "N", default_value_t = Mixture::DEFAULT_STARTS, value_parser = values::count::<1, 1000>)]
     starts: usize,
     /// Mixture: the most rounds of EM
-    #[arg(long, value_name = "N", default_value_t = 100, value_parser = values::count::<1, 1_000_000>)]
+    #[arg(long, value_name = "N", default_value_t = MixtureRules::DEFAULT.max_rounds, value_parser = values::count::<1, 1_000_000>)]
     max_rounds: usize,
     /// Mixture: stop when the mean log-likelihood moves less than this
-    #[arg(long, default_value_t = 1e-3, value_parser = values::non_negative)]
+    #[arg(long, default_value_t = MixtureRules::DEFAULT.tolerance, value_parser = values::non_negative)]
     tolerance: f64,
     /// Mixture: added to the covariance's diagonal
-    #[arg(long, default_value_t = 1e-6, value_parser = values::positive)]
+    #[arg(long, default_value_t = MixtureRules::DEFAULT.regularisation, value_parser = values::positive)]
     regularisation: f64,
     /// Leiden: each spot's neighbours in the embedding, counting itself
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = values::count::<2, 1000>)]
@@ -89,6 +89,8 @@ enum Clustering {
     Mixture,
     /// Leiden communities of the neighbour graph
     Leiden,
+    /// Ward's hierarchical clustering, as in spatiAlign
+    Ward,
 }
 
 impl Stage for FindDomains {
@@ -143,18 +145,17 @@ impl FindDomains {
         let rules = MixtureRules { regularisation, tolerance, max_rounds };
         // A single label says nothing about how many domains there are.
         let wanted = domains.or(Some(labels.names.len()).filter(|&count| count > 1));
+        let count = || wanted.unwrap_or_else(|| cluster_count(&self.leiden(embedding)));
         let mixture = match (&self.start, clustering, wanted) {
-            (Some(_), Clustering::Leiden, _) => {
-                bail!(WrongCall("--start is for the mixture, not for Leiden".to_owned()))
+            (Some(_), Clustering::Leiden | Clustering::Ward, _) => {
+                bail!(WrongCall("--start is only for the mixture".to_owned()))
             }
-            (Some(path), ..) => Mixture::fit_from(embedding, &per_spot::read_domains(path, spots)?, &rules)?,
+            (Some(path), ..) => Mixture::fit_from(embedding, &per_spot::read_domains(path, spots)?.codes, &rules)?,
             (None, Clustering::Leiden, _) | (None, Clustering::Auto, None) => {
                 return Ok((self.leiden(embedding), None));
             }
-            (None, _, wanted) => {
-                let components = wanted.unwrap_or_else(|| cluster_count(&self.leiden(embedding)));
-                Mixture::fit(embedding, components, starts, seed, &rules)?
-            }
+            (None, Clustering::Ward, _) => return Ok((ward(embedding, count()), None)),
+            (None, ..) => Mixture::fit(embedding, count(), starts, seed, &rules)?,
         };
         let (components, used) = (mixture.weights.len(), mixture.clusters.iter().collect::<BTreeSet<_>>().len());
         info!("a mixture of {components} domains, with a mean log-likelihood of {:.4}", mixture.log_likelihood);
@@ -177,7 +178,7 @@ impl FindDomains {
     }
 }
 
-/// A row per domain. Leiden's domains have their plain share and mean, and no covariance.
+/// A row per domain. Without a mixture they have their plain share and mean, and no covariance.
 fn fit_columns(embedding: &Array2<f32>, clusters: &[u32], numbers: &[u32], mixture: Option<&Mixture>) -> Columns {
     let mut order: Vec<usize> = (0..numbers.len()).collect();
     order.sort_by_key(|&cluster| numbers[cluster]);

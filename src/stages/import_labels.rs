@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
 use super::harness::Stage;
-use crate::core::{BarcodeIndex, Labels, Spots, examples};
+use super::harness::values::split_name;
+use crate::core::examples;
 use crate::formats::in_file;
-use crate::formats::labels::{self, LabelFile, LabelRow};
+use crate::formats::labels::{self, Assigned, LabelFile};
 use crate::formats::tables::{Kind, Outputs, per_spot};
 
 /// Lines up users' labels with the spots of a run.
@@ -50,14 +51,9 @@ struct Source {
 }
 
 impl Source {
-    /// Both a name and a path may hold `=`, so the split is where an existing file begins.
     fn parse(text: &str) -> Result<Self, String> {
-        let mut splits = text.match_indices('=').map(|(place, _)| (&text[..place], &text[place + 1..]));
-        let split = splits.clone().find(|(_, path)| Path::new(path).exists()).or(splits.next());
-        Ok(match split.filter(|_| !Path::new(text).exists()) {
-            Some((sample, path)) => Self { sample: Some(sample.to_owned()), path: path.into() },
-            None => Self { sample: None, path: text.into() },
-        })
+        let (sample, path) = split_name(text, |path| Path::new(path).exists());
+        Ok(Self { sample: sample.map(str::to_owned), path: path.into() })
     }
 }
 
@@ -81,7 +77,7 @@ impl Stage for ImportLabels {
         let spots = per_spot::read_spots(&self.spots)?;
         let (mut assigned, mut without_column) = (Assigned::new(&spots), Vec::new());
         for source in &self.sources {
-            match labels::read(&source.path, self.settings.label_column.as_deref())? {
+            match labels::read(&source.path, self.settings.label_column.as_deref(), None)? {
                 LabelFile::Rows(rows) => in_file(&source.path, || assigned.add(source.sample.as_deref(), &rows))?,
                 LabelFile::Unlabelled { columns } => {
                     without_column.push(format!("{} has {}", source.path.display(), examples(columns)))
@@ -97,8 +93,8 @@ impl Stage for ImportLabels {
         } else if !without_column.is_empty() && without_column.len() == self.sources.len() {
             info!("no matrix has a column `label`; --label-column names another ({})", without_column[0]);
         }
-        let labels = Labels::from_names(&assigned.labels);
-        for (sample, rows) in spots.samples.iter().zip(&assigned.rows_by_slice) {
+        let labels = assigned.labels();
+        for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()) {
             info!(
                 "{sample}: {} of {} spots have a label",
                 rows.iter().filter(|&&row| labels.codes[row].is_some()).count(),
@@ -106,92 +102,5 @@ impl Stage for ImportLabels {
             );
         }
         outputs.table(&self.output, Kind::Labels, per_spot::label_columns(&spots, &labels))
-    }
-}
-
-struct Assigned<'a> {
-    spots: &'a Spots,
-    rows_by_slice: Vec<Vec<usize>>,
-    barcodes_by_slice: Vec<BarcodeIndex>,
-    labels: Vec<Option<String>>,
-}
-
-impl<'a> Assigned<'a> {
-    fn new(spots: &'a Spots) -> Self {
-        let rows_by_slice = spots.rows_by_slice();
-        let index =
-            |rows: &Vec<usize>| BarcodeIndex::new(&rows.iter().map(|&row| &spots.barcodes[row]).collect::<Vec<_>>());
-        Self {
-            spots,
-            barcodes_by_slice: rows_by_slice.iter().map(index).collect(),
-            rows_by_slice,
-            labels: vec![None; spots.len()],
-        }
-    }
-
-    fn add(&mut self, sample: Option<&str>, entries: &[LabelRow]) -> Result<()> {
-        let samples = &self.spots.samples;
-        if let Some(sample) = sample {
-            ensure!(
-                samples.iter().any(|known| known == sample),
-                "there is no sample {sample:?} among the spots' ({})",
-                examples(samples)
-            );
-        }
-        // One table for all slices may be given for each of them. A slice's own table may call it by another name.
-        let names_samples = sample.is_none() || entries.iter().any(|entry| entry.sample != entries[0].sample);
-        let named = |entry: &'_ LabelRow| entry.sample.clone().filter(|_| names_samples);
-        let own: Vec<&LabelRow> = entries
-            .iter()
-            .filter(|entry| sample.zip(named(entry)).is_none_or(|(given, named)| given == named))
-            .collect();
-        ensure!(
-            own.len() == entries.len() || !own.is_empty(),
-            "its `sample` column never says {:?}",
-            sample.unwrap_or("")
-        );
-
-        let mut matched = 0;
-        for entry in &own {
-            let at_line = entry.line.map_or(String::new(), |line| format!("line {line}: "));
-            let row = match self.rows_of(sample.or(entry.sample.as_deref()), &entry.barcode)[..] {
-                [] => continue,
-                [row] => row,
-                _ => bail!(
-                    "{at_line}barcode {:?} is in several slices; add a `sample` column, or give the file as SAMPLE=FILE",
-                    entry.barcode
-                ),
-            };
-            matched += 1;
-            match (&self.labels[row], &entry.label) {
-                (Some(old), Some(new)) if old != new => {
-                    bail!("{at_line}barcode {:?} is labelled both {old:?} and {new:?}; keep one", entry.barcode)
-                }
-                (None, label) => self.labels[row].clone_from(label),
-                _ => {}
-            }
-        }
-        let candidates =
-            (0..self.spots.len()).filter(|&row| sample.is_none_or(|sample| self.spots.sample_of(row) == sample));
-        ensure!(
-            own.is_empty() || 2 * matched >= own.len().min(candidates.clone().count()),
-            "only {matched} of its {} barcodes ({}) are among the spots' ({}, in samples {}); give the labels of these slices",
-            own.len(),
-            examples(own.iter().map(|entry| &entry.barcode)),
-            examples(candidates.map(|row| &self.spots.barcodes[row])),
-            examples(samples)
-        );
-        Ok(())
-    }
-
-    /// The rows that have this barcode, in one sample or in any.
-    fn rows_of(&self, sample: Option<&str>, barcode: &str) -> Vec<usize> {
-        let slices = (0..self.spots.samples.len())
-            .filter(|&slice| sample.is_none_or(|sample| self.spots.samples[slice] == sample));
-        slices
-            .filter_map(|slice| {
-                Some(self.rows_by_slice[slice][self.barcodes_by_slice[slice].find(barcode.as_bytes())? as usize])
-            })
-            .collect()
     }
 }

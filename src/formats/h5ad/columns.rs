@@ -59,17 +59,20 @@ fn decode(codes: &Dataset, categories: &[Option<String>]) -> Result<Vec<Option<S
     codes.read_i64()?.into_iter().map(name).collect()
 }
 
-/// The first two columns of an array or a data frame.
-pub fn first_two(parent: &Group, name: &str) -> Result<[Vec<f64>; 2]> {
+/// The columns of an array or a data frame of numbers.
+pub fn numbers(parent: &Group, name: &str) -> Result<Vec<Vec<f64>>> {
     if let Ok(array) = parent.dataset(name) {
-        let &[_, width @ (2..)] = array.shape()?.as_slice() else { bail!("it does not have two columns") };
+        let &[_, width] = array.shape()?.as_slice() else { bail!("it is not a matrix") };
         let values = array.read_f64()?;
-        return Ok([0, 1].map(|column| values.iter().copied().skip(column).step_by(width as usize).collect()));
+        return Ok((0..values.len().min(width as usize))
+            .map(|column| values[column..].iter().copied().step_by(width as usize).collect())
+            .collect());
     }
     let frame = parent.group(name)?;
     let attributes = frame.attrs()?;
-    let Some([x, y, ..]) = attributes.get("column-order").and_then(|order| order.as_strings()) else {
-        bail!("it does not have two columns");
-    };
-    Ok([frame.dataset(x)?.read_f64()?, frame.dataset(y)?.read_f64()?])
+    let order = attributes
+        .get("column-order")
+        .and_then(|order| order.as_strings())
+        .context("it is neither an array nor a data frame")?;
+    order.iter().map(|column| Ok(frame.dataset(column)?.read_f64()?)).collect()
 }

@@ -35,6 +35,26 @@ impl Table {
         Ok(Self(concat_batches(&groups[0].schema(), &groups)?))
     }
 
+    /// What the table says about itself, if one of our stages wrote it.
+    pub fn provenance_of(path: &Path) -> Result<Option<Provenance>> {
+        storage::provenance_in(storage::read_schema(path)?.as_ref())
+    }
+
+    /// Whether a stage wrote it, or it has the columns of our embeddings.
+    pub fn is_ours_or_like_ours(path: &Path) -> Result<bool> {
+        let schema = storage::read_schema(path)?;
+        Ok(storage::provenance_in(&schema)?.is_some()
+            || ["sample", "barcode", "embedding"].iter().all(|name| schema.index_of(name).is_ok()))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.schema_ref().fields().iter().map(|field| field.name().as_str())
+    }
+
+    pub fn holds_numbers(&self, name: &str) -> bool {
+        self.column(name).is_ok_and(|column| column.data_type().is_numeric())
+    }
+
     pub fn rows(&self) -> usize {
         self.0.num_rows()
     }
@@ -44,8 +64,9 @@ impl Table {
     }
 
     fn column(&self, name: &str) -> Result<&ArrayRef> {
-        let names = self.0.schema_ref().fields().iter().map(|field| field.name());
-        self.0.column_by_name(name).with_context(|| format!("there is no column `{name}` among {}", examples(names)))
+        self.0
+            .column_by_name(name)
+            .with_context(|| format!("there is no column `{name}` among {}", examples(self.names())))
     }
 
     pub fn strings(&self, name: &str) -> Result<Vec<Option<String>>> {

@@ -7,7 +7,7 @@ use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type, UInt32Typ
 use ndarray::Array2;
 
 use super::{Columns, Kind, Table};
-use crate::core::{Graph, Labels, Spots};
+use crate::core::{Domains, Graph, Labels, Spots};
 use crate::formats::in_file;
 
 pub(super) const SPOT_COLUMNS: [&str; 4] = ["sample", "barcode", "x", "y"];
@@ -57,26 +57,33 @@ pub fn embedding_columns(spots: &Spots, embedding: &Array2<f32>) -> Columns {
 }
 
 pub fn read_embedding(path: &Path, kinds: &[Kind]) -> Result<(Spots, Array2<f32>)> {
-    /// Squared distances must fit in 32 bits.
-    const LARGEST: f32 = 1e15;
     in_file(path, || {
         let table = Table::read(path, kinds)?;
-        let spots = checked(spots_of(&table)?)?;
-        let (offsets, values) = table.lists::<Float32Type>("embedding")?;
-        let width = offsets[1];
-        ensure!(
-            width > 0 && offsets.windows(2).all(|pair| pair[1] - pair[0] == width),
-            "the lists in `embedding` are empty or differ in length"
-        );
-        if let Some(place) = values.iter().position(|value| value.is_nan() || value.abs() > LARGEST) {
-            bail!(
-                "the embedding of barcode {:?} holds {}; give finite values",
-                spots.barcodes[place / width],
-                values[place]
-            );
-        }
-        Ok((spots, Array2::from_shape_vec((offsets.len() - 1, width), values)?))
+        let (spots, embedding) = (checked(spots_of(&table)?)?, matrix_of(&table, "embedding")?);
+        check_finite(&spots, &embedding).map(|()| (spots, embedding))
     })
+}
+
+/// A column of equally long lists.
+pub fn matrix_of(table: &Table, name: &str) -> Result<Array2<f32>> {
+    let (offsets, values) = table.lists::<Float32Type>(name)?;
+    let width = offsets.get(1).copied().unwrap_or(0);
+    ensure!(
+        width > 0 && offsets.windows(2).all(|pair| pair[1] - pair[0] == width),
+        "the lists in `{name}` are empty or differ in length"
+    );
+    Ok(Array2::from_shape_vec((table.rows(), width), values)?)
+}
+
+pub fn check_finite(spots: &Spots, embedding: &Array2<f32>) -> Result<()> {
+    /// Squared distances must fit in 32 bits.
+    const LARGEST: f32 = 1e15;
+    match embedding.indexed_iter().find(|(_, value)| value.is_nan() || value.abs() > LARGEST) {
+        Some(((row, _), value)) => {
+            bail!("the embedding of barcode {:?} holds {value}; give finite values", spots.barcodes[row])
+        }
+        None => Ok(()),
+    }
 }
 
 /// Reads a table that must have the rows of `spots`, in their order.
@@ -88,7 +95,7 @@ fn read_aligned<T>(path: &Path, kind: Kind, spots: &Spots, convert: impl FnOnce(
     })
 }
 
-pub fn check_same_rows(own: &Spots, spots: &Spots) -> Result<()> {
+fn check_same_rows(own: &Spots, spots: &Spots) -> Result<()> {
     const REMEDY: &str = "give tables from the same run, with the same rows in the same order";
     ensure!(own.len() == spots.len(), "it has {} rows, but the input has {}; {REMEDY}", own.len(), spots.len());
     fn name(spots: &Spots, row: usize) -> (&str, &str) {
@@ -129,17 +136,9 @@ pub fn domain_columns(spots: &Spots, domains: &[u32]) -> Columns {
     spot_columns(spots).numbers::<Int32Type>("domain", domains.iter().map(|&domain| Some(domain as i32)))
 }
 
-/// Numbered from 0 without gaps, in the order of the table's own numbers.
-pub fn read_domains(path: &Path, spots: &Spots) -> Result<Vec<u32>> {
+pub fn read_domains(path: &Path, spots: &Spots) -> Result<Domains> {
     read_aligned(path, Kind::Domains, spots, |table| {
-        let numbers: Vec<i64> = table
-            .numbers::<Int64Type>("domain")?
-            .into_iter()
-            .collect::<Option<_>>()
-            .context("column `domain` has a missing value")?;
-        let mut distinct = numbers.clone();
-        distinct.sort_unstable();
-        distinct.dedup();
-        Ok(numbers.iter().map(|number| distinct.partition_point(|other| other < number) as u32).collect())
+        let numbers: Option<Vec<i64>> = table.numbers::<Int64Type>("domain")?.into_iter().collect();
+        Ok(Domains::from_numbers(&numbers.context("column `domain` has a missing value")?))
     })
 }

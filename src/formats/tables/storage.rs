@@ -25,6 +25,17 @@ use crate::formats::signature::Signature;
 
 const DAMAGED: &str = "the table is truncated or damaged; copy it again, or rerun the stage that wrote it";
 
+pub fn read_schema(path: &Path) -> Result<Arc<Schema>> {
+    Ok(match Signature::of(path)? {
+        Signature::Arrow => FileReader::try_new(File::open(path)?, None).context(DAMAGED)?.schema(),
+        _ => ArrowReaderMetadata::load(&File::open(path)?, Default::default()).context(DAMAGED)?.schema().clone(),
+    })
+}
+
+pub fn provenance_in(schema: &Schema) -> Result<Option<Provenance>> {
+    schema.metadata().get(METADATA_KEY).map(|json| Provenance::parse(json)).transpose()
+}
+
 /// Reads a table's columns (all, or those named), turning each row group into a `T` on some thread.
 /// There is at least one group, even of no rows.
 pub fn read_groups<T: Send>(
@@ -34,7 +45,7 @@ pub fn read_groups<T: Send>(
     convert: impl Fn(RecordBatch) -> Result<T> + Sync,
 ) -> Result<(Vec<T>, Option<Provenance>)> {
     let checked = |schema: &Schema| {
-        let provenance = schema.metadata().get(METADATA_KEY).map(|json| Provenance::parse(json)).transpose()?;
+        let provenance = provenance_in(schema)?;
         check(provenance.as_ref()).map(|()| provenance)
     };
     let (mut groups, schema, provenance) = match Signature::of(path)? {

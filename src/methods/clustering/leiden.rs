@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use rand::seq::SliceRandom;
 
 use super::cluster_count;
+use super::numbering::renumber;
 use crate::core::Csr;
 use crate::numerics::random::{Random, stream};
 
@@ -193,16 +194,4 @@ impl Links {
     fn drain(&mut self) -> impl Iterator<Item = (usize, f64)> {
         self.groups.drain(..).map(|group| (group as usize, std::mem::take(&mut self.weights[group as usize])))
     }
-}
-
-/// Numbers the groups from 0 in order of appearance, and returns how many there are.
-fn renumber(groups: &mut [u32]) -> usize {
-    let (mut numbers, mut count) = (vec![None; groups.len()], 0);
-    for group in groups {
-        *group = *numbers[*group as usize].get_or_insert_with(|| {
-            count += 1;
-            count - 1
-        });
-    }
-    count as usize
 }

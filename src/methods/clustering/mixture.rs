@@ -10,10 +10,11 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::cluster_count;
-use super::kmeans::kmeans;
 use crate::numerics::dense::{flat, product, rows, rows_mut, sum_in_order};
+use crate::numerics::kmeans::kmeans;
 use crate::numerics::random::stream;
 
+const KMEANS_ROUNDS: usize = 300;
 const BLOCK_ROWS: usize = 1024;
 
 pub struct MixtureRules {
@@ -22,6 +23,11 @@ pub struct MixtureRules {
     /// EM ends when the mean log-likelihood moves less than this.
     pub tolerance: f64,
     pub max_rounds: usize,
+}
+
+impl MixtureRules {
+    /// scikit-learn's, which the paper uses.
+    pub const DEFAULT: Self = Self { regularisation: 1e-6, tolerance: 1e-3, max_rounds: 100 };
 }
 
 pub struct Mixture {
@@ -36,6 +42,8 @@ pub struct Mixture {
 }
 
 impl Mixture {
+    pub const DEFAULT_STARTS: usize = 10;
+
     /// The likeliest of the fits from several k-means starts.
     pub fn fit(
         embedding: &Array2<f32>,
@@ -48,7 +56,7 @@ impl Mixture {
         let single = embedding - &embedding.mean_axis(Axis(0)).unwrap_or_default();
         let fits = (0..starts as u64).into_par_iter().map(|start| {
             points.fit(
-                &kmeans(flat(&single), embedding.ncols(), components, &mut stream(seed, start)),
+                &kmeans(flat(&single), embedding.ncols(), components, KMEANS_ROUNDS, &mut stream(seed, start)).1,
                 components,
                 rules,
             )

@@ -9,7 +9,7 @@ use super::cluster_count;
 use crate::core::Labels;
 
 /// Each cluster's number when the largest is 0.
-pub fn number_by_size(clusters: &[u32]) -> Vec<u32> {
+fn number_by_size(clusters: &[u32]) -> Vec<u32> {
     let mut sizes = vec![0usize; cluster_count(clusters)];
     clusters.iter().for_each(|&cluster| sizes[cluster as usize] += 1);
     let mut order: Vec<usize> = (0..sizes.len()).collect();
@@ -40,6 +40,18 @@ pub fn number_by_labels(clusters: &[u32], labels: &Labels) -> Vec<u32> {
     let mut order: Vec<usize> = (0..by_size.len()).collect();
     order.sort_by_key(|&cluster| (matched[cluster], by_size[cluster]));
     places_in(&order)
+}
+
+/// Numbers the groups from 0 in order of appearance, and returns how many there are.
+pub(super) fn renumber(groups: &mut [u32]) -> usize {
+    let (mut numbers, mut count) = (vec![None; groups.len()], 0);
+    for group in groups {
+        *group = *numbers[*group as usize].get_or_insert_with(|| {
+            count += 1;
+            count - 1
+        });
+    }
+    count as usize
 }
 
 fn places_in(order: &[usize]) -> Vec<u32> {

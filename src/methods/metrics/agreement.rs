@@ -20,15 +20,41 @@ const METRICS: [(&str, Metric); 6] = [
 
 /// The six scores over the labelled spots: pooled, then slice by slice.
 pub fn clustering_scores(spots: &Spots, labels: &Labels, domains: Option<&[u32]>) -> Vec<Score> {
+    pooled_and_per_slice("clustering", &METRICS, spots, labels, domains)
+}
+
+/// spatiAlign's ARI after each domain has taken its commonest label. It uses the truth, and rises
+/// with the number of domains.
+pub fn merged_scores(spots: &Spots, labels: &Labels, domains: Option<&[u32]>) -> Vec<Score> {
+    let merged = domains.map(|domains| {
+        let mut commonest: BTreeMap<u32, (u32, f64)> = BTreeMap::new();
+        for ((label, domain), size) in Contingency::of(labels.known().map(|(row, label)| (label, domains[row]))).cells {
+            let best = commonest.entry(domain).or_insert((label, size));
+            *best = if size > best.1 { (label, size) } else { *best };
+        }
+        domains.iter().map(|domain| commonest.get(domain).map_or(0, |best| best.0)).collect::<Vec<_>>()
+    });
+    pooled_and_per_slice("regions", &[("merged_ari", adjusted_rand_index)], spots, labels, merged.as_deref())
+}
+
+fn pooled_and_per_slice(
+    group: &'static str,
+    metrics: &[(&'static str, Metric)],
+    spots: &Spots,
+    labels: &Labels,
+    domains: Option<&[u32]>,
+) -> Vec<Score> {
     let slices = spots.samples.iter().map(|sample| Some(sample.as_str())).zip(spots.rows_by_slice());
     let mut scores = Vec::new();
     for (sample, rows) in [(None, (0..spots.len()).collect())].into_iter().chain(slices) {
-        let table = domains.ok_or("no domains were given").and_then(|domains| {
-            let table = Contingency::of(rows.iter().filter_map(|&row| Some((labels.codes[row]?, domains[row]))));
-            if table.total < 2.0 { Err("fewer than two spots have a label") } else { Ok(table) }
-        });
-        scores.extend(METRICS.map(|(name, metric)| {
-            Score::new("clustering", name, sample, table.as_ref().map(metric).map_err(|&reason| reason))
+        let known: Vec<(usize, u32)> = rows.iter().filter_map(|&row| Some((row, labels.codes[row]?))).collect();
+        let table = match domains {
+            _ if known.len() < 2 => Err("fewer than two spots have a label"),
+            None => Err("there are no domains"),
+            Some(domains) => Ok(Contingency::of(known.iter().map(|&(row, label)| (label, domains[row])))),
+        };
+        scores.extend(metrics.iter().map(|(name, metric)| {
+            Score::new(group, name, sample, table.as_ref().map(metric).map_err(|&reason| reason))
         }));
     }
     scores

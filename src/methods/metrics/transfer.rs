@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use ndarray::Array2;
+use rand::seq::IndexedRandom;
 
 use super::contingency::Contingency;
-use crate::core::{Labels, Outcome, Score, Spots};
+use super::{SAMPLE_SIZE, SAMPLED, Study, mean};
+use crate::core::{Outcome, Score};
 use crate::methods::annotation::transfer;
+use crate::numerics::random::stream;
 
 type Metric = fn(&Contingency) -> Outcome;
 
@@ -20,37 +23,35 @@ const METRICS: [(&str, Metric); 4] = [
 ];
 
 /// The four scores with each slice held out in turn. The pooled score is their unweighted mean.
-pub fn annotation_scores(spots: &Spots, embedding: &Array2<f32>, labels: &Labels, voters: usize) -> Vec<Score> {
+pub fn annotation_scores(study: &Study<'_>, embedding: &Array2<f32>) -> Vec<Score> {
+    let Study { spots, labels, effort, .. } = *study;
+    let is_large = labels.known().count() > effort.exact_up_to;
     let hold_out = |slice: u32| {
-        let (own, others): (Vec<_>, Vec<_>) = labels.known().partition(|&(row, _)| spots.slice[row] == slice);
+        let (mut own, others): (Vec<_>, Vec<_>) = labels.known().partition(|&(row, _)| spots.slice[row] == slice);
+        if is_large {
+            own = own
+                .sample(&mut stream(effort.seed, u64::from(slice)), SAMPLE_SIZE.div_ceil(spots.samples.len()))
+                .copied()
+                .collect();
+        }
         let (rows, truth): (Vec<usize>, Vec<u32>) = own.into_iter().unzip();
         match (rows.is_empty(), others.is_empty()) {
             (true, _) => Err("the slice has no labels"),
             (_, true) => Err("no other slice has labels"),
             _ => Ok(Contingency::of(
-                truth.into_iter().zip(transfer(embedding, &others, &rows, voters).iter().map(|vote| vote.label)),
+                truth.into_iter().zip(transfer(embedding, &others, &rows, effort.voters).iter().map(|vote| vote.label)),
             )),
         }
     };
     let tables: Vec<_> = (0..spots.samples.len() as u32).map(hold_out).collect();
     let mut scores = Vec::new();
     for (name, metric) in METRICS {
+        let score =
+            |sample, outcome| Score::new("annotation", name, sample, outcome).noting(is_large.then_some(SAMPLED));
         let outcomes: Vec<Outcome> =
             tables.iter().map(|table| table.as_ref().map_err(|&reason| reason).and_then(metric)).collect();
-        let values: Vec<f64> = outcomes.iter().flatten().copied().collect();
-        let mean = if values.is_empty() {
-            Err("it is undefined for every slice")
-        } else {
-            Ok(values.iter().sum::<f64>() / values.len() as f64)
-        };
-        scores.push(Score::new("annotation", name, None, mean));
-        scores.extend(
-            spots
-                .samples
-                .iter()
-                .zip(outcomes)
-                .map(|(sample, outcome)| Score::new("annotation", name, Some(sample), outcome)),
-        );
+        scores.push(score(None, mean(outcomes.iter().flatten().copied(), "no slice can be predicted from another")));
+        scores.extend(spots.samples.iter().zip(outcomes).map(|(sample, outcome)| score(Some(sample), outcome)));
     }
     scores
 }

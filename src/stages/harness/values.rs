@@ -35,6 +35,13 @@ pub fn share(text: &str) -> Result<f64, String> {
     number(text, |value| (0.0..=1.0).contains(&value), "from 0 to 1")
 }
 
+/// Splits `[NAME=]FILE`. Both parts may hold `=`, so the split is where an existing file begins.
+pub fn split_name(text: &str, exists: impl Fn(&str) -> bool) -> (Option<&str>, &str) {
+    let mut splits = text.match_indices('=').map(|(place, _)| (Some(&text[..place]), &text[place + 1..]));
+    let split = splits.clone().find(|(_, file)| exists(file)).or(splits.next());
+    split.filter(|_| !exists(text)).unwrap_or((None, text))
+}
+
 pub fn switch(text: &str) -> Result<bool, String> {
     match text.to_lowercase().as_str() {
         "true" | "yes" | "on" => Ok(true),

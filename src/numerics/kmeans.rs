@@ -1,23 +1,22 @@
-//! k-means with greedy k-means++ seeding (Arthur and Vassilvitskii 2007), to start a mixture.
+//! k-means with greedy k-means++ seeding (Arthur and Vassilvitskii 2007).
 
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::numerics::dense::{product, rows, rows_mut, sum_in_order};
-use crate::numerics::random::Random;
-use crate::numerics::simd::{dot, squared_distance, vectorised};
+use super::dense::{product, rows, rows_mut, sum_in_order};
+use super::random::Random;
+use super::simd::{dot, squared_distance, vectorised};
 
-const MOST_ROUNDS: usize = 300;
 /// Iteration ends when the centres move less than this share of the mean variance.
 const TOLERANCE: f32 = 1e-4;
 const BLOCK_ROWS: usize = 1024;
 
-/// Each point's cluster. `points` is row-major and centred.
-pub fn kmeans(points: &[f32], width: usize, k: usize, random: &mut Random) -> Vec<u32> {
+/// The centres, and each point's cluster. `points` is row-major and centred.
+pub fn kmeans(points: &[f32], width: usize, k: usize, most_rounds: usize, random: &mut Random) -> (Vec<f32>, Vec<u32>) {
     let mut centres = seed_centres(points, width, k, random);
     let least_shift = TOLERANCE * dot(points, points) / points.len() as f32;
     let mut clusters = vec![0; points.len() / width];
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..most_rounds {
         let sums = assign(points, &centres, width, &mut clusters);
         let previous = centres.clone();
         for (centre, sums) in
@@ -30,7 +29,7 @@ pub fn kmeans(points: &[f32], width: usize, k: usize, random: &mut Random) -> Ve
         }
     }
     assign(points, &centres, width, &mut clusters);
-    clusters
+    (centres, clusters)
 }
 
 /// Puts each point with its nearest centre. Returns each cluster's coordinate sums, followed by its size.

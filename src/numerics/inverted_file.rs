@@ -1,0 +1,123 @@
+//! Approximate nearest neighbours through an inverted file (Sivic and Zisserman 2003).
+//!
+//! The points are divided into k-means cells, and each is compared exactly with the members of the
+//! cells whose centres are nearest to it. Time is O(points x PROBED_POINTS x width), plus the
+//! comparison of every point with the centres.
+
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+
+use super::dense::{flat, product, rows, rows_mut};
+use super::kmeans::kmeans;
+use super::nearest::{as_queries, as_targets, largest_products};
+use super::random::stream;
+use super::simd::vectorised;
+use super::top_k::{Scratch, TopK};
+
+const POINTS_PER_CELL: usize = 512;
+/// About this many points are compared with each.
+const PROBED_POINTS: usize = 24_576;
+const TRAINING_POINTS_PER_CELL: usize = 24;
+const TRAINING_ROUNDS: usize = 8;
+const TILE_QUERIES: usize = 64;
+const TILE_TARGETS: usize = 2048;
+
+/// For each of the centred `points`, k that are probably its nearest, itself among them.
+pub fn probable_nearest(points: &Array2<f32>, k: usize, seed: u64) -> Vec<u32> {
+    let (count, width) = (points.nrows(), points.ncols() + 1);
+    let (cells, random) = (count.div_ceil(POINTS_PER_CELL), &mut stream(seed, 0));
+    let sample = rand::seq::index::sample(random, count, count.min(cells * TRAINING_POINTS_PER_CELL)).into_vec();
+    let (centres, _) = kmeans(flat(&points.select(Axis(0), &sample)), width - 1, cells, TRAINING_ROUNDS, random);
+    let (queries, targets) = (as_queries(flat(points), width - 1), as_targets(flat(points), width - 1));
+    let probes = cells.min(PROBED_POINTS / POINTS_PER_CELL);
+    let probed = largest_products(&queries, &as_targets(&centres, width - 1), width, probes);
+
+    let mut members = vec![Vec::new(); cells];
+    probed.chunks_exact(probes).zip(0u32..).for_each(|(nearest, point)| members[nearest[0] as usize].push(point));
+    let index = Index::new(&members, &targets, width);
+    let batches: Vec<&[u32]> = members.iter().flat_map(|members| members.chunks(TILE_TARGETS)).collect();
+    let per_batch = batches.par_iter().map(|batch| {
+        let mut found = index.search(batch, &queries, &probed, k);
+        for (found, &point) in found.iter_mut().zip(*batch).filter(|(found, _)| found.len() < k) {
+            // The probed cells of an outlier may hold too few points.
+            *found = largest_products(&queries[point as usize * width..][..width], &targets, width, k);
+        }
+        found.concat()
+    });
+    let mut nearest = vec![0; count * k];
+    for (batch, found) in batches.iter().zip(per_batch.collect::<Vec<_>>()) {
+        batch
+            .iter()
+            .zip(found.chunks_exact(k))
+            .for_each(|(&point, found)| nearest[point as usize * k..][..k].copy_from_slice(found));
+    }
+    nearest
+}
+
+struct Index {
+    width: usize,
+    /// The points, cell by cell.
+    order: Vec<u32>,
+    /// Each cell's tiles: where one starts in `order`, and its points transposed.
+    tiles: Vec<Vec<(usize, Vec<f32>)>>,
+}
+
+impl Index {
+    fn new(members: &[Vec<u32>], targets: &[f32], width: usize) -> Self {
+        let mut start = 0;
+        let mut tile = |points: &[u32]| {
+            start += points.len();
+            let columns =
+                (0..width).flat_map(|column| points.iter().map(move |&point| targets[point as usize * width + column]));
+            (start - points.len(), columns.collect())
+        };
+        Self {
+            width,
+            order: members.concat(),
+            tiles: members.iter().map(|members| members.chunks(TILE_TARGETS).map(&mut tile).collect()).collect(),
+        }
+    }
+
+    /// The points of a batch probe much the same cells, so each cell meets them in one product.
+    fn search(&self, batch: &[u32], queries: &[f32], probed: &[u32], k: usize) -> Vec<Vec<u32>> {
+        let (width, probes) = (self.width, probed.len() / self.order.len());
+        let cells_of = |point: u32| &probed[point as usize * probes..][..probes];
+        let mut askers = vec![Vec::new(); self.tiles.len()];
+        batch
+            .iter()
+            .enumerate()
+            .for_each(|(place, &point)| cells_of(point).iter().for_each(|&cell| askers[cell as usize].push(place)));
+        // The most asked-for cells hold most neighbours. Seeing them first lets the rest be skimmed.
+        let mut cells: Vec<usize> = (0..askers.len()).filter(|&cell| !askers[cell].is_empty()).collect();
+        cells.sort_by_key(|&cell| (cell != cells_of(batch[0])[0] as usize, std::cmp::Reverse(askers[cell].len())));
+
+        let mut best: Vec<TopK> = batch.iter().map(|_| TopK::new(k)).collect();
+        let (mut gathered, mut scores, mut scratch) =
+            (Vec::new(), vec![0.0; TILE_QUERIES * TILE_TARGETS], Scratch::default());
+        for (cell, askers) in
+            cells.into_iter().flat_map(|cell| askers[cell].chunks(TILE_QUERIES).map(move |askers| (cell, askers)))
+        {
+            gathered.clear();
+            askers
+                .iter()
+                .for_each(|&place| gathered.extend_from_slice(&queries[batch[place] as usize * width..][..width]));
+            for (start, tile) in &self.tiles[cell] {
+                let count = tile.len() / width;
+                product(
+                    rows_mut(&mut scores[..askers.len() * count], count),
+                    rows(&gathered, width),
+                    rows(tile, count),
+                );
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (&place, scores) in askers.iter().zip(scores.chunks_exact(count)) {
+                            best[place].offer(scores, *start, &mut scratch);
+                        }
+                    },
+                );
+            }
+        }
+        best.iter().map(|best| best.indices().map(|place| self.order[place as usize]).collect()).collect()
+    }
+}
