@@ -92,6 +92,8 @@ class Driver(Engine):
 
 
 class Nextflow(Engine):
+    """v2 is the strict syntax. In 25.04 it forgets our profiles if there is a second config file."""
+
     def __init__(self, folder, binaries=BUILT, pipeline=ROOT, parser="v2"):
         super().__init__(folder, binaries)
         self.pipeline = pipeline

@@ -49,11 +49,13 @@ class Project:
     def write_sheet(self):
         write_rows(self.sheet, [["sample", *COLUMNS], *self.rows])
 
-    def edit_a_label(self):
-        path = self.folder / self.rows[0][-1]
-        rows = read_rows(path)
-        rows[1][-1] = next(row[-1] for row in rows[1:] if row[-1] != rows[1][-1])
-        write_rows(path, rows)
+    def edit_a_label(self, column):
+        """The demo's tables of positions hold the labels too."""
+        path = self.folder / self.rows[0][1 + COLUMNS.index(column)]
+        header, *rows = read_rows(path)
+        label = header.index("label")
+        rows[0][label] = next(row[label] for row in rows if row[label] != rows[0][label])
+        write_rows(path, [header, *rows])
 
 
 def digests(results):

@@ -30,8 +30,11 @@ def test_an_edit_reruns_only_what_depends_on_it(kind, project, tmp_path):
     project.settings.write_text(QUICK)
     assert stages(run()) <= {"find-domains", "evaluate"}
 
-    project.edit_a_label()
+    project.edit_a_label("labels")
     assert stages(run()) == {"import-labels", "find-domains", "annotate", "evaluate"}
+
+    project.edit_a_label("positions")
+    assert stages(run()) == {"import-slice"}
 
     project.add_slice("""-Ann's "é", $HOME*[1]+""", 0)
     assert run()["import-slice"] == 1

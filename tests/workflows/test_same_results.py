@@ -1,8 +1,10 @@
+import shutil
+
 import pytest
 from engines import ROOT, WORKFLOWS, Driver, Nextflow, Snakemake
 from projects import DEMO, QUICK, digests, from_scratch, tables
 
-MARROW = (ROOT.parent / "shared/data/marrow-spots/samples.csv").resolve()
+MARROW = ROOT.parent / "shared/data/marrow-spots/samples.csv"
 
 
 def test_nextflow_test_profile_gives_the_demo_tables_with_the_older_parser(tmp_path, demo_tables):
@@ -21,10 +23,15 @@ def test_snakemake_gives_the_demo_tables(tmp_path, demo_tables):
 @pytest.mark.parametrize("kind", WORKFLOWS)
 def test_matrices_and_flags_give_the_same_files(kind, tmp_path):
     (tmp_path / "settings.yaml").write_text(QUICK)
-    options = {"input": MARROW, "settings": tmp_path / "settings.yaml", "seed": 3, "domains": 4}
+    data = shutil.copytree(MARROW.parent, tmp_path / "data", copy_function=shutil.copyfile)
+    options = {"input": data / MARROW.name, "settings": tmp_path / "settings.yaml", "seed": 3, "domains": 4}
     engine = kind(tmp_path)
     engine.run(**options)
     assert digests(engine.results) == from_scratch(**options)
+
+    # As after editing a label in it.
+    (data / "D5.h5ad").touch()
+    assert not engine.run(**options).keys() & {"merge-peaks", "fragment-count", "tfidf-pca", "train"}
 
 
 @pytest.mark.parametrize("own", [["peaks"], ["pca", "graph"], ["embedding"]], ids="+".join)

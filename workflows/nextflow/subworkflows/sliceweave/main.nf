@@ -8,6 +8,7 @@ include { SLICEWEAVE_FIND_DOMAINS   } from '../../modules/find_domains'
 include { SLICEWEAVE_FRAGMENT_COUNT } from '../../modules/fragment_count'
 include { SLICEWEAVE_IMPORT_LABELS  } from '../../modules/import_labels'
 include { SLICEWEAVE_IMPORT_SLICE   } from '../../modules/import_slice'
+include { SLICEWEAVE_KEEP_SLICE     } from '../../modules/keep_slice'
 include { SLICEWEAVE_MERGE_PEAKS    } from '../../modules/merge_peaks'
 include { SLICEWEAVE_PLAN           } from '../../modules/plan'
 include { SLICEWEAVE_TFIDF_PCA      } from '../../modules/tfidf_pca'
@@ -42,7 +43,8 @@ workflow SLICEWEAVE {
             ch_each_row.map { row -> [[id: row.sample], optionalFile(row.matrix), optionalFile(row.positions)] },
             settingsOf(plan, 'import-slice'),
         )
-        slices = SLICEWEAVE_IMPORT_SLICE.out.slice
+        SLICEWEAVE_KEEP_SLICE(SLICEWEAVE_IMPORT_SLICE.out.slice.map { meta, slice -> [meta, slice.listFiles() as List] })
+        slices = SLICEWEAVE_KEEP_SLICE.out.slice
         ch_imported = slices.join(ch_each_row.map { row -> [[id: row.sample], row] })
 
         if (options.peaks) {

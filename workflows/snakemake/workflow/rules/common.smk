@@ -1,9 +1,11 @@
 # The config, and the functions through which rules read the plan.
 
 import csv
+import hashlib
 import os
 import shlex
 from collections.abc import Callable
+from typing import Any
 
 from snakemake.utils import validate
 
@@ -27,7 +29,7 @@ PLAN_FLAGS = ["preset", "method", "domains", "seed", "label_column", "device"]
 IMAGE = config.get("container")
 
 
-def environment(wildcards: object) -> str | None:
+def environment(wildcards: Any) -> str | None:
     return config.get("conda_env")
 
 
@@ -60,7 +62,17 @@ def planned(stage: str) -> str:
 
 def settings_file(stage: str) -> Callable[..., str]:
     """Every new plan rewrites this file, so its time must not count. Its text does."""
-    return lambda wildcards: ancient(str(planned(stage)))
+
+    def when_slices_are_known(wildcards: Any) -> str:
+        # Snakemake takes back its decision to rerun a job only if that job itself waits for the checkpoint.
+        if stage != "import-slice" and not (
+            config.get("pca") or config.get("embedding")
+        ):
+            for name in slices():
+                imported(name)
+        return ancient(str(planned(stage)))
+
+    return when_slices_are_known
 
 
 def settings_text(stage: str) -> Callable[..., str]:
@@ -75,7 +87,7 @@ def slices() -> dict[str, dict[str, str]]:
         return {row["sample"]: row for row in csv.DictReader(lines)}
 
 
-def slice_names(wildcards: object) -> list[str]:
+def slice_names(wildcards: Any) -> list[str]:
     """As a rule's parameter, it reruns the rule when the slices' order changes."""
     return list(slices())
 
@@ -89,25 +101,46 @@ def as_rules_spell_it(path: str) -> str:
 
 
 def sheet_file(column: str) -> Callable[..., str | list[str]]:
-    def of_slice(wildcards) -> str | list[str]:
+    def of_slice(wildcards: Any) -> str | list[str]:
         path = slices()[wildcards.sample][column]
         return as_rules_spell_it(path) if path else []
 
     return of_slice
 
 
-def peak_sources(wildcards: object) -> list[str]:
+def imported(name: str) -> str:
+    """Editing a label in an h5ad rewrites this folder, so its time must not count. Its digest does."""
+    return ancient(str(checkpoints.import_slice.get(sample=name).output[0]))
+
+
+def slice_digest(name: str) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(imported(name)).glob("*.parquet")):
+        with path.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()
+
+
+def own_slice(wildcards: Any) -> str:
+    return imported(wildcards.sample)
+
+
+def own_slice_digest(wildcards: Any) -> str:
+    return slice_digest(wildcards.sample)
+
+
+def peak_sources(wildcards: Any) -> list[str]:
     return [
-        (
-            as_rules_spell_it(row["peaks"])
-            if row["peaks"]
-            else f"<results>/slices/{name}.slice"
-        )
+        as_rules_spell_it(row["peaks"]) if row["peaks"] else imported(name)
         for name, row in slices().items()
     ]
 
 
-def all_counts(wildcards: object) -> list[str]:
+def peak_source_digests(wildcards: Any) -> list[str]:
+    return [slice_digest(name) for name, row in slices().items() if not row["peaks"]]
+
+
+def all_counts(wildcards: Any) -> list[str]:
     return [f"<results>/counts/{name}.counts" for name in slices()]
 
 
@@ -119,11 +152,11 @@ def labelled_slices() -> dict[str, str]:
     }
 
 
-def label_files(wildcards: object) -> list[str]:
+def label_files(wildcards: Any) -> list[str]:
     return list(labelled_slices().values())
 
 
-def label_sources(wildcards: object) -> list[str]:
+def label_sources(wildcards: Any) -> list[str]:
     return [f"{name}={path}" for name, path in labelled_slices().items()]
 
 

@@ -1,7 +1,8 @@
 # From the users' files to the principal components, as in src/driver/tasks.rs.
 
 
-rule import_slice:
+# A checkpoint, so that later rules can see whether the slice's content changed.
+checkpoint import_slice:
     input:
         matrix=sheet_file("matrix"),
         positions=sheet_file("positions"),
@@ -53,6 +54,7 @@ if not config.get("peaks"):
             runtime=growing(60),
         params:
             settings=settings_text("merge-peaks"),
+            slices=peak_source_digests,
             order=slice_names,
         shell:
             "merge-peaks --config={input.settings:q} --threads={threads}"
@@ -62,7 +64,7 @@ if not config.get("peaks"):
 rule fragment_count:
     input:
         peaks=table("peaks"),
-        slice="<results>/slices/{sample}.slice",
+        slice=own_slice,
         fragments=sheet_file("fragments"),
         settings=settings_file("fragment-count"),
     output:
@@ -83,6 +85,7 @@ rule fragment_count:
         runtime=growing(120),
     params:
         settings=settings_text("fragment-count"),
+        slice=own_slice_digest,
         files=optional("fragments"),
     shell:
         "fragment-count --config={input.settings:q} --threads={threads}"
