@@ -11,7 +11,7 @@ use super::random::Random;
 use super::simd::{STRIP, Strip, ZERO_STRIP};
 
 /// Iteration ends when the sum of the wanted eigenvalues grows by less than this share between checks.
-const TOLERANCE: f64 = 5e-4;
+const TOLERANCE: f64 = 1e-3;
 const BLOCKS_BETWEEN_CHECKS: usize = 2;
 /// The basis never grows beyond this many times the number of wanted vectors, plus a few blocks.
 const LARGEST_BASIS: usize = 10;

@@ -8,7 +8,10 @@ use rayon::prelude::*;
 use super::simd::{Strip, ZERO_STRIP, add_scaled, vectorised};
 
 const BAND_ROWS: usize = 256;
-const WIDEST_TILE: usize = 2048;
+/// From what fits the first-level cache to what fits the second.
+const TILE_WIDTHS: [usize; 2] = [256, 2048];
+/// A tile is widened until a row has about this many entries in it, to pay for starting on the row.
+const ENTRIES_PER_SEGMENT: f64 = 16.0;
 /// Products with the transpose run one tile per thread, so narrow matrices get narrow tiles.
 const FEWEST_TILES: usize = 16;
 
@@ -62,7 +65,16 @@ impl Band {
 impl TiledMatrix {
     /// `row` appends one row's (column, value) pairs, columns ascending.
     pub fn from_rows(rows: usize, columns: usize, row: impl Fn(usize, &mut Vec<(u32, f32)>) + Sync) -> Self {
-        let tile_width = (columns / FEWEST_TILES).next_power_of_two().clamp(256, WIDEST_TILE);
+        let mut sample = Vec::new();
+        let sampled = (0..rows).step_by(rows.div_ceil(64).max(1)).map(|number| {
+            sample.clear();
+            row(number, &mut sample);
+            sample.len()
+        });
+        let (sampled_rows, entries) = (sampled.len(), sampled.sum::<usize>());
+        let wanted = ENTRIES_PER_SEGMENT * (sampled_rows * columns) as f64 / entries.max(1) as f64;
+        let tile_width =
+            (wanted as usize).min(columns / FEWEST_TILES).clamp(TILE_WIDTHS[0], TILE_WIDTHS[1]).next_power_of_two();
         let bands = (0..rows.div_ceil(BAND_ROWS)).into_par_iter().map_init(
             || vec![Vec::new(); BAND_ROWS],
             |buffers, band| {

@@ -152,18 +152,25 @@ fn keep_largest(keys: &mut Vec<i64>, k: usize, best: &mut Vec<i64>) {
         best.clone_from(keys);
         return;
     }
-    keys.resize(count.next_multiple_of(LANES), i64::MIN);
-    let mut ordered = [0; MOST_COUNTED + 1];
-    for group in keys.as_chunks::<LANES>().0 {
-        let mut ranks = [0i64; LANES];
-        for &other in &keys[..count] {
-            for lane in 0..LANES {
-                ranks[lane] += i64::from(other > group[lane]);
+    // Ranking the scores alone takes half the work of ranking whole keys, and is right unless two tie.
+    let (mut scores, mut ordered) = ([i32::MIN; MOST_COUNTED], [i64::MIN; MOST_COUNTED + 1]);
+    for (score, key) in scores.iter_mut().zip(keys.iter()) {
+        *score = (key >> 32) as i32;
+    }
+    for (group, keys) in scores.as_chunks::<{ 2 * LANES }>().0.iter().zip(keys.chunks(2 * LANES)) {
+        let mut ranks = [0u32; 2 * LANES];
+        for &other in &scores[..count] {
+            for lane in 0..2 * LANES {
+                ranks[lane] += u32::from(other > group[lane]);
             }
         }
-        for lane in 0..LANES {
-            ordered[ranks[lane] as usize] = group[lane];
+        for (&rank, &key) in std::hint::black_box(ranks).iter().zip(keys) {
+            ordered[rank as usize] = key;
         }
+    }
+    if ordered[..count].contains(&i64::MIN) {
+        keys.sort_unstable_by(|a, b| b.cmp(a));
+        ordered[..count].copy_from_slice(keys);
     }
     best.clear();
     best.extend_from_slice(&ordered[..count.min(k)]);

@@ -82,7 +82,7 @@ impl Stage for Train {
             warn!("one slice has no batch effect to remove, so stage 2 is left out");
         }
 
-        Engine::prepare();
+        let prepared = engine.prepare();
         let mut model =
             Instinct::new(engine, self.settings.recipe(), &spots, &input, graph.as_ref(), self.settings.seed);
         let (mut steps, mut progress) = (Vec::new(), Progress::new());
@@ -91,6 +91,7 @@ impl Stage for Train {
             steps.push(step);
         })?;
         let [embedding, noise] = model.embed();
+        drop(prepared);
         ensure!(
             embedding.iter().all(|value| value.is_finite()),
             "the embedding is not finite; lower the learning rates"

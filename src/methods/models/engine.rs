@@ -4,6 +4,7 @@ mod adam;
 mod memory;
 mod parameters;
 mod tape;
+mod workers;
 
 pub use adam::Adam;
 pub use memory::{filled, values};
@@ -29,11 +30,12 @@ impl Engine {
         tch::Cuda::is_available().then_some(Self::Tensors(Device::Cuda(0)))
     }
 
-    /// Sets up the process for a training loop.
-    pub fn prepare() {
+    /// Sets up the process for a training loop, which lasts as long as the result is kept.
+    pub fn prepare(self) -> workers::Awake {
         // libtorch's own threads would make sums depend on their number.
         tch::set_num_threads(1);
         memory::keep_freed_memory();
+        workers::Awake::new(self == Self::Kernels)
     }
 
     pub fn device(self) -> Device {

@@ -13,7 +13,7 @@ mod triplet;
 pub use activation::Activation;
 pub use affine::{add, affine, append_columns};
 pub use attention::attend;
-pub use critic::{Critic, Stakes, judge};
+pub use critic::{Critic, Rows, Stakes, judge};
 pub use edges::{Edges, neighbour_mean};
 pub use losses::mean_squared_error;
 pub use search::SearchSpace;

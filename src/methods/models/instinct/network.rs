@@ -65,8 +65,15 @@ impl Network {
         perceptron(tape, &hidden, &self.encoder[keys.len()..])
     }
 
-    pub fn decode(&self, tape: &Tape, embedding: &Value) -> Value {
-        perceptron(tape, embedding, &self.decoder)
+    /// The decoder but for its last layer.
+    pub fn decode_hidden(&self, tape: &Tape, embedding: &Value) -> Value {
+        self.decoder[..self.decoder.len() - 1]
+            .iter()
+            .fold(embedding.clone(), |rows, &layer| affine(tape, &rows, layer, Activation::Elu))
+    }
+
+    pub fn last_decoder_layer(&self) -> Layer {
+        self.decoder[self.decoder.len() - 1]
     }
 
     pub fn noise(&self, tape: &Tape, embedding: &Value, one_hot_slices: &Tensor) -> Option<Value> {

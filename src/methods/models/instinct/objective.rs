@@ -5,7 +5,7 @@ use tch::Tensor;
 use super::{Draws, Instinct};
 use crate::models::engine::{Tape, Value};
 use crate::models::operations::{
-    Critic, SearchSpace, Stakes, add, judge, mean_squared_error, neighbour_mean, triplet_loss,
+    Activation, Critic, Rows, SearchSpace, Stakes, add, affine, judge, mean_squared_error, neighbour_mean, triplet_loss,
 };
 
 pub const LOSS_NAMES: [&str; 6] =
@@ -32,14 +32,16 @@ impl Instinct {
                 (add(tape, &embedding, &noise), add(tape, &embedding, &neighbour_mean(tape, &noise, &positives)))
             });
         }
-        let rebuilt = network.decode(tape, noisy.as_ref().map_or(&embedding, |(own, _)| own));
+        let hidden = network.decode_hidden(tape, noisy.as_ref().map_or(&embedding, |(own, _)| own));
+        let rebuilt = affine(tape, &hidden, network.last_decoder_layer(), Activation::None);
         let reconstruction = mean_squared_error(tape, &rebuilt, &self.input);
         losses[0] = Some(reconstruction.scalar());
         objective.push((recipe.reconstruction_weight, reconstruction));
         if let Some(critic) = network.critic {
-            let fake = noisy.map_or(rebuilt, |(_, borrowed)| network.decode(tape, &borrowed));
+            let fake = noisy.map_or(hidden, |(_, borrowed)| network.decode_hidden(tape, &borrowed));
+            let fake = Rows { input: &fake, last: Some(network.last_decoder_layer()) };
             let imitated = draws.map_or(self.slices.of_spot.clone(), |draws| self.slices.targets_of_spots(draws));
-            let (adversarial, terms) = self.contest(tape, critic, &fake, &imitated);
+            let (adversarial, terms) = self.contest(tape, critic, fake, &imitated);
             losses[2..].copy_from_slice(&adversarial.map(Some));
             objective.extend(terms.map(|term| (1.0, term)));
         }
@@ -47,13 +49,13 @@ impl Instinct {
     }
 
     /// The last four losses, and the objective's terms for the real and the fake rows.
-    fn contest(&self, tape: &Tape, critic: Critic, fake: &Value, imitated: &[u32]) -> ([f64; 4], [Value; 2]) {
+    fn contest(&self, tape: &Tape, critic: Critic, fake: Rows<'_>, imitated: &[u32]) -> ([f64; 4], [Value; 2]) {
         let (adversarial, class) = (self.recipe.adversarial_weight, self.recipe.class_weight);
         let on_real = Stakes { rows: [0.0; 3], critic: [1.0, 0.0, class] };
         let follows = f64::from(self.recipe.discriminator_follows_generator);
         let on_fake = Stakes { rows: [adversarial, 0.0, class], critic: [follows * adversarial, 1.0, follows * class] };
         let ([real_as_real, _, class_real], real_term) =
-            judge(tape, &self.input, critic, &self.slices.of_spot, on_real);
+            judge(tape, Rows { input: &self.input, last: None }, critic, &self.slices.of_spot, on_real);
         let ([fake_as_real, fake_as_fake, class_fake], fake_term) = judge(tape, fake, critic, imitated, on_fake);
         ([fake_as_real, real_as_real + fake_as_fake, class_real, class_fake], [real_term, fake_term])
     }
