@@ -1,1 +1,15 @@
+//! Every Rust test, in one binary. `tests/python` has the comparisons with other packages.
 
+// The models are not in the library; see `src/bin/train.rs`.
+#[path = "../../src/methods/models/mod.rs"]
+mod models;
+
+mod bad_input;
+mod counting;
+mod driver;
+mod graph;
+mod instinct;
+mod numerics;
+mod settings;
+mod support;
+mod typed_files;

@@ -69,7 +69,8 @@ impl Delimited {
         // Tables joined with `cat` repeat their header.
         self.rows.retain(|row| row.cells != header.cells);
         // R's write.table puts no name over the row names.
-        if !self.rows.is_empty() && self.rows.iter().all(|row| row.width() == header.cells.len() + 1) {
+        let longer = header.cells.len() + 1;
+        if self.rows.iter().all(|row| row.cells.len() == longer) && self.rows.iter().any(|row| row.width() == longer) {
             header.cells.insert(0, String::new());
         }
         if let Some(row) = self.rows.iter().find(|row| row.width() > header.cells.len()) {

@@ -1,0 +1,115 @@
+//! Tables as people save and type them read the same as clean ones.
+
+use sliceweave::formats::labels::{self, LabelFile};
+use sliceweave::formats::{bed, positions, sheet};
+
+use crate::support::Lab;
+
+/// The forms of a comma-separated table with a header.
+fn forms(clean: &str) -> Vec<Vec<u8>> {
+    let (header, body) = clean.split_once('\n').unwrap();
+    let per_line = |change: &dyn Fn(usize, &str) -> String| {
+        clean.lines().enumerate().map(|(number, line)| change(number, line) + "\n").collect::<String>()
+    };
+    let texts = [
+        clean.replace(',', "\t"),
+        clean.replace(',', ";"),
+        clean.replace(',', " , "),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\n\n,,\n"),
+        format!("\u{feff}{}\n{body}", header.to_uppercase()),
+        format!("Exported on 1 May, by Kim\n\n{clean}"),
+        format!("sep=;\n{}", clean.replace(',', ";")),
+        per_line(&|_, line| format!("\"{}\"", line.replace(',', "\",\""))),
+        per_line(&|_, line| format!("{line},,")),
+        per_line(&|number, line| if number == 0 { format!(",{line}") } else { format!("{number},{line}") }),
+        per_line(&|number, line| if number == 0 { line.to_owned() } else { format!("{number},{line}") }),
+    ];
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    texts.into_iter().map(String::into_bytes).chain([utf16, clean.into()]).collect()
+}
+
+#[test]
+fn positions() {
+    let lab = Lab::new();
+    let others = [
+        "barcode;x;y\nAAC;1,5;2\nAAG;30;-4,25\nAAT;5;6\n",
+        "AAC,1.5,2\nAAG,30,-4.25\nAAT,5,6\n",
+        "\"x\" \"y\"\n\"AAC\" 1.5 2\n\"AAG\" 30 -4.25\n\"AAT\" 5 6\n",
+        "AAC,1,0,0,2,1.5\nOFF,0,0,1,9,9\nAAG,1,0,2,-4.25,30\nAAT,1,0,3,6,5\n",
+        "y,note,barcode,x\n2,,AAC,1.5\n-4.25,,AAG,3e1\nNA,lost,OFF,NA\n6,,AAT,5\n",
+    ];
+    for form in forms("barcode,x,y\nAAC,1.5,2\nAAG,30,-4.25\nAAT,5,6\n").into_iter().chain(others.map(Vec::from)) {
+        lab.write("p", &form);
+        let read = positions::read(&lab.path("p")).unwrap_or_else(|error| panic!("{error:#}\n{}", form.escape_ascii()));
+        assert_eq!(read.barcodes, ["AAC", "AAG", "AAT"], "{}", form.escape_ascii());
+        assert_eq!(read.positions, [[1.5, 2.0], [30.0, -4.25], [5.0, 6.0]], "{}", form.escape_ascii());
+    }
+    for (text, cause) in [
+        ("barcode;x;y\nA;1,234;2\n", "decimals or thousands"),
+        ("barcode,x,y\n\nA,1,2\nB,one,2\n", "line 4"),
+        ("barcode,x,y\nA,1,2\nA,2,2\n", "occurs twice"),
+        ("barcode,x,y\nA,1,2\nB,1,5,2,5\n", "line 3"),
+    ] {
+        lab.write("p", text);
+        lab.fails("import-slice --sample s --positions p --output s.slice", 1, &[cause]);
+    }
+}
+
+#[test]
+fn labels() {
+    let lab = Lab::new();
+    let others = ["barcode,region\nAAC,Layer 1\nAAG,NA\nAAT,海馬\nACA,\n", "AAC\tLayer 1\nAAG\tNA\nAAT\t海馬\nACA\t\n"];
+    for form in forms("barcode,label\nAAC,Layer 1\nAAG,NA\nAAT,海馬\nACA,\n").into_iter().chain(others.map(Vec::from))
+    {
+        lab.write("l", &form);
+        let Ok(LabelFile::Rows(rows)) = labels::read(&lab.path("l"), None, None) else {
+            panic!("{}", form.escape_ascii())
+        };
+        let read: Vec<_> = rows.iter().map(|row| (row.barcode.as_str(), row.label.as_deref())).collect();
+        assert_eq!(
+            read,
+            [("AAC", Some("Layer 1")), ("AAG", None), ("AAT", Some("海馬")), ("ACA", None)],
+            "{}",
+            form.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn sheets() {
+    let lab = Lab::new();
+    for form in forms("sample,matrix,labels\n007,a b.h5ad,\nE11.5,/data/e.h5ad,e.csv\n") {
+        lab.write("s", &form);
+        let samples =
+            sheet::read(&lab.path("s"), false).unwrap_or_else(|error| panic!("{error:#}\n{}", form.escape_ascii()));
+        let read: Vec<_> =
+            samples.into_iter().map(|sample| (sample.name, sample.matrix.unwrap(), sample.labels)).collect();
+        assert_eq!(
+            read,
+            [
+                ("007".into(), lab.path("a b.h5ad"), None),
+                ("E11.5".into(), "/data/e.h5ad".into(), Some(lab.path("e.csv")))
+            ]
+        );
+    }
+    lab.write("s", "sample,matrix,postions\na,a.h5ad,a.csv\n");
+    lab.fails("sliceweave plan --input s --outdir out", 1, &["postions", "`positions`"]);
+}
+
+#[test]
+fn peaks() {
+    let lab = Lab::new();
+    for text in [
+        "chr1\t0\t100000\nchr2\t5\t90\n",
+        "track name=\"my peaks\" visibility=2\n#note\nchr1\t0\t1e+05\tp1\t9\t.\t1.5\t2\t3\t40\nchr2\t5.0\t90\tp2\t9\t.\t1.5\t2\t3\t40\n",
+        "Chrom,Start,End\r\nchr1,0,100000\r\nchr2,5,90",
+    ] {
+        lab.write("p", text);
+        assert_eq!(
+            bed::read(&lab.path("p")).unwrap().iter().map(ToString::to_string).collect::<Vec<_>>(),
+            ["chr1:0-100000", "chr2:5-90"]
+        );
+    }
+}

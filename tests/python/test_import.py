@@ -1,0 +1,58 @@
+"""Matrices as anndata writes them."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from support.programs import stage
+from support.tables import read_counts
+
+COUNTS = np.random.default_rng(0).poisson(0.4, (70, 30))
+
+
+def imported(folder, matrix, compression=None, flags=None, **parts):
+    obs = parts.pop("obs", {})
+    data = anndata.AnnData(matrix, obs=pd.DataFrame(obs, index=[f"spot{row}" for row in range(70)]), **parts)
+    data.write_h5ad(folder / "m.h5ad", compression=compression)
+    stage("import-slice", sample="s", matrix=folder / "m.h5ad", output=folder / "s.slice", **(flags or {}))
+    return read_counts(folder / "s.slice").toarray()
+
+
+@pytest.mark.parametrize("layout", [np.asarray, scipy.sparse.csr_matrix, scipy.sparse.csc_matrix])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint32", "int64", "uint64", "float32", "float64"])
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_every_layout_and_number_type(tmp_path, layout, dtype, compression):
+    assert (imported(tmp_path, layout(COUNTS.astype(dtype)), compression) == COUNTS.astype(dtype)).all()
+
+
+def test_normalised_values_are_refused_with_the_layer_that_has_counts(tmp_path):
+    with pytest.raises(RuntimeError, match=r"m\.h5ad.*normalised.*--layer.*\"raw\""):
+        imported(tmp_path, np.log1p(COUNTS), layers={"raw": COUNTS})
+    assert not (tmp_path / "s.slice").exists()
+    assert (imported(tmp_path, np.log1p(COUNTS), flags={"layer": "raw"}, layers={"raw": COUNTS}) == COUNTS).all()
+
+
+def test_spots_off_the_tissue_or_without_a_position_are_left_out(tmp_path):
+    positions = np.arange(140.0).reshape(70, 2)
+    positions[1] = np.nan
+    counts = imported(tmp_path, COUNTS, obs={"in_tissue": np.arange(70).clip(max=1)}, obsm={"spatial": positions})
+    assert (counts == COUNTS[2:]).all()
+    assert (pd.read_parquet(tmp_path / "s.slice" / "spots.parquet")[["x", "y"]].to_numpy() == positions[2:]).all()
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (pd.Categorical(["b", None] * 35), "b"),
+        (pd.array(["b", None] * 35, dtype="string"), "b"),
+        (pd.array([3, None] * 35, dtype="Int64"), "3"),
+        ([3.0, np.nan] * 35, "3"),
+    ],
+)
+def test_labels_in_every_encoding(tmp_path, column, expected):
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        imported(tmp_path, COUNTS, obs={"region": column})
+    output = tmp_path / "labels.parquet"
+    stage("import-labels", f"s={tmp_path}/m.h5ad", spots=tmp_path / "s.slice", label_column="region", output=output)
+    assert pd.read_parquet(output).label.fillna("none").tolist() == [expected, "none"] * 35
