@@ -15,7 +15,8 @@ BUILT = Path(os.environ.get("SLICEWEAVE_BIN") or ROOT / os.environ.get("CARGO_TA
 TIME_LIMIT = 600
 
 RECORDER = """#!/bin/bash
-printf '%s\\t%s\\t%s\\t%s\\n' {name} "${{SLURM_CPUS_PER_TASK:-}}" "$(env -i nproc)" "$*" >> {record}
+printf '%s\\t%s\\t%s\\t%s\\t%s\\n' {name} "${{SLURM_JOB_ID:-}}" \\
+    "${{SLURM_CPUS_PER_TASK:-}}" "$(env -i nproc)" "$*" >> {record}
 exec {real} "$@"
 """
 
@@ -23,6 +24,7 @@ exec {real} "$@"
 @dataclass
 class Call:
     binary: str
+    slurm_job: str
     slurm_cpus: str
     usable_cpus: str
     arguments: str
