@@ -94,9 +94,7 @@ def reduction(scratch: Path) -> Rows:
     separated = np.flatnonzero(np.minimum(gaps[:-1], gaps[1:]) > 0.01)
     least = min(abs(np.corrcoef(own[:, column], theirs[:, column])[0, 1]) for column in separated)
     share = own.var(axis=0, dtype=float).sum() / variances.sum()
-    print(
-        f"PCA: {share:.2%} of ARPACK's variance; its {len(separated)} well-separated components correlate {least:.6f} or more"
-    )
+    print(f"PCA: {share:.2%} of ARPACK's variance; {len(separated)} separated components, r >= {least:.6f}")
     assert share > 0.995 and least > 0.999
     return [compared("`tfidf-pca`, 7,118 spots, 115,007 peaks", ours, "SciPy and scikit-learn", seconds)]
 

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 
+use crate::formats::tables::Table;
 use crate::stages::harness::{check_input, run_process, same_file};
 use plan::{Plan, Request};
 use tasks::Task;
@@ -64,6 +65,8 @@ fn run(plan: &Plan) -> Result<()> {
         ran += execute::run_phase(tasks, &cache, plan.request.common.threads())?;
     }
 
+    warn_of_leftovers(plan, &phases)?;
+
     let mut out = std::io::stdout().lock();
     let total = phases.iter().flatten().count();
     writeln!(
@@ -76,6 +79,25 @@ fn run(plan: &Plan) -> Result<()> {
         phases.iter().flatten().flat_map(|task| &task.outputs).filter(|(_, description)| !description.is_empty())
     {
         writeln!(out, "  {:<22}{description}", path.file_name().unwrap_or_default().display())?;
+    }
+    Ok(())
+}
+
+/// An earlier run with other slices or flags may have left results that this one did not renew.
+fn warn_of_leftovers(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
+    let used =
+        || phases.iter().flatten().flat_map(|task| task.inputs.iter().chain(task.outputs.iter().map(|(path, _)| path)));
+    let folders = [plan.request.outdir.clone(), plan.request.outdir.join("counts")];
+    for entry in folders.iter().flat_map(std::fs::read_dir).flatten() {
+        let path = entry?.path();
+        let is_result = path.extension().is_some_and(|suffix| suffix == "counts")
+            || matches!(Table::provenance_of(&path), Ok(Some(_)));
+        if is_result
+            && !used().any(|used| *used == path)
+            && !plan.request.replacements().any(|(_, own)| same_file(own, &path))
+        {
+            tracing::warn!("{} is not from this run", path.display());
+        }
     }
     Ok(())
 }
@@ -100,6 +122,14 @@ fn check_files(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
         } else if tasks().flat_map(|task| &task.outputs).any(|(output, _)| output.exists() && same_file(output, file)) {
             faults.push(format!("{origin}: the run would overwrite {}; choose another --outdir", file.display()));
         }
+    }
+    for (output, _) in
+        tasks().flat_map(|task| &task.outputs).filter(|(output, _)| matches!(Table::provenance_of(output), Ok(None)))
+    {
+        faults.push(format!(
+            "{}: no stage wrote this table, and the run would overwrite it; move it elsewhere",
+            output.display()
+        ));
     }
     ensure!(faults.is_empty(), faults.join("\n  "));
     Ok(())

@@ -13,6 +13,7 @@ pub mod pending;
 pub mod positions;
 pub mod sheet;
 pub mod signature;
+pub mod spot_table;
 pub mod tables;
 pub mod text;
 

@@ -8,12 +8,12 @@ pub struct Domains {
 }
 
 impl Domains {
-    /// Each domain is named by its number, and they keep their order.
-    pub fn from_numbers<T: Copy + Ord + ToString>(numbers: &[T]) -> Self {
-        let mut distinct = numbers.to_vec();
+    /// The domains keep the order of their numbers or names.
+    pub fn from_values<T: Ord + ToString>(values: &[T]) -> Self {
+        let mut distinct: Vec<&T> = values.iter().collect();
         distinct.sort_unstable();
         distinct.dedup();
-        let codes = numbers.iter().map(|number| distinct.partition_point(|other| other < number) as u32).collect();
-        Self { names: distinct.iter().map(T::to_string).collect(), codes }
+        let codes = values.iter().map(|value| distinct.partition_point(|other| *other < value) as u32).collect();
+        Self { names: distinct.into_iter().map(T::to_string).collect(), codes }
     }
 }

@@ -19,6 +19,11 @@ impl Feature {
         Self { name: id.clone(), id, interval: Some(interval) }
     }
 
+    /// Whether the names merely count from 0 or 1, and so say nothing about what the features are.
+    pub fn are_row_numbers<'a>(names: impl Iterator<Item = &'a String> + Clone) -> bool {
+        [0, 1].into_iter().any(|first: u64| names.clone().zip(first..).all(|(name, number)| name.parse() == Ok(number)))
+    }
+
     pub fn gene(id: String, name: String) -> Self {
         Self { id, name, interval: None }
     }

@@ -8,13 +8,18 @@ use super::in_file;
 use super::text::{Delimited, Row, column_key};
 use crate::core::{Interval, examples};
 
-/// The intervals of the first three columns, in the file's order.
+/// The intervals of the first three columns, in the file's order. MACS repeats one for each summit; it is kept once.
 pub fn read(path: &Path) -> Result<Vec<Interval>> {
     in_file(path, || {
         let rows = Delimited::read(path)?.rows;
         ensure!(
             !rows.iter().take(2).any(|row| row.column(&["abssummit"]).is_some()),
             "this is MACS's .xls table, which counts from 1; give its narrowPeak file"
+        );
+        let is_barcode = |cell: &str| cell.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12;
+        ensure!(
+            !rows.last().is_some_and(|row| is_barcode(row.cell(3))),
+            "its fourth column holds barcodes, so these are fragments; give the peaks called from them"
         );
         let mut peaks = Vec::new();
         for row in rows.iter().filter(|row| !is_remark(row)) {
@@ -36,6 +41,8 @@ pub fn read(path: &Path) -> Result<Vec<Interval>> {
             peaks.iter().any(|peak| peak.width() > 1),
             "every interval is one base wide, as in a summits file; give the narrowPeak file"
         );
+        let mut seen = rustc_hash::FxHashSet::default();
+        peaks.retain(|peak| seen.insert(peak.clone()));
         Ok(peaks)
     })
 }

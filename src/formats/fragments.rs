@@ -120,6 +120,9 @@ fn digits(text: &[u8], length: usize) -> Option<u64> {
 fn parse_any_line(text: &[u8]) -> Result<(Option<Fragment<'_>>, usize), String> {
     let length = memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1);
     let line = text[..length].trim_ascii();
+    if line.contains(&b'\r') {
+        return Err("the lines end in CR alone; convert them, for example with `tr '\\r' '\\n'`".to_owned());
+    }
     if line.is_empty() || line.starts_with(b"#") {
         return Ok((None, length));
     }

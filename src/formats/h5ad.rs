@@ -15,9 +15,12 @@ use super::signature::Signature;
 use super::text::column_key;
 use crate::core::{Csr, Feature, Interval, Position, examples};
 
-/// Columns of `var` that hold gene symbols, and identifiers, as `column_key` spells them.
+/// Columns of `var` that hold gene symbols, and contigs, as `column_key` spells them.
 const SYMBOL_COLUMNS: &[&str] = &["genesymbol", "genesymbols", "genename", "genenames", "featurename", "symbol"];
-const IDENTIFIER_COLUMNS: &[&str] = &["geneids", "geneid", "ensemblid"];
+const CONTIG_COLUMNS: &[&str] = &["chr", "chrom", "chromosome", "contig", "seqnames"];
+
+const NAME_A_LAYER: &str =
+    "name the layer with the counts: --layer NAME, or `import-slice: {layer: NAME}` in the settings file";
 
 pub struct H5ad(File);
 
@@ -53,10 +56,31 @@ impl H5ad {
         Ok(values)
     }
 
-    /// Peaks if the names are intervals, otherwise genes.
+    /// Peaks if the names are intervals, or are mere numbers beside columns of intervals. Otherwise genes.
     pub fn features(&self) -> Result<Vec<Feature>> {
         let var = self.0.group("var")?;
-        let names = columns::index(&var).context("cannot read the features in `var`")?;
+        let mut names = columns::index(&var).context("cannot read the features in `var`")?;
+        let column = |keys: &[&str]| {
+            let name = columns::names(&var)?.into_iter().find(|name| keys.contains(&column_key(name).as_str()));
+            let values = name.map(|name| columns::strings(&var, &name)).transpose()?;
+            anyhow::Ok(values.map(|values| values.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>()))
+        };
+        let symbols = column(SYMBOL_COLUMNS)?.unwrap_or_default();
+        if names.iter().all(|name| column_key(name).trim_start_matches("peak").parse::<u64>().is_ok()) {
+            if let [Some(contigs), Some(starts), Some(ends)] =
+                [column(CONTIG_COLUMNS)?, column(&["start", "chromstart"])?, column(&["end", "stop", "chromend"])?]
+                && symbols.is_empty()
+            {
+                let intervals = contigs
+                    .iter()
+                    .zip(starts)
+                    .zip(ends)
+                    .map(|((contig, start), end)| format!("{contig}:{start}-{end}"));
+                names.iter_mut().zip(intervals).for_each(|(name, interval)| *name = interval);
+            } else if symbols.len() == names.len() && Feature::are_row_numbers(names.iter()) {
+                names.clone_from(&symbols);
+            }
+        }
         let peaks: Vec<Feature> =
             names.iter().filter_map(|name| Interval::from_name(name)).map(Feature::peak).collect();
         if peaks.len() == names.len() {
@@ -70,21 +94,10 @@ impl H5ad {
             names.len(),
             examples(names.iter().filter(|name| Interval::from_name(name).is_none()))
         );
-        let or_index = |keys| -> Result<Vec<String>> {
-            let column =
-                columns::names(&var)?.into_iter().find(|name| <[_]>::contains(keys, &column_key(name).as_str()));
-            let mut values =
-                column.map(|name| columns::strings(&var, &name)).transpose()?.unwrap_or_default().into_iter();
-            Ok(names
-                .iter()
-                .map(|name| values.next().flatten().filter(|value| !value.is_empty()).unwrap_or_else(|| name.clone()))
-                .collect())
-        };
-        Ok(or_index(IDENTIFIER_COLUMNS)?
-            .into_iter()
-            .zip(or_index(SYMBOL_COLUMNS)?)
-            .map(|(id, name)| Feature::gene(id, name))
-            .collect())
+        let mut symbols = symbols.into_iter();
+        let gene =
+            |id: String| Feature::gene(id.clone(), symbols.next().filter(|symbol| !symbol.is_empty()).unwrap_or(id));
+        Ok(names.into_iter().map(gene).collect())
     }
 
     /// `obsm/spatial`, if the file has it. A spot whose position is NaN has none.
@@ -122,12 +135,13 @@ impl H5ad {
         let (group, name) = match layer {
             Some(layer) if layers.iter().any(|name| name == layer) => (self.0.group("layers")?, layer),
             Some(layer) => bail!("there is no layer {layer:?}; the layers are: {}", examples(&layers)),
-            None => (self.0.root(), "X"),
+            None if members(&self.0.root())?.iter().any(|name| name == "X") => (self.0.root(), "X"),
+            None => bail!("it has no `X`; {NAME_A_LAYER} (layers here: {})", examples(&layers)),
         };
         matrix::read(&group, name, shape).map_err(|error| match error.downcast_ref::<matrix::NotACount>() {
             Some(matrix::NotACount(value)) => anyhow::anyhow!(
                 "`{name}` holds {value}, so these are normalised values, not counts; save the raw counts in X, \
-                 or name the layer that has them with --layer (layers here: {})",
+                 or {NAME_A_LAYER} (layers here: {})",
                 examples(&layers)
             ),
             None => error.context(format!("cannot read the matrix `{name}` (layers here: {})", examples(&layers))),

@@ -1,103 +1,117 @@
 //! Users' labels: a text table, a Parquet table or a column of an h5ad's `obs`.
 
-mod join;
-
-pub use join::Assigned;
-
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::embedding::{find_sample_column, samples_of};
-use super::h5ad::H5ad;
 use super::in_file;
-use super::positions::BARCODE_COLUMNS;
-use super::signature::Signature;
-use super::tables::Table;
-use super::text::{Delimited, Row, column_key, is_missing};
-use crate::core::examples;
+use super::spot_table::{BARCODE_COLUMNS, Match, Source, SpotFinder, SpotNames, SpotTable};
+use super::text::{column_key, label};
+use crate::core::{Labels, Spots, examples};
 
 const DEFAULT_COLUMN: &str = "label";
 
-pub struct LabelRow {
-    /// Where the table has a `sample` column.
-    pub sample: Option<String>,
-    pub barcode: String,
-    pub label: Option<String>,
-    /// Where the file is text.
-    pub line: Option<u64>,
+/// The names of a file's columns, where they are not the usual ones.
+#[derive(Clone, Copy, Default)]
+pub struct Columns<'a> {
+    pub label: Option<&'a str>,
+    pub sample: Option<&'a str>,
 }
 
-pub enum LabelFile {
-    Rows(Vec<LabelRow>),
-    /// A matrix without that column, which is no fault: most slices have no labels.
-    Unlabelled {
-        columns: Vec<String>,
-    },
+/// Labels gathered from several files.
+pub struct Gathered<'a> {
+    finder: SpotFinder<'a>,
+    labels: Vec<Option<String>>,
+    /// Each matrix that has no column of labels, with the columns that it has. Most slices have none.
+    pub unlabelled: Vec<String>,
 }
 
-pub fn read(path: &Path, column: Option<&str>, sample_column: Option<&str>) -> Result<LabelFile> {
-    in_file(path, || match Signature::of(path)? {
-        Signature::Hdf5 => from_h5ad(&H5ad::open(path)?, column.unwrap_or(DEFAULT_COLUMN), sample_column),
-        signature if signature.is_table() => from_table(&Table::read_any(path)?, column.unwrap_or(DEFAULT_COLUMN)),
-        _ => from_text(Delimited::read(path)?, column.unwrap_or(DEFAULT_COLUMN), sample_column),
-    })
-}
+impl<'a> Gathered<'a> {
+    pub fn new(spots: &'a Spots) -> Self {
+        Self { finder: SpotFinder::new(spots), labels: vec![None; spots.len()], unlabelled: Vec::new() }
+    }
 
-fn known(label: Option<&str>) -> Option<String> {
-    label.map(str::trim).filter(|label| !is_missing(label)).map(str::to_owned)
-}
+    pub fn labels(&self) -> Labels {
+        Labels::from_names(&self.labels)
+    }
 
-fn from_h5ad(file: &H5ad, column: &str, sample_column: Option<&str>) -> Result<LabelFile> {
-    let columns = file.spot_columns()?;
-    let exact = columns.iter().find(|name| *name == column);
-    let Some(name) = exact.or_else(|| columns.iter().find(|name| column_key(name) == column_key(column))) else {
-        return Ok(LabelFile::Unlabelled { columns });
-    };
-    Ok(rows_of(samples_of(file, sample_column)?, file.barcodes()?, file.spot_column(name)?))
-}
+    /// Adds a file's labels for one sample, or for all.
+    pub fn add(&mut self, path: &Path, sample: Option<&str>, columns: Columns<'_>) -> Result<()> {
+        in_file(path, || {
+            let name = columns.label.unwrap_or(DEFAULT_COLUMN);
+            let keys = [column_key(name), column_key(name) + "s"];
+            let keys = keys.each_ref().map(String::as_str);
+            let table = SpotTable::open(path, |row, _| row.column(&keys).or(row.column(BARCODE_COLUMNS)).is_some())?;
+            let others = table.value_columns(columns.sample);
+            let column = match (table.column(name).or(table.header.column(&keys)), &table.source, others.as_slice()) {
+                (Some(column), ..) => column,
+                (None, Source::H5ad(_), _) => {
+                    self.unlabelled.push(format!("{} has: {}", path.display(), table.header.cells.join(", ")));
+                    return Ok(());
+                }
+                (None, _, &[only]) if table.header.column(&["x", "y"]) != Some(only) => only,
+                _ => bail!(
+                    "there is no column {name:?} among {}; name the labels' column with --label-column",
+                    examples(&table.header.cells)
+                ),
+            };
+            let samples = &self.finder.spots.samples;
+            let unknown =
+                || format!("there is no sample {:?} among the spots' ({})", sample.unwrap_or(""), examples(samples));
+            let slice = sample.map(|sample| self.finder.slice_named(sample).with_context(unknown)).transpose()?;
+            let names = table.spot_names(columns.sample)?;
+            let matches = self.finder.find(&names, slice);
+            self.review(&names, &matches, slice)?;
+            for (row, (found, cell)) in matches.into_iter().zip(table.strings(column)?).enumerate() {
+                self.set(found, cell.as_deref().and_then(label))
+                    .with_context(|| format!("{}: barcode {:?}", table.place(row), names.barcodes[row]))?;
+            }
+            Ok(())
+        })
+    }
 
-fn from_table(table: &Table, column: &str) -> Result<LabelFile> {
-    let samples = table.has("sample").then(|| table.required_strings("sample")).transpose()?;
-    Ok(rows_of(samples, table.required_strings("barcode")?, table.strings(column)?))
-}
+    fn set(&mut self, found: Match, label: Option<String>) -> Result<()> {
+        match (found, label) {
+            (Match::Ambiguous, _) => bail!(
+                "it is in several slices; add a `sample` column with their names, or give the file as SAMPLE=FILE"
+            ),
+            (Match::Spot(spot), Some(new)) => match &self.labels[spot] {
+                Some(old) if *old != new => bail!("it is labelled both {old:?} and {new:?}; keep one"),
+                _ => self.labels[spot] = Some(new),
+            },
+            _ => {}
+        }
+        Ok(())
+    }
 
-fn rows_of(samples: Option<Vec<String>>, barcodes: Vec<String>, labels: Vec<Option<String>>) -> LabelFile {
-    let mut samples = samples.into_iter().flatten();
-    let row = |(barcode, label): (_, Option<String>)| LabelRow {
-        sample: samples.next(),
-        barcode,
-        label: known(label.as_deref()),
-        line: None,
-    };
-    LabelFile::Rows(barcodes.into_iter().zip(labels).map(row).collect())
-}
-
-fn from_text(mut table: Delimited, column: &str, sample_column: Option<&str>) -> Result<LabelFile> {
-    let key = column_key(column);
-    let label_column = |header: &Row| header.column(&[&key, &format!("{key}s")]);
-    let header = table
-        .take_header(|row| row.width() > 1 && (label_column(row).is_some() || row.column(BARCODE_COLUMNS).is_some()))?;
-    let sample = header.as_ref().map(|header| find_sample_column(header, sample_column)).transpose()?.flatten();
-    let unnamed_barcode = usize::from(sample == Some(0));
-    let barcode = header.as_ref().and_then(|header| header.column(BARCODE_COLUMNS)).unwrap_or(unnamed_barcode);
-    let widest = header.as_ref().or(table.rows.iter().rev().max_by_key(|row| row.width()));
-    let is_row_number = |column| column == 0 && header.as_ref().is_some_and(|header| header.cell(0).is_empty());
-    let others: Vec<usize> = (0..widest.map_or(0, Row::width))
-        .filter(|&column| column != barcode && Some(column) != sample && !is_row_number(column))
-        .collect();
-    let label = match (header.as_ref().and_then(label_column), others.as_slice()) {
-        (Some(label), _) | (None, &[label]) if label != barcode => label,
-        _ => bail!(
-            "there is no column {column:?} beside the barcodes among {}; name the labels' column with --label-column",
-            examples(widest.iter().flat_map(|row| &row.cells))
-        ),
-    };
-    let rows = table.rows.iter().map(|row| LabelRow {
-        sample: sample.map(|column| row.cell(column).to_owned()),
-        barcode: row.cell(barcode).to_owned(),
-        label: known(Some(row.cell(label))),
-        line: Some(row.line),
-    });
-    Ok(LabelFile::Rows(rows.collect()))
+    /// Refuses a file that is not about these spots.
+    fn review(&self, names: &SpotNames, matches: &[Match], slice: Option<usize>) -> Result<()> {
+        let spots = self.finder.spots;
+        let count = |kind: Match| matches.iter().filter(|&&found| found == kind).count();
+        let own = matches.len() - count(Match::Elsewhere);
+        let (matched, samples) = (own - count(Match::None), names.samples.iter().flatten().collect::<BTreeSet<_>>());
+        ensure!(!matches.is_empty(), "there is no row under its header");
+        ensure!(
+            own > 0,
+            "it has rows only for other samples ({}); give this slice's labels, or none",
+            examples(samples)
+        );
+        let candidates = (0..spots.len()).filter(|&row| slice.is_none_or(|slice| spots.slice[row] as usize == slice));
+        ensure!(
+            2 * matched >= own.min(candidates.clone().count()),
+            "only {matched} of its {own} barcodes ({}) are among the spots' ({}); give the labels of these slices",
+            examples((0..matches.len()).map(|row| names.describe(row))),
+            examples(candidates.map(|row| format!("{} {}", spots.sample_of(row), spots.barcodes[row])))
+        );
+        let strangers: Vec<_> = samples.into_iter().filter(|name| self.finder.slice_named(name).is_none()).collect();
+        if slice.is_none() && self.finder.knows_samples_of(names) && !strangers.is_empty() {
+            tracing::warn!(
+                "the labels of {} are not used: the slices are {}",
+                examples(strangers),
+                examples(&spots.samples)
+            );
+        }
+        Ok(())
+    }
 }

@@ -6,12 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashSet;
 
 use super::in_file;
-use super::text::{Delimited, Row, is_missing};
+use super::spot_table::BARCODE_COLUMNS;
+use super::text::{Delimited, Row, is_missing, number};
 use crate::core::{Position, examples};
 
-/// Headers of a barcode column, as `column_key` spells them.
-pub const BARCODE_COLUMNS: &[&str] =
-    &["barcode", "barcodes", "cellbarcode", "spotbarcode", "spot", "spotid", "cell", "cellid", "id"];
 /// Headers of x and y, best first: pixels are true distances, array indices may not be.
 const COORDINATE_COLUMNS: &[[&str; 2]] = &[
     ["pxlcolinfullres", "pxlrowinfullres"],
@@ -71,18 +69,23 @@ impl Layout {
         Some(Self {
             barcode: header.column(BARCODE_COLUMNS).unwrap_or(0),
             coordinates,
-            in_tissue: header.column(&["intissue", "ontissue", "tissue"]),
+            in_tissue: header.column(&["intissue", "ontissue"]),
         })
     }
 
-    /// Without a known header: three columns, or the six of Space Ranger and AtlasXomics.
+    /// Without a known header: three columns, the six of Space Ranger and AtlasXomics, or their first four.
     fn from_content(rows: &mut Vec<Row>) -> Result<Self> {
         let is_data = |row: &Row| row.width() >= 3 && number(row.cell(1)).is_some() && number(row.cell(2)).is_some();
-        let first = rows.iter().position(is_data).unwrap_or(0);
+        // A row with any number where the coordinates go is a spot, if a faulty one, and not a title.
+        let first =
+            rows.iter().position(|row| [1, 2].iter().any(|&column| number(row.cell(column)).is_some())).unwrap_or(0);
         let layout = match rows[first].width() {
-            3 if is_data(&rows[first]) => Self { barcode: 0, coordinates: [1, 2], in_tissue: None },
+            3 if rows.iter().any(is_data) => Self { barcode: 0, coordinates: [1, 2], in_tissue: None },
             6 if ["0", "1"].contains(&rows[first].cell(1)) => {
                 Self { barcode: 0, coordinates: [5, 4], in_tissue: Some(1) }
+            }
+            4 if rows[first..].iter().all(|row| ["0", "1"].contains(&row.cell(1))) => {
+                Self { barcode: 0, coordinates: [3, 2], in_tissue: Some(1) }
             }
             _ => bail!(
                 "line {}: cannot tell the coordinates among {}; name the columns barcode, x and y",
@@ -131,11 +134,6 @@ impl Layout {
 /// A spot has a position if both its coordinates are finite.
 pub(super) fn paired(x: &[f64], y: &[f64]) -> Vec<Option<Position>> {
     x.iter().zip(y).map(|(&x, &y)| (x.is_finite() && y.is_finite()).then_some([x, y])).collect()
-}
-
-/// A finite number, with a decimal point or a decimal comma.
-pub(super) fn number(cell: &str) -> Option<f64> {
-    cell.replacen(',', ".", 1).parse().ok().filter(|value: &f64| value.abs() < 1e100)
 }
 
 /// `1,234` may be a thousand or about one. Only a comma that is not followed by three digits settles it.

@@ -85,13 +85,16 @@ pub fn read(path: &Path, has_common_peaks: bool) -> Result<Vec<Sample>> {
         })?;
         let columns = find_columns(&header)?;
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-        let (mut samples, mut faults) = (Vec::new(), Vec::new());
-        for row in &table.rows {
+        let (mut samples, mut faults) = (Vec::<Sample>::new(), Vec::new());
+        for row in table.rows.iter().filter(|row| !row.cell(0).starts_with('#')) {
             let [name, files @ ..] = columns.map(|column| column.map_or("", |column| row.cell(column)));
             let [matrix, fragments, peaks, positions, labels] =
                 files.map(|cell| (!is_missing(cell)).then(|| folder.join(cell).components().collect()));
             let sample = Sample { line: row.line, name: name.to_owned(), matrix, fragments, peaks, positions, labels };
             faults.extend(sample.fault(&samples, has_common_peaks).map(|fault| format!("line {}: {fault}", row.line)));
+            if let Some(twin) = samples.iter().find(|other| other.files().take(4).eq(sample.files().take(4))) {
+                tracing::warn!("lines {} and {} of the sheet name the same data", twin.line, row.line);
+            }
             samples.push(sample);
         }
         ensure!(!samples.is_empty(), "there is no row under the header; add one per slice");

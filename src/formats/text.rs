@@ -1,10 +1,12 @@
 //! Text files, plain or compressed.
 
+mod cells;
 mod delimited;
 mod lines;
 mod pieces;
 
-pub use delimited::{Delimited, Row, column_key, is_missing};
+pub use cells::{column_key, is_missing, label, number};
+pub use delimited::{Delimited, Row};
 pub use lines::{LineError, parse_in_parallel};
 
 use std::path::Path;

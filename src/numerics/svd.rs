@@ -102,8 +102,14 @@ impl Basis {
             *value = *value / largest.max(f32::MIN_POSITIVE) + 1e-6 * random.random_range(-1.0..1.0);
         }
         orthonormalise(&mut residual);
-        self.project_out(&mut residual);
-        orthonormalise(&mut residual);
+        // Where a projection removes much, its rounding is magnified and it must be repeated.
+        for _ in 0..4 {
+            let removed: f32 = self.project_out(&mut residual).iter().map(|part| part * part).sum();
+            orthonormalise(&mut residual);
+            if removed < 0.25 {
+                break;
+            }
+        }
         residual
     }
 

@@ -6,7 +6,7 @@ mod table;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
 use ndarray::Array2;
 use serde::Serialize;
@@ -16,8 +16,9 @@ use super::harness::{Stage, WrongCall, paths, values};
 use crate::core::{Domains, Labels, Score, Spots};
 use crate::formats::embedding::{self, Embedding};
 use crate::formats::in_file;
-use crate::formats::labels::{self, Assigned, LabelFile};
+use crate::formats::labels::{Columns, Gathered};
 use crate::formats::signature::Signature;
+use crate::formats::spot_table::SpotFinder;
 use crate::formats::tables::{Kind, Outputs, Table, metrics, per_spot};
 use crate::methods::clustering::{Mixture, MixtureRules, number_by_labels};
 use crate::methods::metrics::{Effort, Study, ranking};
@@ -33,13 +34,13 @@ use source::Source;
     evaluate --input embedding.parquet --domains domains.parquet --labels labels.parquet --output metrics.parquet\n  \
     evaluate --input embedding.parquet harmony=other.h5ad:X_harmony --labels labels.parquet --before pca.parquet --output metrics.parquet")]
 pub struct Evaluate {
-    /// Our table, a Parquet or CSV table with a column per dimension, or an h5ad and its obsm KEY
+    /// Our table, a Parquet or CSV table with numbered columns, or an h5ad and its obsm KEY
     #[arg(long, required = true, num_args = 1.., value_name = "[NAME=]FILE[:KEY]", value_parser = Source::parse)]
     input: Vec<Source>,
     /// From find-domains, one per input [default: a mixture with a domain per label]
     #[arg(long, num_args = 1.., value_name = "domains.parquet")]
     domains: Vec<PathBuf>,
-    /// From import-labels, or any table that it reads [default: those of the first input, if it is an h5ad]
+    /// From import-labels, or any table that it reads [default: those of the first h5ad among the inputs]
     #[arg(long, value_name = "labels.parquet")]
     labels: Option<PathBuf>,
     /// From build-graph [default: its default graph on the positions]
@@ -71,6 +72,9 @@ pub struct Settings {
     /// The column of other tools' files that holds the labels [default: label]
     #[arg(long, value_name = "NAME")]
     label_column: Option<String>,
+    /// Without --domains: the mixture's starts, as in find-domains [paper: 1]
+    #[arg(long, value_name = "N", default_value_t = Mixture::DEFAULT_STARTS, value_parser = values::count::<1, 1000>)]
+    starts: usize,
     /// Seeds the clustering and the samples
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -78,6 +82,7 @@ pub struct Settings {
 
 impl Stage for Evaluate {
     const NAME: &str = "evaluate";
+    const PAPER: &[(&str, &str)] = &[("starts", "1")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -106,11 +111,11 @@ impl Stage for Evaluate {
         let names = source::names(&self.input)?;
         let embeddings: Vec<Embedding> = self.input.iter().map(|source| self.read(source)).collect::<Result<_>>()?;
         let spots = self.spots(&embeddings)?;
-        let labels = self.labels(&spots)?;
+        let (labels, finder) = (self.labels(&spots)?, SpotFinder::new(&spots));
         let graph =
             self.graph.as_deref().map_or_else(|| default_graph(&spots), |path| per_spot::read_graph(path, &spots))?;
         let aligned =
-            |(source, embedding): (&Source, Embedding)| in_file(&source.path, || embedding.aligned_to(&spots));
+            |(source, embedding): (&Source, Embedding)| in_file(&source.path, || embedding.aligned_to(&finder));
         let before = self.before.as_ref().map(|source| aligned((source, self.read(source)?))).transpose()?;
         let embeddings: Vec<Array2<f32>> = self.input.iter().zip(embeddings).map(aligned).collect::<Result<_>>()?;
         let domains: Vec<Domains> =
@@ -128,7 +133,7 @@ impl Stage for Evaluate {
                 spots.samples.len(),
                 labels.known().count()
             );
-            let own = if domains.is_empty() { cluster(embedding, &labels, seed)? } else { None };
+            let own = if domains.is_empty() { self.cluster(embedding, &labels)? } else { None };
             scores.push(study.score(embedding, domains.get(number).or(own.as_ref())));
         }
         if scores.len() > 1 {
@@ -152,54 +157,67 @@ impl Evaluate {
         embedding::read(&source.path, source.key.as_deref(), self.settings.sample_column.as_deref())
     }
 
-    /// The rows of one of our own tables if any is given, else those of the first embedding that names its slices.
+    /// The rows of one of our own tables if any is given, else those of the embedding that says most about them.
     fn spots(&self, embeddings: &[Embedding]) -> Result<Spots> {
-        if let Some(path) =
-            self.domains.first().or(self.graph.as_ref()).or(self.labels.as_ref().filter(|path| is_our_table(path)))
-        {
+        let ours =
+            self.labels.iter().chain(self.input.iter().map(|source| &source.path)).filter(|path| is_our_table(path));
+        if let Some(path) = self.domains.iter().chain(&self.graph).chain(ours).next() {
             return per_spot::read_spots(path);
         }
-        let Some(named) = embeddings.iter().find(|embedding| embedding.names_samples) else {
+        let best = self
+            .input
+            .iter()
+            .zip(embeddings)
+            .min_by_key(|(_, own)| (own.names.samples.is_none(), own.positions.is_none()));
+        let (source, embedding) = best.context("there is no input")?;
+        if embedding.names.samples.is_none() {
             warn!("no input says which slice a spot is from, so all count as one; see --sample-column");
-            in_file(&self.input[0].path, || embeddings[0].spots.check_unique())?;
-            return Ok(embeddings[0].spots.clone());
-        };
-        Ok(named.spots.clone())
+        }
+        in_file(&source.path, || embedding.spots())
     }
 
     fn labels(&self, spots: &Spots) -> Result<Labels> {
-        let first = &self.input[0].path;
-        let path = match &self.labels {
+        let columns =
+            Columns { label: self.settings.label_column.as_deref(), sample: self.settings.sample_column.as_deref() };
+        let inputs = || self.input.iter().map(|source| &source.path);
+        let first_h5ad = inputs().find(|path| Signature::of(path).is_ok_and(|signature| signature == Signature::Hdf5));
+        let path = match self
+            .labels
+            .as_ref()
+            .or(first_h5ad)
+            .or(inputs().find(|path| columns.label.is_some() && !is_our_table(path)))
+        {
             Some(path) if is_our_table(path) => return per_spot::read_labels(path, spots),
             Some(path) => path,
-            None if Signature::of(first)? == Signature::Hdf5 => first,
             None => return Ok(Labels::unknown(spots.len())),
         };
-        let mut assigned = Assigned::new(spots);
-        match labels::read(path, self.settings.label_column.as_deref(), self.settings.sample_column.as_deref())? {
-            LabelFile::Rows(rows) => in_file(path, || assigned.add(None, &rows))?,
-            LabelFile::Unlabelled { columns } => ensure!(
-                self.labels.is_none() && self.settings.label_column.is_none(),
-                "{}: it has no such column of labels; --label-column takes one of: {}",
-                path.display(),
-                columns.join(", ")
-            ),
+        let mut gathered = Gathered::new(spots);
+        gathered.add(path, None, columns)?;
+        if let Some(example) = gathered.unlabelled.first().filter(|_| self.labels.is_some() || columns.label.is_some())
+        {
+            bail!("name the column of labels with --label-column; {example}");
         }
-        Ok(assigned.labels())
+        Ok(gathered.labels())
+    }
+
+    /// The mixture of find-domains, if the labels say how many domains there are.
+    fn cluster(&self, embedding: &Array2<f32>, labels: &Labels) -> Result<Option<Domains>> {
+        if labels.names.len() < 2 {
+            return Ok(None);
+        }
+        let clusters = Mixture::fit(
+            embedding,
+            labels.names.len(),
+            self.settings.starts,
+            self.settings.seed,
+            &MixtureRules::DEFAULT,
+        )?
+        .clusters;
+        let numbers = number_by_labels(&clusters, labels);
+        Ok(Some(Domains::from_values(&clusters.iter().map(|&cluster| numbers[cluster as usize]).collect::<Vec<_>>())))
     }
 }
 
 fn is_our_table(path: &Path) -> bool {
     Table::provenance_of(path).is_ok_and(|provenance| provenance.is_some())
-}
-
-/// What find-domains gives by default, if the labels say how many domains there are.
-fn cluster(embedding: &Array2<f32>, labels: &Labels, seed: u64) -> Result<Option<Domains>> {
-    if labels.names.len() < 2 {
-        return Ok(None);
-    }
-    let clusters =
-        Mixture::fit(embedding, labels.names.len(), Mixture::DEFAULT_STARTS, seed, &MixtureRules::DEFAULT)?.clusters;
-    let numbers = number_by_labels(&clusters, labels);
-    Ok(Some(Domains::from_numbers(&clusters.iter().map(|&cluster| numbers[cluster as usize]).collect::<Vec<_>>())))
 }

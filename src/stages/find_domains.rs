@@ -35,7 +35,7 @@ pub struct FindDomains {
     #[arg(long, value_name = "labels.parquet")]
     labels: Option<PathBuf>,
     /// Start the mixture from these domains in place of k-means
-    #[arg(long, value_name = "domains.parquet")]
+    #[arg(long, value_name = "domains.parquet", conflicts_with = "domains")]
     start: Option<PathBuf>,
     /// The table to write
     #[arg(long, value_name = "domains.parquet")]

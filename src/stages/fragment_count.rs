@@ -107,7 +107,7 @@ impl FragmentCount {
             |thread, fragment| counter.add(thread, fragment.contig, [fragment.start, fragment.end], fragment.barcode),
         )?;
         let (counts, tally) = counter.finish(threads);
-        in_file(path, || review(&tally, spots, features))?;
+        in_file(path, || review(&tally, spots, features).and_then(|()| check_coverage(&counts, features, &tally)))?;
         Ok(counts)
     }
 
@@ -211,5 +211,27 @@ fn review(tally: &Tally, spots: &Spots, features: &[Feature]) -> Result<()> {
         tally.fragments - in_spots,
         spots.len()
     );
+    Ok(())
+}
+
+/// A sorted file that was cut short has no fragments on its last contigs, which would look like a batch effect.
+fn check_coverage(counts: &Csr<u32>, features: &[Feature], tally: &Tally) -> Result<()> {
+    /// With this many counts elsewhere, chance cannot leave a tenth of the peaks' contigs empty.
+    const CONCLUSIVE: u64 = 10_000;
+    let mut is_hit = vec![false; features.len()];
+    counts.indices.iter().for_each(|&column| is_hit[column as usize] = true);
+    let contigs = || features.iter().filter_map(|peak| Some(peak.interval.as_ref()?.contig.as_str()));
+    let reached: BTreeSet<&str> =
+        contigs().zip(is_hit).filter_map(|(contig, is_hit)| is_hit.then_some(contig)).collect();
+    let missed: Vec<&str> = contigs().filter(|contig| !reached.contains(contig)).collect();
+    if 10 * missed.len() > features.len() {
+        let cause = format!(
+            "no fragment lies in any of the {} peaks on {}",
+            missed.len(),
+            examples(missed.iter().collect::<BTreeSet<_>>())
+        );
+        ensure!(tally.in_peaks < CONCLUSIVE, "{cause}; the file may be truncated, or else remove those peaks");
+        warn!("{cause}");
+    }
     Ok(())
 }

@@ -10,8 +10,7 @@ use tracing::info;
 use super::harness::Stage;
 use super::harness::values::split_name;
 use crate::core::examples;
-use crate::formats::in_file;
-use crate::formats::labels::{self, Assigned, LabelFile};
+use crate::formats::labels::{Columns, Gathered};
 use crate::formats::tables::{Kind, Outputs, per_spot};
 
 /// Lines up users' labels with the spots of a run.
@@ -75,25 +74,16 @@ impl Stage for ImportLabels {
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let spots = per_spot::read_spots(&self.spots)?;
-        let (mut assigned, mut without_column) = (Assigned::new(&spots), Vec::new());
+        let (mut gathered, column) = (Gathered::new(&spots), self.settings.label_column.as_deref());
         for source in &self.sources {
-            match labels::read(&source.path, self.settings.label_column.as_deref(), None)? {
-                LabelFile::Rows(rows) => in_file(&source.path, || assigned.add(source.sample.as_deref(), &rows))?,
-                LabelFile::Unlabelled { columns } => {
-                    without_column.push(format!("{} has {}", source.path.display(), examples(columns)))
-                }
-            }
+            gathered.add(&source.path, source.sample.as_deref(), Columns { label: column, sample: None })?;
         }
-        if let Some(column) = &self.settings.label_column {
-            ensure!(
-                without_column.len() < self.sources.len(),
-                "no file has the --label-column {column:?}; {}",
-                without_column.join("; ")
-            );
-        } else if !without_column.is_empty() && without_column.len() == self.sources.len() {
-            info!("no matrix has a column `label`; --label-column names another ({})", without_column[0]);
+        if let Some(example) = gathered.unlabelled.first().filter(|_| gathered.unlabelled.len() == self.sources.len()) {
+            ensure!(column.is_none(), "no file has the --label-column {:?}; {example}", column.unwrap_or(""));
+            info!("no matrix has a column `label`; --label-column names another ({example})");
         }
-        let labels = assigned.labels();
+        let labels = gathered.labels();
+        info!("{} labels: {}", labels.names.len(), examples(&labels.names));
         for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()) {
             info!(
                 "{sample}: {} of {} spots have a label",

@@ -1,16 +1,18 @@
 //! `import-slice`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser};
 use serde::Serialize;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::harness::{Stage, WrongCall, paths};
 use crate::core::{BarcodeIndex, Csr, Position, Slice, Spots, examples};
 use crate::formats::h5ad::H5ad;
 use crate::formats::positions::{self, Positions};
+use crate::formats::spot_table::SpotTable;
 use crate::formats::tables::{Outputs, slice};
 use crate::formats::{fingerprint, in_file, sheet};
 
@@ -97,9 +99,10 @@ impl ImportSlice {
         let file = H5ad::open(path)?;
         let (barcodes, features) = (file.barcodes()?, file.features()?);
         ensure!(!barcodes.is_empty() && !features.is_empty(), "the matrix has no spots or no features");
-        let (positions, on_tissue) = match table {
-            Some((path, table)) => (Some(join_positions(&barcodes, &table, path)?), vec![true; barcodes.len()]),
-            None => (file.positions(barcodes.len())?, file.on_tissue(barcodes.len())?),
+        let on_tissue = file.on_tissue(barcodes.len())?;
+        let positions = match table {
+            Some((path, table)) => Some(join_positions(&barcodes, &table, path)?),
+            None => file.positions(barcodes.len())?,
         };
         let is_placed = |row: usize| positions.as_ref().is_none_or(|positions| positions[row].is_some());
         let rows: Vec<usize> = (0..barcodes.len()).filter(|&row| on_tissue[row] && is_placed(row)).collect();
@@ -114,6 +117,7 @@ impl ImportSlice {
         all.check_unique()?;
         let mut slice = Slice { spots: Spots::default(), features, counts, rule: None };
         slice.spots.extend_from(&all, rows);
+        check_one_slice(path, &slice.spots)?;
         let placed = if slice.spots.positions[0].is_some() { "" } else { " without positions" };
         info!(
             "{}: {} spots{placed}, {} {}; {} barcodes left out as off the tissue or without a position",
@@ -125,6 +129,22 @@ impl ImportSlice {
         );
         Ok(slice)
     }
+}
+
+/// Stacked slices would be taken for one, with neighbours across them and nothing integrated.
+fn check_one_slice(path: &Path, spots: &Spots) -> Result<()> {
+    let samples: BTreeSet<String> =
+        SpotTable::open(path, |_, _| false)?.spot_names(None)?.samples.into_iter().flatten().collect();
+    if samples.len() > 1 {
+        let places: BTreeSet<_> = spots.positions.iter().flatten().map(|position| position.map(f64::to_bits)).collect();
+        let cause = format!("its `obs` names several samples or batches ({})", examples(&samples));
+        ensure!(
+            places.is_empty() || 4 * places.len() > 3 * spots.len(),
+            "{cause}, which share positions; save each slice as an h5ad of its own"
+        );
+        warn!("{}: {cause}, but it is taken as one slice", path.display());
+    }
+    Ok(())
 }
 
 fn join_positions(barcodes: &[String], table: &Positions, path: &Path) -> Result<Vec<Option<Position>>> {

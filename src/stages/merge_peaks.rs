@@ -77,6 +77,19 @@ impl Stage for MergePeaks {
                 self.inputs[0].display()
             );
         }
+        if let Some((path, _)) = self
+            .inputs
+            .iter()
+            .zip(&sets)
+            .find(|(_, set)| Feature::are_row_numbers(set.iter().map(|feature| &feature.id)))
+        {
+            let cause = format!(
+                "{}: its features are only numbered; name them in `var`, as genes or as chr1:100-200",
+                path.display()
+            );
+            ensure!(sets.iter().all(|set| *set == sets[0]), cause);
+            warn!("{cause}. They are taken for genes, in the same order in every slice");
+        }
         let common = match modality {
             Modality::Genes => shared_genes(&sets),
             Modality::Peaks => self.merged(&sets),

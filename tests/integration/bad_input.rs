@@ -21,6 +21,17 @@ fn truncated_fragments_are_refused_even_between_blocks() {
 }
 
 #[test]
+fn plain_fragments_that_were_cut_are_refused() {
+    let lab = with_fragments();
+    let text = sliceweave::formats::text::read(&lab.path("data/slice0.fragments.tsv.gz")).unwrap();
+    let call = format!("{COUNT} --peaks data/slice0.peaks.bed --fragments cut.tsv");
+    lab.write("cut.tsv", &text[..text.len() - 8]);
+    lab.fails(&call, 1, &["cut.tsv", "truncated"]);
+    lab.write("cut.tsv", text.split_inclusive('\n').filter(|line| !line.starts_with("chr5")).collect::<String>());
+    lab.fails(&call, 1, &["cut.tsv", "chr5", "truncated"]);
+}
+
+#[test]
 fn fragments_of_other_spots_or_another_genome_are_refused() {
     let lab = with_fragments();
     lab.write("other.tsv", "chr1\t2100\t2200\tGATTACA\n");
@@ -90,6 +101,12 @@ fn tables_of_the_wrong_kind_or_of_other_rows_are_refused() {
         1,
         &["labels.csv", "GATTACA"],
     );
+    lab.write("labels.csv", "sample,barcode,label\nslice0,GATTACA,a\n");
+    lab.fails(
+        "import-labels --spots out/pca.parquet --output l.parquet slice1=labels.csv",
+        1,
+        &["only for other samples"],
+    );
     lab.fails("import-labels --spots out/pca.parquet --output l.parquet data/slice0.h5ad", 1, &["in several slices"]);
     lab.fails(
         "train --input out/pca.parquet --output e.parquet --losses l.parquet --generator-rate 1e25",
@@ -101,7 +118,11 @@ fn tables_of_the_wrong_kind_or_of_other_rows_are_refused() {
 #[test]
 fn an_output_replaces_neither_an_input_nor_someone_elses_folder() {
     let lab = with_fragments();
-    lab.fails("merge-peaks --output data/../data/slice0.peaks.bed data/slice0.peaks.bed", 2, &["would overwrite"]);
+    lab.fails("merge-peaks --output data/slice0.peaks.bed s.slice", 2, &["stages write Parquet"]);
+    lab.ok("merge-peaks --output peaks.parquet data/slice0.peaks.bed");
+    lab.fails("merge-peaks --output data/../peaks.parquet peaks.parquet", 2, &["would overwrite"]);
+    lab.write("notes", "mine");
+    lab.fails("merge-peaks --output notes peaks.parquet", 2, &["not an output of ours"]);
     lab.fails("import-slice --sample s --positions quick.yaml --output data", 2, &["not an output of ours"]);
     lab.write("samples.csv", "mine");
     lab.fails("simulate-slices --outdir .", 1, &["samples.csv", "not simulated"]);

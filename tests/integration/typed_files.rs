@@ -1,6 +1,7 @@
 //! Tables as people save and type them read the same as clean ones.
 
-use sliceweave::formats::labels::{self, LabelFile};
+use sliceweave::core::{Labels, Spots};
+use sliceweave::formats::labels::{Columns, Gathered};
 use sliceweave::formats::{bed, positions, sheet};
 
 use crate::support::Lab;
@@ -49,6 +50,7 @@ fn positions() {
     for (text, cause) in [
         ("barcode;x;y\nA;1,234;2\n", "decimals or thousands"),
         ("barcode,x,y\n\nA,1,2\nB,one,2\n", "line 4"),
+        ("A,one,2\nB,1,2\n", "line 1"),
         ("barcode,x,y\nA,1,2\nA,2,2\n", "occurs twice"),
         ("barcode,x,y\nA,1,2\nB,1,5,2,5\n", "line 3"),
     ] {
@@ -59,22 +61,27 @@ fn positions() {
 
 #[test]
 fn labels() {
+    let spots = Spots::of_sample("s", ["AAC", "AAG", "AAT", "ACA"].map(str::to_owned).into(), vec![None; 4]);
     let lab = Lab::new();
     let others = ["barcode,region\nAAC,Layer 1\nAAG,NA\nAAT,海馬\nACA,\n", "AAC\tLayer 1\nAAG\tNA\nAAT\t海馬\nACA\t\n"];
     for form in forms("barcode,label\nAAC,Layer 1\nAAG,NA\nAAT,海馬\nACA,\n").into_iter().chain(others.map(Vec::from))
     {
         lab.write("l", &form);
-        let Ok(LabelFile::Rows(rows)) = labels::read(&lab.path("l"), None, None) else {
-            panic!("{}", form.escape_ascii())
-        };
-        let read: Vec<_> = rows.iter().map(|row| (row.barcode.as_str(), row.label.as_deref())).collect();
+        let mut gathered = Gathered::new(&spots);
+        gathered
+            .add(&lab.path("l"), Some("s"), Columns::default())
+            .unwrap_or_else(|error| panic!("{error:#}\n{}", form.escape_ascii()));
         assert_eq!(
-            read,
-            [("AAC", Some("Layer 1")), ("AAG", None), ("AAT", Some("海馬")), ("ACA", None)],
+            gathered.labels(),
+            Labels::from_names(&[Some("Layer 1"), None, Some("海馬"), None]),
             "{}",
             form.escape_ascii()
         );
     }
+    lab.write("l", "barcode,label\nAAC-1,1.0\nAAG-1,1\nAAT-1,1.5\n");
+    let mut gathered = Gathered::new(&spots);
+    gathered.add(&lab.path("l"), None, Columns::default()).unwrap();
+    assert_eq!(gathered.labels().names, ["1", "1.5"]);
 }
 
 #[test]

@@ -14,7 +14,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from support.programs import stage
 from support.tables import SPOT_COLUMNS, read_embedding
 
-pytestmark = pytest.mark.parametrize("name", ["scenario-6", "marrow-spots"])
+pytestmark = [
+    pytest.mark.parametrize("name", ["scenario-6", "marrow-spots"]),
+    pytest.mark.filterwarnings("ignore:.*default backend for leiden"),
+]
 
 
 def domains(folder, scratch, **flags):
@@ -50,7 +53,8 @@ def test_leiden_reaches_leidenalgs_modularity_on_scanpys_graph(results, tmp_path
     scanpy.tl.leiden(data, flavor="leidenalg")
     graph = igraph.Graph.Weighted_Adjacency(data.obsp["connectivities"], mode="undirected")
     ours, theirs = (
-        graph.modularity(own, "weight") for own in (domains(results(name), tmp_path), data.obs.leiden.cat.codes)
+        graph.modularity(own, "weight")
+        for own in (domains(results(name), tmp_path), data.obs.leiden.cat.codes.tolist())
     )
     assert ours > theirs - 0.005
     assert len(set(domains(results(name), tmp_path, clustering="leiden", domains=6))) == 6

@@ -14,6 +14,7 @@ def test_every_form_of_one_embedding_scores_the_same_and_noise_ranks_last(result
     wide = pd.concat([spots[SPOT_COLUMNS], pd.DataFrame(values).add_prefix("PC")], axis=1).sample(
         frac=1, random_state=0
     )
+    wide = wide.assign(nCount_ATAC=np.arange(len(wide)) * 1e3, celltype=spots.label.str[-1].astype(int))
     wide.to_parquet(tmp_path / "wide.parquet")
     wide.to_csv(tmp_path / "european.csv", sep=";", decimal=",")
     pd.DataFrame(values, index=spots["sample"] + "#" + spots.barcode).to_csv(tmp_path / "tagged.csv")
@@ -40,6 +41,14 @@ def test_every_form_of_one_embedding_scores_the_same_and_noise_ranks_last(result
         stage(
             "evaluate", input=tmp_path / "short.csv", labels=folder / "labels.parquet", output=tmp_path / "no.parquet"
         )
+
+
+def test_slices_with_the_same_barcodes_are_never_paired_by_guess(tmp_path):
+    spots = pd.DataFrame({"sample": TWO, "barcode": [f"spot{row % 60}" for row in range(120)], "x": None, "y": None})
+    ours = write_embedding(tmp_path / "ours.parquet", spots, RANDOM)
+    pd.DataFrame(RANDOM, index=spots.barcode).to_csv(tmp_path / "other.csv")
+    with pytest.raises(RuntimeError, match="could be in several slices"):
+        stage("evaluate", input=[tmp_path / "other.csv", ours], output=tmp_path / "m.parquet")
 
 
 RANDOM = np.random.default_rng(0).normal(size=(120, 4))

@@ -56,3 +56,15 @@ def test_labels_in_every_encoding(tmp_path, column, expected):
     output = tmp_path / "labels.parquet"
     stage("import-labels", f"s={tmp_path}/m.h5ad", spots=tmp_path / "s.slice", label_column="region", output=output)
     assert pd.read_parquet(output).label.fillna("none").tolist() == [expected, "none"] * 35
+
+
+def test_numbered_features_take_their_intervals_from_var(tmp_path):
+    starts = np.arange(30) * 1000
+    imported(tmp_path, COUNTS, var={"chr": ["chr2"] * 30, "start": starts, "stop": starts + 500})
+    assert pd.read_parquet(tmp_path / "s.slice" / "features.parquet").id[1] == "chr2:1000-1500"
+
+
+def test_stacked_slices_are_not_taken_for_one(tmp_path):
+    positions = np.tile(np.arange(70.0).reshape(35, 2), (2, 1))
+    with pytest.raises(RuntimeError, match="several samples"):
+        imported(tmp_path, COUNTS, obs={"sample": ["a"] * 35 + ["b"] * 35}, obsm={"spatial": positions})

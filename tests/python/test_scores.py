@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scanpy
+import scib_metrics
 import scipy.stats
 from sklearn import metrics
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
@@ -83,14 +84,16 @@ def test_annotation_scores(case):
 
 
 def test_against_scib_metrics(case):
-    before = read_embedding(case.folder / "pca.parquet")
-    theirs = reference_scores.scib(case.points, case.labels, case.slices)
-    print(case.name, "kBET", case.pooled.kbet, "scib-metrics", theirs["kbet"])
-    theirs["batch_pcr"] = reference_scores.batch_pcr(case.all_points, before, case.everything["sample"].to_numpy(str))
-    assert_scores(
-        case.pooled, {name: theirs[name] for name in ("label_asw", "batch_asw", "batch_pcr", "graph_connectivity")}
-    )
-    assert_scores(case.pooled, {"kbet": theirs["kbet"]}, 0.05)
+    before, all_slices = read_embedding(case.folder / "pca.parquet"), case.everything["sample"].to_numpy(str)
+    # scib gives its function Scanpy's symmetric graph; scib-metrics by itself would use a directed one.
+    symmetric = SimpleNamespace(knn_graph_distances=fuzzy_graph(case.points, 15).obsp["connectivities"])
+    theirs = {
+        "label_asw": scib_metrics.silhouette_label(case.points, case.labels),
+        "batch_asw": scib_metrics.silhouette_batch(case.points, case.labels, case.slices),
+        "batch_pcr": reference_scores.batch_pcr(case.all_points, before, all_slices),
+        "graph_connectivity": scib_metrics.graph_connectivity(symmetric, case.labels),
+    }
+    assert_scores(case.pooled, theirs)
 
 
 def test_kbet_against_dense_diffusion(case):
@@ -142,17 +145,16 @@ def test_isolated_labels_and_summary(case):
         best = max(
             best, *(metrics.f1_score(isolated, data.obs.leiden == own) for own in data.obs.leiden.cat.categories)
         )
-    print("isolated F1", case.pooled.isolated_label_f1, "Scanpy", best)
     assert_scores(case.pooled, {"isolated_label_f1": best}, 0.05)
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_morans_i_and_join_counts(case):
-    graph, ours = read_graph(case.folder / "graph.parquet"), case.table.set_index("region", append=True).value
+    graph, ours = read_graph(case.folder / "graph.parquet").copy(), case.table.set_index("region", append=True).value
     graph.setdiag(0)
     graph.eliminate_zeros()
     for sample, own in case.everything.groupby("sample"):
-        weights = libpysal.weights.W.from_sparse(graph[own.index][:, own.index])
+        weights = libpysal.weights.W(dict(enumerate(graph[own.index][:, own.index].tolil().rows)))
         for domain in set(own.domain):
             inside = (own.domain == domain).to_numpy(float)
             assert ours["morans_i", sample, str(domain)] == pytest.approx(

@@ -40,13 +40,6 @@ impl Table {
         storage::provenance_in(storage::read_schema(path)?.as_ref())
     }
 
-    /// Whether a stage wrote it, or it has the columns of our embeddings.
-    pub fn is_ours_or_like_ours(path: &Path) -> Result<bool> {
-        let schema = storage::read_schema(path)?;
-        Ok(storage::provenance_in(&schema)?.is_some()
-            || ["sample", "barcode", "embedding"].iter().all(|name| schema.index_of(name).is_ok()))
-    }
-
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.schema_ref().fields().iter().map(|field| field.name().as_str())
     }

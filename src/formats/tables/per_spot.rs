@@ -8,7 +8,7 @@ use ndarray::Array2;
 
 use super::{Columns, Kind, Table};
 use crate::core::{Domains, Graph, Labels, Spots};
-use crate::formats::in_file;
+use crate::formats::{in_file, text};
 
 pub(super) const SPOT_COLUMNS: [&str; 4] = ["sample", "barcode", "x", "y"];
 
@@ -60,7 +60,7 @@ pub fn read_embedding(path: &Path, kinds: &[Kind]) -> Result<(Spots, Array2<f32>
     in_file(path, || {
         let table = Table::read(path, kinds)?;
         let (spots, embedding) = (checked(spots_of(&table)?)?, matrix_of(&table, "embedding")?);
-        check_finite(&spots, &embedding).map(|()| (spots, embedding))
+        check_finite(&spots.barcodes, &embedding).map(|()| (spots, embedding))
     })
 }
 
@@ -75,12 +75,12 @@ pub fn matrix_of(table: &Table, name: &str) -> Result<Array2<f32>> {
     Ok(Array2::from_shape_vec((table.rows(), width), values)?)
 }
 
-pub fn check_finite(spots: &Spots, embedding: &Array2<f32>) -> Result<()> {
+pub fn check_finite(barcodes: &[String], embedding: &Array2<f32>) -> Result<()> {
     /// Squared distances must fit in 32 bits.
     const LARGEST: f32 = 1e15;
     match embedding.indexed_iter().find(|(_, value)| value.is_nan() || value.abs() > LARGEST) {
         Some(((row, _), value)) => {
-            bail!("the embedding of barcode {:?} holds {value}; give finite values", spots.barcodes[row])
+            bail!("the embedding of barcode {:?} holds {value}; give finite values", barcodes[row])
         }
         None => Ok(()),
     }
@@ -120,7 +120,13 @@ pub fn read_graph(path: &Path, spots: &Spots) -> Result<Graph> {
         if let Some(stray) = neighbours.iter().find(|&&row| row as usize >= spots.len()) {
             bail!("neighbour {stray} is not one of the {} rows; number the rows from 0", spots.len());
         }
-        Ok(Graph { offsets, neighbours })
+        let graph = Graph { offsets, neighbours };
+        if let Some((row, other)) = graph.edges().find(|&(row, other)| spots.slice[row] != spots.slice[other]) {
+            bail!(
+                "row {row} is linked to row {other} of another slice; number the rows through the whole table, and link within slices"
+            );
+        }
+        Ok(graph)
     })
 }
 
@@ -129,7 +135,11 @@ pub fn label_columns(spots: &Spots, labels: &Labels) -> Columns {
 }
 
 pub fn read_labels(path: &Path, spots: &Spots) -> Result<Labels> {
-    read_aligned(path, Kind::Labels, spots, |table| Ok(Labels::from_names(&table.strings("label")?)))
+    read_aligned(path, Kind::Labels, spots, |table| {
+        Ok(Labels::from_names(
+            &table.strings("label")?.iter().map(|cell| cell.as_deref().and_then(text::label)).collect::<Vec<_>>(),
+        ))
+    })
 }
 
 pub fn domain_columns(spots: &Spots, domains: &[u32]) -> Columns {
@@ -138,7 +148,13 @@ pub fn domain_columns(spots: &Spots, domains: &[u32]) -> Columns {
 
 pub fn read_domains(path: &Path, spots: &Spots) -> Result<Domains> {
     read_aligned(path, Kind::Domains, spots, |table| {
-        let numbers: Option<Vec<i64>> = table.numbers::<Int64Type>("domain")?.into_iter().collect();
-        Ok(Domains::from_numbers(&numbers.context("column `domain` has a missing value")?))
+        const GAP: &str = "column `domain` has a missing value";
+        Ok(if table.holds_numbers("domain") {
+            Domains::from_values(
+                &table.numbers::<Int64Type>("domain")?.into_iter().collect::<Option<Vec<_>>>().context(GAP)?,
+            )
+        } else {
+            Domains::from_values(&table.required_strings("domain")?)
+        })
     })
 }

@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use super::provenance::{METADATA_KEY, Provenance};
 use crate::formats::signature::Signature;
 
-const DAMAGED: &str = "the table is truncated or damaged; copy it again, or rerun the stage that wrote it";
+const DAMAGED: &str = "the table is truncated, damaged or compressed with Brotli; copy or write it again";
 
 pub fn read_schema(path: &Path) -> Result<Arc<Schema>> {
     Ok(match Signature::of(path)? {

@@ -5,6 +5,8 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
+use super::column_key;
+
 /// In order of preference when two fit equally well. A comma may be a decimal mark, so it comes late.
 const SEPARATORS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 const LINES_SNIFFED: usize = 200;
@@ -118,14 +120,4 @@ fn split(text: &str, separator: u8, most_rows: usize) -> Result<Vec<Row>> {
 fn unquoted(cell: &str) -> &str {
     let quoted = cell.strip_prefix(' ').and_then(|cell| cell.trim().strip_prefix('"')?.strip_suffix('"'));
     quoted.unwrap_or(cell).trim()
-}
-
-/// A column name without case, spaces or punctuation: `Array Row` is `arrayrow`.
-pub fn column_key(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// Whether a cell is one of the ways in which R, pandas and Excel write "unknown".
-pub fn is_missing(cell: &str) -> bool {
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"].contains(&cell)
 }

@@ -23,6 +23,8 @@ struct Ends {
     head: Vec<u8>,
     tail: Vec<u8>,
     whole_lines: usize,
+    /// The tabs on the last whole line.
+    tabs: usize,
     /// The line, counted from 0 among the whole lines.
     fault: Option<(usize, String)>,
 }
@@ -70,7 +72,17 @@ fn parse_whole_lines(text: &[u8], parse: impl FnOnce(&[u8]) -> Result<(), LineEr
     let (lines, tail) = rest.split_at(memrchr(b'\n', rest).map_or(0, |end| end + 1));
     let newlines = |text| memchr_iter(b'\n', text).count();
     let fault = parse(lines).err().map(|error| (newlines(&lines[..error.offset]), error.message));
-    Ends { head: head.to_vec(), tail: tail.to_vec(), whole_lines: newlines(lines), fault }
+    Ends {
+        head: head.to_vec(),
+        tail: tail.to_vec(),
+        whole_lines: newlines(lines),
+        tabs: tabs(lines.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default()),
+        fault,
+    }
+}
+
+fn tabs(line: &[u8]) -> usize {
+    memchr_iter(b'\t', line).count()
 }
 
 /// Joins and parses the lines that straddle two pieces, and turns the first fault into an error.
@@ -82,7 +94,7 @@ fn parse_split_lines(
         let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
         parse(line).map_err(|error| anyhow!("line {number}: {}", error.message))
     };
-    let (mut line, mut number) = (Vec::new(), 1);
+    let (mut line, mut number, mut usual_tabs) = (Vec::new(), 1, 0);
     for ends in pieces {
         line.extend(ends.head);
         ensure!(
@@ -94,9 +106,13 @@ fn parse_split_lines(
             if let Some((offset, message)) = ends.fault {
                 bail!("line {}: {message}", number + 1 + offset);
             }
+            usual_tabs = if ends.whole_lines > 0 { ends.tabs } else { tabs(&line) };
             (line, number) = (ends.tail, number + 1 + ends.whole_lines);
         }
     }
+    // This is the only sign that a plain file gives of having been cut.
+    let is_cut = !line.trim_ascii().is_empty() && tabs(&line) < usual_tabs.min(4);
+    ensure!(!is_cut, "line {number}: the file ends in mid-line, so it is truncated; copy or download it again");
     line.push(b'\n');
     parse_line(&line, number)
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::WrongCall;
 use crate::formats::in_file;
+use crate::formats::signature::Signature;
 use crate::formats::tables::slice::is_replaceable;
 
 pub fn check_input(path: &Path) -> Result<()> {
@@ -38,7 +39,17 @@ pub fn check(inputs: &[&Path], config: Option<&Path>, outputs: &[&Path]) -> Resu
         let refuse = |cause: String| {
             bail!(WrongCall(format!("{}: {cause}; choose another name for the output", output.display())))
         };
-        if output.exists() && !output.is_file() && !is_replaceable(output) {
+        let is_named = |suffixes: &[&str]| {
+            output.extension().is_some_and(|own| suffixes.iter().any(|suffix| own.eq_ignore_ascii_case(suffix)))
+        };
+        if is_named(&["csv", "tsv", "txt", "bed", "narrowPeak", "gz", "h5ad", "h5", "yaml"]) {
+            return refuse("stages write Parquet, not what this name says".to_owned());
+        }
+        let is_ours =
+            || is_named(&["parquet", "arrow", "safetensors"]) || Signature::of(output).is_ok_and(Signature::is_table);
+        if fs::metadata(output)
+            .is_ok_and(|old| if old.is_file() { old.len() > 0 && !is_ours() } else { !is_replaceable(output) })
+        {
             return refuse("this exists and is not an output of ours".to_owned());
         }
         if let Some(other) =

@@ -1,0 +1,117 @@
+//! Finds the spots of a run that another tool's rows are about.
+
+use crate::core::{BarcodeIndex, Spots};
+
+/// How tools tag a barcode with its slice's name or number when they stack slices. Each gives the bare barcode.
+const SPELLINGS: [for<'a> fn(&'a str, &str, usize) -> Option<&'a str>; 5] = [
+    |barcode, _, _| Some(barcode),
+    |barcode, sample, _| barcode.strip_prefix(sample)?.strip_prefix(['_', '#', ':', '-']),
+    |barcode, sample, _| barcode.strip_suffix(sample)?.strip_suffix(['-', '_']),
+    // anndata counts from 0, and Seurat from 1.
+    |barcode, _, slice| {
+        barcode.rsplit_once('-').filter(|(_, number)| number.parse() == Ok(slice)).map(|(bare, _)| bare)
+    },
+    |barcode, _, slice| {
+        barcode.rsplit_once('_').filter(|(_, number)| number.parse() == Ok(slice + 1)).map(|(bare, _)| bare)
+    },
+];
+const PROBED_ROWS: usize = 200;
+
+/// What a table calls its rows.
+pub struct SpotNames {
+    pub samples: Option<Vec<String>>,
+    pub barcodes: Vec<String>,
+}
+
+impl SpotNames {
+    pub fn describe(&self, row: usize) -> String {
+        self.samples
+            .as_ref()
+            .map_or(self.barcodes[row].clone(), |samples| format!("{} {}", samples[row], self.barcodes[row]))
+    }
+
+    /// As the spots of a run, with bare barcodes if every one is tagged with its sample's name.
+    pub fn to_spots(&self, unnamed_sample: &str) -> Spots {
+        let sample = |row: usize| self.samples.as_ref().map_or(unnamed_sample, |samples| &samples[row]);
+        let rows = 0..self.barcodes.len();
+        let spelled = |spelling: usize| {
+            rows.clone().map(|row| SPELLINGS[spelling](&self.barcodes[row], sample(row), 0)).collect::<Option<Vec<_>>>()
+        };
+        let mut spots = Spots::default();
+        let barcodes = [1, 2, 0].into_iter().find_map(spelled).unwrap_or_default();
+        barcodes.into_iter().enumerate().for_each(|(row, barcode)| spots.push(sample(row), barcode, None));
+        spots
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Match {
+    Spot(usize),
+    /// Several slices have the barcode, and the table does not say which is meant.
+    Ambiguous,
+    /// The row belongs to a slice that was not asked for.
+    Elsewhere,
+    None,
+}
+
+pub struct SpotFinder<'a> {
+    pub spots: &'a Spots,
+    rows_by_slice: Vec<Vec<usize>>,
+    barcodes_by_slice: Vec<BarcodeIndex>,
+}
+
+impl<'a> SpotFinder<'a> {
+    pub fn new(spots: &'a Spots) -> Self {
+        let rows_by_slice = spots.rows_by_slice();
+        let index =
+            |rows: &Vec<usize>| BarcodeIndex::new(&rows.iter().map(|&row| &spots.barcodes[row]).collect::<Vec<_>>());
+        Self { spots, barcodes_by_slice: rows_by_slice.iter().map(index).collect(), rows_by_slice }
+    }
+
+    /// The slice of this name, in any case.
+    pub fn slice_named(&self, name: &str) -> Option<usize> {
+        let samples = &self.spots.samples;
+        samples
+            .iter()
+            .position(|sample| sample == name)
+            .or(samples.iter().position(|sample| sample.eq_ignore_ascii_case(name)))
+    }
+
+    /// Whether any of the table's names for samples is one of ours. If none is, they are ignored.
+    pub fn knows_samples_of(&self, names: &SpotNames) -> bool {
+        names.samples.iter().flatten().any(|name| self.slice_named(name).is_some())
+    }
+
+    /// Each row's spot, in the slice `only` if that is given.
+    pub fn find(&self, names: &SpotNames, only: Option<usize>) -> Vec<Match> {
+        let samples = names.samples.as_ref().filter(|_| self.knows_samples_of(names));
+        let find = |spelling: usize, row: usize| {
+            let slices = match (samples.map(|samples| self.slice_named(&samples[row])), only) {
+                (Some(named), Some(only)) if named != Some(only) => return Match::Elsewhere,
+                (Some(None), None) => return Match::None,
+                (Some(Some(slice)), _) | (_, Some(slice)) => slice..slice + 1,
+                (None, None) => 0..self.spots.samples.len(),
+            };
+            let mut found = slices.filter_map(|slice| {
+                let barcode = SPELLINGS[spelling](&names.barcodes[row], &self.spots.samples[slice], slice)?;
+                Some(self.rows_by_slice[slice][self.barcodes_by_slice[slice].find(barcode.as_bytes())? as usize])
+            });
+            found
+                .next()
+                .map_or(Match::None, |spot| if found.next().is_some() { Match::Ambiguous } else { Match::Spot(spot) })
+        };
+        let rows = 0..names.barcodes.len();
+        let probes = rows.clone().step_by(rows.len().div_ceil(PROBED_ROWS).max(1));
+        let spelling = (0..SPELLINGS.len())
+            .min_by_key(|&spelling| probes.clone().filter(|&row| find(spelling, row) == Match::None).count());
+        rows.map(|row| find(spelling.unwrap_or(0), row)).collect()
+    }
+
+    /// Whether the rows are the spots in order, and that order could not be another order of the slices.
+    pub fn is_in_order(&self, names: &SpotNames) -> bool {
+        let lists: Vec<Vec<&String>> =
+            self.rows_by_slice.iter().map(|rows| rows.iter().map(|&row| &self.spots.barcodes[row]).collect()).collect();
+        names.barcodes == self.spots.barcodes
+            && lists.iter().enumerate().all(|(slice, list)| !lists[..slice].contains(list))
+    }
+}
