@@ -1,8 +1,9 @@
 #!/usr/bin/env nextflow
 
 include { helpText ; parameterFaults ; readSchema } from './functions/parameters'
-include { optionalFile } from './functions/plan'
-include { SLICEWEAVE   } from './subworkflows/sliceweave'
+include { protectFromStubs } from './functions/overwriting'
+include { optionalFile     } from './functions/plan'
+include { SLICEWEAVE       } from './subworkflows/sliceweave'
 
 workflow {
     def schema = readSchema(projectDir.resolve('nextflow_schema.json'))
@@ -15,8 +16,11 @@ workflow {
     }
     else {
         def options = params.subMap(
-            ['preset', 'method', 'domains', 'seed', 'label_column', 'device', 'peaks', 'pca', 'graph', 'embedding']
+            ['preset', 'method', 'domains', 'seed', 'label_column', 'device', 'peaks', 'pca', 'graph', 'embedding', 'outdir']
         )
+        if (workflow.stubRun) {
+            protectFromStubs(options)
+        }
         SLICEWEAVE(channel.value(optionalFile(params.input)), optionalFile(params.settings), options)
     }
 }

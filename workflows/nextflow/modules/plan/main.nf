@@ -10,7 +10,8 @@ process SLICEWEAVE_PLAN {
     val options
 
     output:
-    path 'plan', emit: plan
+    // File by file, since publishing a folder deletes all that was in one of that name.
+    path 'plan/*', emit: files
     tuple val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), emit: versions
 
     script:

@@ -6,5 +6,5 @@ input:
   - settings: The settings file, or an empty list
   - options: A map of further flags of `sliceweave plan` and their values
 output:
-  plan: A folder with the clean sheet and a settings file for each stage
+  files: The clean sheet and a settings file for each stage, all in a folder named plan
   versions: The program's name and version, which all its binaries share

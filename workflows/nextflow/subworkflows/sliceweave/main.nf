@@ -1,5 +1,6 @@
 // The graph of stages, as in src/driver/tasks.rs.
 
+include { protectInputs } from '../../functions/overwriting'
 include { optionalFile ; readSheet } from '../../functions/plan'
 include { SLICEWEAVE_ANNOTATE       } from '../../modules/annotate'
 include { SLICEWEAVE_BUILD_GRAPH    } from '../../modules/build_graph'
@@ -21,11 +22,20 @@ workflow SLICEWEAVE {
     options       // a map of the flags of `sliceweave run`, such as [domains: 7, pca: 'mine.parquet']
 
     main:
-    // A container sees the sheet's folder only under its real name.
-    ch_located = ch_sheet.map { sheet -> [sheet.parent.toRealPath().resolve(sheet.name).toString(), sheet] }
-    SLICEWEAVE_PLAN(ch_located, settings_file, options.collectEntries { name, value -> [name, value?.toString()] })
+    ch_located = ch_sheet.map { sheet ->
+        protectInputs([sheet, settings_file, options.peaks, options.pca, options.graph, options.embedding], options)
+        // A container sees the sheet's folder only under its real name.
+        [sheet.parent.toRealPath().resolve(sheet.name).toString(), sheet]
+    }
+    def plan_flags = options.findAll { name, _value -> name != 'outdir' }
+    SLICEWEAVE_PLAN(ch_located, settings_file, plan_flags.collectEntries { name, value -> [name, value?.toString()] })
     versions = SLICEWEAVE_PLAN.out.versions
-    plan = SLICEWEAVE_PLAN.out.plan.collect().map { folders -> folders.first() }
+    // Every stage waits for this, so none publishes before the check.
+    plan = SLICEWEAVE_PLAN.out.files.collect().map { written ->
+        def folder = written.first().parent
+        protectInputs(readSheet(folder).collectMany { row -> [row.matrix, row.fragments, row.peaks, row.positions, row.labels] }, options)
+        folder
+    }
     ch_rows = plan.map { folder -> readSheet(folder) }
     ch_each_row = ch_rows.flatMap()
 

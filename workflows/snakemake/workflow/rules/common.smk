@@ -1,6 +1,7 @@
 # The config, and the functions through which rules read the plan.
 
 import csv
+import functools
 import hashlib
 import os
 import shlex
@@ -24,9 +25,11 @@ STAGES = [
     "evaluate",
 ]
 OWN_FILES = ["peaks", "pca", "graph", "embedding"]
+FILE_COLUMNS = ["matrix", "fragments", "peaks", "positions", "labels"]
 PLAN_FLAGS = ["preset", "method", "domains", "seed", "label_column", "device"]
 
 IMAGE = config.get("container")
+REDUCES = not (config.get("pca") or config.get("embedding"))
 
 
 def environment(wildcards: Any) -> str | None:
@@ -56,6 +59,46 @@ def optional(*names: str) -> Callable[..., str]:
     return lambda wildcards, input: flags(**{name: input[name] for name in names})
 
 
+def results_folder() -> Path:
+    return Path(str(rules.plan.output.sheet)).parent.parent
+
+
+def replaced_results() -> list[Path]:
+    """The files and folders that this run may write again."""
+    plan = [Path(str(path)) for path in rules.plan.output]
+    results = results_folder()
+    names = ["labels", "domains", "annotations", "metrics"]
+    names += [] if config.get("graph") else ["graph"]
+    names += [] if config.get("embedding") else ["embedding", "losses"]
+    folders = []
+    if REDUCES:
+        names += ["pca", "dropped"] + ([] if config.get("peaks") else ["peaks"])
+        folders = [*results.glob("slices/*.slice"), *results.glob("counts/*.counts")]
+    return plan + [results / f"{name}.parquet" for name in names] + folders
+
+
+@functools.cache
+def protect(*inputs: str | None) -> None:
+    """Snakemake deletes a job's outputs before it starts, even one that is an input under another spelling."""
+    results = {path.resolve() for path in replaced_results()}
+    for path in filter(None, inputs):
+        real = Path(path).resolve()
+        if results & {real, *real.parents}:
+            raise WorkflowError(
+                f"the run would overwrite its input {path}; move that, or choose another folder for the results"
+            )
+
+
+def given_sheet(wildcards: Any) -> str:
+    # Snakemake takes files of which it has no record for current, whatever settings made them.
+    if (results_folder() / ".sliceweave").exists():
+        raise WorkflowError(
+            f"`sliceweave run` wrote {results_folder()}; move that folder, or choose another for the results"
+        )
+    protect(*map(config.get, ["input", "settings", *OWN_FILES]))
+    return config["input"]
+
+
 def planned(stage: str) -> str:
     return checkpoints.plan.get().output.settings[STAGES.index(stage)]
 
@@ -65,9 +108,7 @@ def settings_file(stage: str) -> Callable[..., str]:
 
     def when_slices_are_known(wildcards: Any) -> str:
         # Snakemake takes back its decision to rerun a job only if that job itself waits for the checkpoint.
-        if stage != "import-slice" and not (
-            config.get("pca") or config.get("embedding")
-        ):
+        if stage != "import-slice" and REDUCES:
             for name in slices():
                 imported(name)
         return ancient(str(planned(stage)))
@@ -84,7 +125,9 @@ def slices() -> dict[str, dict[str, str]]:
     """Each slice's row of the clean sheet, in the sheet's order."""
     sheet = checkpoints.plan.get().output.sheet
     with open(sheet, newline="", encoding="utf-8") as lines:
-        return {row["sample"]: row for row in csv.DictReader(lines)}
+        rows = {row["sample"]: row for row in csv.DictReader(lines)}
+    protect(*(row[column] for row in rows.values() for column in FILE_COLUMNS))
+    return rows
 
 
 def slice_names(wildcards: Any) -> list[str]:

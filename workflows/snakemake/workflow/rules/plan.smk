@@ -1,7 +1,7 @@
 # A job, not a call while parsing, so that it can run in the container or the conda environment.
 checkpoint plan:
     input:
-        sheet=config["input"],
+        sheet=given_sheet,
         config=config.get("settings") or [],
     output:
         sheet="<results>/plan/samples.csv",

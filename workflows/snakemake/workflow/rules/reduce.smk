@@ -32,7 +32,7 @@ checkpoint import_slice:
         " --output={output:q} 2> {log:q}"
 
 
-if not config.get("peaks"):
+if REDUCES and not config.get("peaks"):
 
     rule merge_peaks:
         input:
@@ -93,7 +93,7 @@ rule fragment_count:
         " --output={output:q} 2> {log:q}"
 
 
-if not config.get("pca"):
+if REDUCES:
 
     rule tfidf_pca:
         input:

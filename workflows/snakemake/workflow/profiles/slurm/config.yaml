@@ -6,3 +6,5 @@ retries: 2
 latency-wait: 60
 # Unlike sacct, squeue works on clusters that keep no accounts.
 slurm-status-command: squeue
+# This profile takes the default one's place. A job that outlives Snakemake leaves outputs marked as incomplete.
+rerun-incomplete: true
