@@ -1,7 +1,7 @@
 PREFIX ?= $(HOME)/.local
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build libtorch demo test test-workflows test-slow install python workflow-tools
+.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-accuracy install python workflow-tools
 
 build: libtorch
 	cargo build --release --locked
@@ -21,6 +21,15 @@ test-workflows: build workflow-tools
 # Slurm, images and packages. It changes the machine: read .ci/slow first.
 test-slow: build workflow-tools
 	.ci/slow
+
+# These need the public data; see docs/performance.md. ARGS goes to the script.
+bench-speed: build python
+	.venv/bin/pip install --quiet torch
+	cargo install --quiet --root .tools fragtk
+	PATH="$(CURDIR)/.tools/bin:$$PATH" .venv/bin/python benches/speed.py $(ARGS)
+
+bench-accuracy: build python
+	.venv/bin/python benches/accuracy.py $(ARGS)
 
 install: build
 	scripts/install "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"

@@ -4,7 +4,6 @@ The peers' results are compared with ours too, so a ratio cannot come from doing
 """
 
 import argparse
-import os
 import shutil
 import sys
 import tempfile
@@ -45,8 +44,7 @@ def train(scratch: Path) -> Rows:
     pca, graph = write_embedding(scratch / "pca.parquet", spots, values), scratch / "graph.parquet"
     stage("build-graph", input=pca, output=graph)
     ours = timed_stage("train", input=pca, graph=graph, output=scratch / "embedding.parquet", device="cpu")
-    python = os.environ.get("SLICEWEAVE_TORCH_PYTHON", sys.executable)
-    peer = measure(python, REFERENCE / "baselines" / "instinct_torch.py", ",".join(map(str, TRAINING_SLICES)))
+    peer = measure(sys.executable, REFERENCE / "baselines" / "instinct_torch.py", ",".join(map(str, TRAINING_SLICES)))
     return [
         compared(
             "`train`, 7,113 spots, 500 + 500 steps", ours, "INSTINCT in sparse PyTorch", float(peer.output.split()[0])

@@ -51,7 +51,7 @@ pub fn run_phase(tasks: &[Task], cache: &Cache, threads: usize) -> Result<usize>
         let claimed =
             std::iter::from_fn(|| (worker.index() < workers).then(|| due.get(next.fetch_add(1, Ordering::Relaxed)))?);
         // After a failure no further task starts.
-        claimed.map(|task| run(task)).collect::<Result<()>>().inspect_err(|_| next.store(due.len(), Ordering::Relaxed))
+        claimed.copied().try_for_each(run).inspect_err(|_| next.store(due.len(), Ordering::Relaxed))
     });
     outcomes.into_iter().collect::<Result<()>>().map(|()| due.len())
 }

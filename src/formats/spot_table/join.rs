@@ -2,8 +2,11 @@
 
 use crate::core::{BarcodeIndex, Spots};
 
-/// How tools tag a barcode with its slice's name or number when they stack slices. Each gives the bare barcode.
-const SPELLINGS: [for<'a> fn(&'a str, &str, usize) -> Option<&'a str>; 5] = [
+/// From a tagged barcode, and its slice's name and number, to the bare barcode.
+type Spelling = for<'a> fn(&'a str, &str, usize) -> Option<&'a str>;
+
+/// How tools tag barcodes when they stack slices.
+const SPELLINGS: [Spelling; 5] = [
     |barcode, _, _| Some(barcode),
     |barcode, sample, _| barcode.strip_prefix(sample)?.strip_prefix(['_', '#', ':', '-']),
     |barcode, sample, _| barcode.strip_suffix(sample)?.strip_suffix(['-', '_']),

@@ -8,34 +8,36 @@ use crate::numerics::simd::{exp, sum_pairs, vectorised};
 
 /// The symmetric graph over each spot's `others` nearest in `nearest`. Scanpy's `n_neighbors` is one more.
 pub fn fuzzy_graph(nearest: &Neighbours, others: usize) -> Csr<f32> {
-    const BLOCK_ROWS: usize = 4096;
     let spots = nearest.graph.rows();
-    let in_blocks = |add_row: &(dyn Fn(usize, &mut Vec<(u32, f32)>) + Sync)| {
-        let blocks = (0..spots.div_ceil(BLOCK_ROWS)).into_par_iter().map(|block| {
-            let (mut rows, mut edges) = (Csr::new(spots), Vec::new());
-            for spot in block * BLOCK_ROWS..spots.min((block + 1) * BLOCK_ROWS) {
-                edges.clear();
-                add_row(spot, &mut edges);
-                edges.sort_by_key(|&(other, _)| other);
-                for same in edges.chunk_by(|a, b| a.0 == b.0) {
-                    rows.indices.push(same[0].0);
-                    rows.values.push(same.iter().fold(0.0, |union, &(_, weight)| union + weight - union * weight));
-                }
-                rows.offsets.push(rows.indices.len());
-            }
-            rows
-        });
-        Csr::stack(spots, blocks.collect())
-    };
-    let outward = in_blocks(&|spot, edges| {
+    let outward = fuzzy_unions(spots, |spot, edges| {
         let distances = &nearest.distances[nearest.graph.edges_of(spot)];
         let weights = memberships(&distances[..others.min(distances.len())]);
         edges.extend(nearest.graph.row(spot).iter().copied().zip(weights).filter(|&(_, weight)| weight > 0.0));
     });
     let inward = outward.transposed();
-    in_blocks(&|spot, edges| {
+    fuzzy_unions(spots, |spot, edges| {
         edges.extend(outward.entries(spot).chain(inward.entries(spot)).map(|(other, weight)| (other as u32, weight)))
     })
+}
+
+/// The graph of the edges that `add_row` lists for each spot. Weights a and b of one edge become a + b - ab.
+fn fuzzy_unions(spots: usize, add_row: impl Fn(usize, &mut Vec<(u32, f32)>) + Sync) -> Csr<f32> {
+    const BLOCK_ROWS: usize = 4096;
+    let blocks = (0..spots.div_ceil(BLOCK_ROWS)).into_par_iter().map(|block| {
+        let (mut rows, mut edges) = (Csr::new(spots), Vec::new());
+        for spot in block * BLOCK_ROWS..spots.min((block + 1) * BLOCK_ROWS) {
+            edges.clear();
+            add_row(spot, &mut edges);
+            edges.sort_by_key(|&(other, _)| other);
+            for same in edges.chunk_by(|a, b| a.0 == b.0) {
+                rows.indices.push(same[0].0);
+                rows.values.push(same.iter().fold(0.0, |union, &(_, weight)| union + weight - union * weight));
+            }
+            rows.offsets.push(rows.indices.len());
+        }
+        rows
+    });
+    Csr::stack(spots, blocks.collect())
 }
 
 /// exp(-(distance - nearest) / width), with the width that makes them sum to log2 of the neighbourhood's size.

@@ -4,9 +4,12 @@ use crate::core::Score;
 
 const NAME_WIDTH: usize = 26;
 
+/// An embedding's name and its pooled scores.
+type Column<'a> = (String, Vec<&'a Score>);
+
 /// Every embedding has the same pooled metrics in the same order.
 pub fn render(names: &[String], scores: &[Vec<Score>]) -> String {
-    let mut columns: Vec<(String, Vec<&Score>)> = (names.iter().zip(scores))
+    let mut columns: Vec<Column<'_>> = (names.iter().zip(scores))
         .map(|(name, scores)| {
             (name.replace(char::is_control, " "), scores.iter().filter(|score| score.sample.is_none()).collect())
         })
@@ -14,7 +17,7 @@ pub fn render(names: &[String], scores: &[Vec<Score>]) -> String {
     columns.sort_by_key(|(_, scores)| {
         scores.iter().find(|score| score.metric == "rank").and_then(|rank| rank.value).map(|rank| rank as usize)
     });
-    let line = |start: &str, cell: &dyn Fn(&(String, Vec<&Score>)) -> String, note: &str| {
+    let line = |start: &str, cell: &dyn Fn(&Column<'_>) -> String, note: &str| {
         let cells: String = columns
             .iter()
             .map(|column| format!("  {:>width$}", cell(column), width = column.0.chars().count().max(7)))
@@ -29,9 +32,8 @@ pub fn render(names: &[String], scores: &[Vec<Score>]) -> String {
         }
         let decimals = if ["rank", "join_count"].contains(&score.metric) { 0 } else { 3 };
         let note = columns.iter().find_map(|(_, scores)| scores[row].note.as_deref());
-        let value = |(_, scores): &(String, Vec<&Score>)| {
-            scores[row].value.map_or("-".to_owned(), |value| format!("{value:.decimals$}"))
-        };
+        let value =
+            |(_, scores): &Column<'_>| scores[row].value.map_or("-".to_owned(), |value| format!("{value:.decimals$}"));
         text += &line(&format!("  {}", score.metric), &value, note.unwrap_or(""));
     }
     text
