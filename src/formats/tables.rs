@@ -2,10 +2,10 @@
 
 mod columns;
 pub mod features;
-pub mod metrics;
 mod outputs;
 pub mod per_spot;
 mod provenance;
+pub mod records;
 pub mod slice;
 mod storage;
 pub mod weights;

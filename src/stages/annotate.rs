@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use arrow::datatypes::Float64Type;
 use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
@@ -66,9 +65,10 @@ impl Stage for Annotate {
             0 => info!("no spot has a label, so none is predicted"),
             known => info!("{} spots labelled from {known} known ones", spots.len() - known),
         }
-        let table = per_spot::spot_columns(&spots)
-            .strings("predicted", votes.iter().map(|vote| vote.map(|vote| &labels.names[vote.label as usize])))
-            .numbers::<Float64Type>("confidence", votes.iter().map(|vote| vote.map(|vote| vote.confidence)));
-        outputs.table(&self.output, Kind::Annotations, table)
+        let predictions: Vec<_> = votes
+            .iter()
+            .map(|vote| vote.map(|vote| (labels.names[vote.label as usize].as_str(), vote.confidence)))
+            .collect();
+        outputs.table(&self.output, Kind::Annotations, per_spot::annotation_columns(&spots, &predictions))
     }
 }

@@ -19,7 +19,7 @@ use crate::formats::in_file;
 use crate::formats::labels::{Columns, Gathered};
 use crate::formats::signature::Signature;
 use crate::formats::spot_table::SpotFinder;
-use crate::formats::tables::{Kind, Outputs, Table, metrics, per_spot};
+use crate::formats::tables::{Kind, Outputs, Table, per_spot, records};
 use crate::methods::clustering::{Mixture, MixtureRules, number_by_labels};
 use crate::methods::metrics::{Effort, Study, ranking};
 use crate::methods::spatial_graph::default_graph;
@@ -145,7 +145,7 @@ impl Stage for Evaluate {
             .zip(&scores)
             .flat_map(|(name, scores)| scores.iter().map(|score| (name.as_str(), score.clone())))
             .collect();
-        outputs.table(&self.output, Kind::Metrics, metrics::columns(&rows))?;
+        outputs.table(&self.output, Kind::Metrics, records::metric_columns(&rows))?;
         // A reader that has gone away, such as `head`, is no reason to lose the table.
         let _ = std::io::stdout().write_all(table::render(&names, &scores).as_bytes());
         Ok(())

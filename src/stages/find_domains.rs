@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use arrow::datatypes::{Float64Type, Int32Type};
 use clap::{Args, Parser, ValueEnum};
 use ndarray::Array2;
 use serde::Serialize;
@@ -12,7 +11,7 @@ use tracing::{info, warn};
 
 use super::harness::{Stage, WrongCall, paths, values};
 use crate::core::{Labels, Spots};
-use crate::formats::tables::{Columns, Kind, Outputs, per_spot};
+use crate::formats::tables::{Columns, Kind, Outputs, per_spot, records};
 use crate::methods::clustering::{
     Mixture, MixtureRules, cluster_count, fuzzy_graph, leiden, leiden_with_count, number_by_labels, ward,
 };
@@ -182,7 +181,7 @@ impl FindDomains {
 fn fit_columns(embedding: &Array2<f32>, clusters: &[u32], numbers: &[u32], mixture: Option<&Mixture>) -> Columns {
     let mut order: Vec<usize> = (0..numbers.len()).collect();
     order.sort_by_key(|&cluster| numbers[cluster]);
-    let (weights, means): (Vec<f64>, Vec<Vec<f64>>) = (order.iter())
+    let domains: Vec<(f64, Vec<f64>)> = (order.iter())
         .map(|&cluster| match mixture {
             Some(mixture) => (mixture.weights[cluster], mixture.means.row(cluster).iter().copied().collect()),
             None => {
@@ -193,12 +192,8 @@ fn fit_columns(embedding: &Array2<f32>, clusters: &[u32], numbers: &[u32], mixtu
                 (rows.len() as f64 / clusters.len() as f64, (0..embedding.ncols()).map(mean).collect())
             }
         })
-        .unzip();
+        .collect();
     let covariance: Vec<f64> =
         mixture.iter().flat_map(|mixture| mixture.covariance.row_iter().flat_map(|row| row.iter().copied())).collect();
-    Columns::default()
-        .numbers::<Int32Type>("domain", (0..order.len() as i32).map(Some))
-        .numbers::<Float64Type>("weight", weights.into_iter().map(Some))
-        .lists::<Float64Type>("mean", means.iter().map(Vec::len), means.concat())
-        .lists::<Float64Type>("covariance", order.iter().map(|_| covariance.len()), covariance.repeat(order.len()))
+    records::fit_columns(&domains, &covariance)
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use arrow::datatypes::Float32Type;
 use clap::{ArgAction, Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
@@ -11,7 +10,7 @@ use tracing::{info, warn};
 use super::harness::values::{self, Method};
 use super::harness::{Stage, paths};
 use crate::core::{CountRule, Modality, Slice, Spots};
-use crate::formats::tables::{Columns, Kind, Outputs, features, per_spot, slice};
+use crate::formats::tables::{Kind, Outputs, features, per_spot, records, slice};
 use crate::methods::reduction::{Normalised, Pca, PeakRules, Stacked, Weighting, log_normalise, weigh_peaks};
 
 /// Reduces all slices' counts to principal components.
@@ -114,20 +113,11 @@ impl Stage for TfidfPca {
         spots.extend_from(&all, rows);
         outputs.table(&self.output, Kind::Pca, per_spot::embedding_columns(&spots, &pca.scores))?;
         if let Some(path) = &self.dropped {
-            let table = Columns::default()
-                .strings("sample", dropped.iter().map(|&(row, _)| Some(all.sample_of(row))))
-                .strings("barcode", dropped.iter().map(|&(row, _)| Some(&all.barcodes[row])))
-                .strings("reason", dropped.iter().map(|&(_, reason)| Some(reason)));
-            outputs.table(path, Kind::Dropped, table)?;
+            outputs.table(path, Kind::Dropped, records::dropped_columns(&all, &dropped))?;
         }
         if let Some(path) = &self.loadings {
-            let kept = features::columns(columns.iter().map(|&column| &features[column]));
-            let table = per_spot::with_rows(
-                kept.numbers::<Float32Type>("mean", pca.means.into_iter().map(Some)),
-                "loadings",
-                &pca.loadings,
-            );
-            outputs.table(path, Kind::Loadings, table)?;
+            let kept = columns.iter().map(|&column| &features[column]);
+            outputs.table(path, Kind::Loadings, features::loading_columns(kept, &pca.means, &pca.loadings))?;
         }
         Ok(())
     }

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use arrow::datatypes::{Float64Type, Int32Type};
 use clap::Parser;
 use tracing::{info, warn};
 
 use crate::models::engine::{Engine, Parameters, to_vec};
 use crate::models::instinct::{Instinct, LOSS_NAMES, Step};
-use sliceweave::formats::tables::{Columns, Kind, Outputs, per_spot, weights};
+use sliceweave::formats::tables::{Kind, Outputs, per_spot, records, weights};
 use sliceweave::stages::harness::{Stage, paths};
 use sliceweave::stages::train_settings::{self, Device, Settings};
 
@@ -88,7 +87,7 @@ impl Stage for Train {
         let (mut steps, mut progress) = (Vec::new(), Progress::new());
         model.train(|step| {
             progress.show(&step);
-            steps.push(step);
+            steps.push((step.stage, step.losses));
         })?;
         let [embedding, noise] = model.embed();
         drop(prepared);
@@ -102,7 +101,7 @@ impl Stage for Train {
             outputs.table(path, Kind::Noise, per_spot::with_rows(per_spot::spot_columns(&spots), "noise", &noise))?;
         }
         if let Some(path) = &self.losses {
-            outputs.table(path, Kind::Losses, loss_columns(&steps))?;
+            outputs.table(path, Kind::Losses, records::loss_columns(LOSS_NAMES, &steps))?;
         }
         self.weights.as_deref().map_or(Ok(()), |path| write_weights(outputs, path, &model.parameters))
     }
@@ -151,15 +150,6 @@ impl Progress {
             self.shown = Instant::now();
         }
     }
-}
-
-fn loss_columns(steps: &[Step]) -> Columns {
-    let numbered = Columns::default()
-        .numbers::<Int32Type>("step", steps.iter().map(|step| Some(step.number as i32)))
-        .numbers::<Int32Type>("stage", steps.iter().map(|step| Some(step.stage as i32)));
-    LOSS_NAMES.iter().enumerate().fold(numbered, |table, (place, name)| {
-        table.numbers::<Float64Type>(name, steps.iter().map(|step| step.losses[place]))
-    })
 }
 
 fn write_weights(outputs: &mut Outputs, path: &Path, parameters: &Parameters) -> Result<()> {

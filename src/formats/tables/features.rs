@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use arrow::datatypes::{Int64Type, UInt64Type};
+use arrow::datatypes::{Float32Type, Int64Type, UInt64Type};
+use ndarray::Array2;
 
+use super::per_spot::with_rows;
 use super::{Columns, Kind, Table};
 use crate::core::{Feature, Interval};
 use crate::formats::in_file;
@@ -17,6 +19,15 @@ pub fn columns<'a>(features: impl Iterator<Item = &'a Feature> + Clone) -> Colum
         .strings("contig", intervals.clone().map(|interval| Some(&interval?.contig)))
         .numbers::<Int64Type>("start", intervals.clone().map(|interval| Some(interval?.start as i64)))
         .numbers::<Int64Type>("end", intervals.map(|interval| Some(interval?.end as i64)))
+}
+
+/// The features with their means, and a row of `loadings` each.
+pub fn loading_columns<'a>(
+    features: impl Iterator<Item = &'a Feature> + Clone,
+    means: &[f32],
+    loadings: &Array2<f32>,
+) -> Columns {
+    with_rows(columns(features).numbers::<Float32Type>("mean", means.iter().copied().map(Some)), "loadings", loadings)
 }
 
 /// A user's table may leave out the intervals of genes, or the names of peaks.

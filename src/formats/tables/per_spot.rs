@@ -142,6 +142,16 @@ pub fn read_labels(path: &Path, spots: &Spots) -> Result<Labels> {
     })
 }
 
+/// `predictions` has each spot's label and confidence.
+pub fn annotation_columns(spots: &Spots, predictions: &[Option<(&str, f64)>]) -> Columns {
+    spot_columns(spots)
+        .strings("predicted", predictions.iter().map(|prediction| prediction.map(|(label, _)| label)))
+        .numbers::<Float64Type>(
+        "confidence",
+        predictions.iter().map(|prediction| prediction.map(|(_, confidence)| confidence)),
+    )
+}
+
 pub fn domain_columns(spots: &Spots, domains: &[u32]) -> Columns {
     spot_columns(spots).numbers::<Int32Type>("domain", domains.iter().map(|&domain| Some(domain as i32)))
 }
