@@ -56,7 +56,7 @@ def fragments(scratch: Path) -> Rows:
     source, run, rows = misar_like(), misar_run("fragments"), []
     peaks = pd.read_parquet(run / "peaks.parquet")
     peaks[["contig", "start", "end"]].to_csv(scratch / "peaks.bed", sep="\t", header=False, index=False)
-    for name in ("E11_0-S1", "E15_5-S1"):
+    for name in pd.read_csv(source / "fragments.csv")["sample"]:
         inputs = {"slice": run / "slices" / f"{name}.slice", "fragments": source / f"{name}.fragments.tsv.gz"}
         ours = timed_stage("fragment-count", peaks=run / "peaks.parquet", output=scratch / "own.counts", **inputs)
         pd.read_csv(source / f"{name}.positions.csv").barcode.to_csv(scratch / "cells.txt", header=False, index=False)
@@ -117,25 +117,29 @@ def paper_accuracy(name: str) -> Callable[[Path], Rows]:
 
 
 def evaluate(scratch: Path) -> Rows:
+    """Both sides get the labelled spots and their first 30 components, and find their own exact neighbours."""
     from support import reference_scores
 
-    folder = prepared("dlpfc")
-    embedding = write_embedding(
-        scratch / "e.parquet", pd.read_parquet(folder / "pca.parquet"), read_embedding(folder / "pca.parquet")[:, :30]
+    spots = pd.read_parquet(prepared("dlpfc") / "labels.parquet").dropna(subset="label")
+    before = read_embedding(prepared("dlpfc") / "pca.parquet")[spots.index]
+    points, labels, slices = before[:, :30], spots.label.to_numpy(str), spots["sample"].to_numpy(str)
+    spots.to_parquet(scratch / "labels.parquet", index=False)
+    files = {"input": write_embedding(scratch / "e.parquet", spots, points), "labels": scratch / "labels.parquet"}
+    files |= {"before": write_embedding(scratch / "before.parquet", spots, before), "output": scratch / "m.parquet"}
+    every, shared = (
+        timed_stage("evaluate", **files),
+        timed_stage("evaluate", groups="representation,batch,mixing", **files),
     )
-    tables = {"labels": folder / "labels.parquet", "graph": folder / "graph.parquet", "before": folder / "pca.parquet"}
-    ours = timed_stage("evaluate", input=embedding, output=scratch / "metrics.parquet", **tables)
-    labels = pd.read_parquet(tables["labels"]).dropna(subset="label")
-    points, before = (read_embedding(path)[labels.index] for path in (embedding, tables["before"]))
-    seconds = []
-    for _ in ("compiling", "compiled"):
+    rows = [["`evaluate`, DLPFC, every score", f"{every.seconds:.1f} s, {every.gigabytes:.2f} GB", "", ""]]
+    for state in ("first call", "once JAX has compiled"):
         started = time.perf_counter()
-        reference_scores.scib(points, labels.label.to_numpy(str), labels["sample"].to_numpy(str))
-        reference_scores.batch_pcr(points, before, labels["sample"].to_numpy(str))
-        seconds.append(time.perf_counter() - started)
-    return [
-        compared("`evaluate`, DLPFC, every score", ours, "scib-metrics, its 7 of them, once compiled", min(seconds))
-    ]
+        reference_scores.scib(points, labels, slices)
+        reference_scores.batch_pcr(points, before, slices)
+        seconds = time.perf_counter() - started
+        rows.append(
+            compared("`evaluate`, the groups with scib-metrics's 7 scores", shared, f"scib-metrics, {state}", seconds)
+        )
+    return rows
 
 
 def evaluate_at_scale(scratch: Path) -> Rows:
@@ -173,7 +177,8 @@ def main() -> None:
     for name in parser.parse_args().only:
         with tempfile.TemporaryDirectory() as scratch:
             rows += BENCHMARKS[name](Path(scratch))
-    print_table(["Work", "sliceweave", "Peer", "Ratio"], rows)
+    if rows:
+        print_table(["Work", "sliceweave", "Peer", "Ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 //! The data types that every layer shares.
 
+mod barcodes;
 mod csr;
+mod dispatch;
 mod domains;
 mod feature;
 mod graph;
@@ -10,7 +12,9 @@ mod score;
 mod slice;
 mod spots;
 
+pub use barcodes::BarcodeIndex;
 pub use csr::{Csr, RowAccumulator};
+pub use dispatch::vectorised;
 pub use domains::Domains;
 pub use feature::{Feature, Modality};
 pub use graph::Graph;
@@ -18,7 +22,7 @@ pub use interval::{Interval, contig_key};
 pub use labels::Labels;
 pub use score::{Outcome, Score};
 pub use slice::{CountRule, Slice};
-pub use spots::{BarcodeIndex, Position, Spots};
+pub use spots::{Position, Spots};
 
 /// The first few of some names, quoted, for an error message.
 pub fn examples<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {

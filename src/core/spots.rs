@@ -1,7 +1,7 @@
 //! The rows of every per-spot table.
 
 use anyhow::{Result, bail};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// x, then y, in the input's unit.
 pub type Position = [f64; 2];
@@ -71,32 +71,5 @@ impl Spots {
             }
         }
         Ok(())
-    }
-}
-
-/// Finds the spot that another file's barcode names, with or without the vendors' `-1` suffix.
-pub struct BarcodeIndex(FxHashMap<Box<[u8]>, u32>);
-
-impl BarcodeIndex {
-    const SUFFIX: &str = "-1";
-
-    pub fn new<S: AsRef<str>>(barcodes: &[S]) -> Self {
-        let spelled = |text: &str| Box::from(text.as_bytes());
-        let numbered = || barcodes.iter().map(AsRef::as_ref).zip(0..);
-        let mut index: FxHashMap<_, _> = numbered().map(|(barcode, spot)| (spelled(barcode), spot)).collect();
-        for (barcode, spot) in numbered() {
-            // `cell-1` beside `cell-2` is a name, not a suffix, so only DNA barcodes have a second spelling.
-            let stem = barcode.strip_suffix(Self::SUFFIX).unwrap_or(barcode);
-            if !stem.is_empty() && stem.bytes().all(|base| b"ACGTN".contains(&base)) {
-                index.entry(spelled(stem)).or_insert(spot);
-                index.entry(spelled(&format!("{stem}{}", Self::SUFFIX))).or_insert(spot);
-            }
-        }
-        Self(index)
-    }
-
-    #[inline]
-    pub fn find(&self, barcode: &[u8]) -> Option<u32> {
-        self.0.get(barcode).copied()
     }
 }

@@ -21,7 +21,7 @@ pub fn run_phase(tasks: &[Task], cache: &Cache, threads: usize) -> Result<usize>
     // The binaries beside this one are of its version, whatever else is on the path.
     let own_path = std::env::current_exe()?;
     let program = |task: &Task| own_path.with_file_name(task.stage);
-    let pool = ThreadPoolBuilder::new().num_threads(threads.min(tasks.len())).build()?;
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
     let due: Vec<&Task> =
         pool.install(|| tasks.par_iter().filter(|task| !cache.is_current(task, &program(task))).collect());
     let workers = due.len().min(threads / THREADS_PER_TASK).max(1);

@@ -2,13 +2,17 @@
 
 use std::fs::{self, File};
 use std::hash::Hash;
-use std::io::{BufRead, BufReader};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::Result;
-use xxhash_rust::xxh3::Xxh3;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::in_file;
+
+/// A file's pieces are hashed on all threads, and then their hashes.
+const PIECE_BYTES: u64 = 1 << 18;
 
 /// The hash of a file's bytes, or of a folder's names and bytes.
 pub fn of_path(path: &Path) -> Result<String> {
@@ -38,11 +42,13 @@ fn add_path(path: &Path, hasher: &mut Xxh3) -> Result<()> {
         }
         return Ok(());
     }
-    let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
-    while let bytes @ [_, ..] = file.fill_buf()? {
-        hasher.update(bytes);
-        let length = bytes.len();
-        file.consume(length);
-    }
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    let pieces = (0..length.div_ceil(PIECE_BYTES) as usize).into_par_iter().map_init(Vec::new, |buffer, piece| {
+        let start = piece as u64 * PIECE_BYTES;
+        buffer.resize(PIECE_BYTES.min(length - start) as usize, 0);
+        file.read_exact_at(buffer, start).map(|()| xxh3_128(buffer).to_le_bytes())
+    });
+    hasher.update(pieces.collect::<Result<Vec<_>, _>>()?.as_flattened());
     Ok(())
 }

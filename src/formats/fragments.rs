@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::in_file;
 use super::text::{LineError, parse_in_parallel};
-use crate::core::{Interval, examples};
+use crate::core::{Interval, examples, vectorised};
 
 /// One line. The interval is 0-based, half-open and already shifted to the Tn5 insertions.
 pub struct Fragment<'a> {
@@ -24,20 +24,24 @@ pub fn visit<State: Send>(
     visit: impl Fn(&mut State, &Fragment<'_>) + Sync,
 ) -> Result<Vec<State>> {
     let parse = |state: &mut State, text: &[u8]| {
-        let mut rest = text;
-        while !rest.is_empty() {
-            let (fragment, length) = match parse_usual_line(rest) {
-                Some((fragment, length)) => (Some(fragment), length),
-                None => {
-                    parse_any_line(rest).map_err(|message| LineError { offset: text.len() - rest.len(), message })?
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut rest = text;
+                while !rest.is_empty() {
+                    let (fragment, length) = match parse_usual_line(rest) {
+                        Some((fragment, length)) => (Some(fragment), length),
+                        None => parse_any_line(rest)
+                            .map_err(|message| LineError { offset: text.len() - rest.len(), message })?,
+                    };
+                    if let Some(fragment) = &fragment {
+                        visit(state, fragment);
+                    }
+                    rest = &rest[length..];
                 }
-            };
-            if let Some(fragment) = &fragment {
-                visit(state, fragment);
-            }
-            rest = &rest[length..];
-        }
-        Ok(())
+                Ok(())
+            },
+        )
     };
     in_file(path, || parse_in_parallel(path, new_state, parse))
 }
@@ -85,14 +89,15 @@ fn parse_usual_line(text: &[u8]) -> Option<(Fragment<'_>, usize)> {
 /// A bit for every byte up to the space: tabs, line ends, and whatever makes a line unusual.
 #[inline(always)]
 fn control_bytes(window: &[u8; WINDOW]) -> u64 {
-    /// Multiplying by this collects the low bits of eight bytes in the top byte.
-    const COLLECT: u64 = 0x0102_0408_1020_4080;
-    let flags = window.map(|byte| u8::from(byte <= b' '));
-    let mut bits = 0;
-    for (number, word) in flags.as_chunks::<8>().0.iter().enumerate() {
-        bits |= (u64::from_le_bytes(*word).wrapping_mul(COLLECT) >> 56) << (8 * number);
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        let [low, high] = pulp::cast::<_, [std::arch::x86_64::__m256i; 2]>(*window);
+        let (avx, spaces) = (simd.avx2, pulp::cast([b' '; 32]));
+        let low = avx._mm256_movemask_epi8(avx._mm256_cmpeq_epi8(avx._mm256_min_epu8(low, spaces), low));
+        let high = avx._mm256_movemask_epi8(avx._mm256_cmpeq_epi8(avx._mm256_min_epu8(high, spaces), high));
+        return u64::from(high as u32) << 32 | u64::from(low as u32);
     }
-    bits
+    window.iter().rev().fold(0, |bits, &byte| bits << 1 | u64::from(byte <= b' '))
 }
 
 /// The number in the first `length` bytes, if they are 1 to 16 digits.

@@ -12,6 +12,8 @@ mod silhouette;
 mod summary;
 mod transfer;
 
+use std::cell::LazyCell;
+
 use ndarray::Array2;
 
 use crate::core::{Domains, Graph, Labels, Outcome, Score, Spots};
@@ -20,6 +22,8 @@ use labelled::Labelled;
 
 pub use summary::ranking;
 
+/// In the order of the output. The summary is of the groups before it.
+pub const GROUPS: [&str; 7] = ["clustering", "representation", "batch", "summary", "annotation", "mixing", "regions"];
 /// Enough for LISI's 50, kBET's 49, mAP's 30 and the Leiden graph's 14.
 const NEIGHBOURS: usize = 50;
 /// All-pairs scores of a large study use about this many spots.
@@ -43,42 +47,60 @@ pub struct Study<'a> {
     pub graph: Option<&'a Graph>,
     /// The embedding before integration.
     pub before: Option<&'a Array2<f32>>,
+    /// Those of [`GROUPS`] that are wanted.
+    pub groups: Vec<&'a str>,
     pub effort: Effort,
 }
 
 impl Study<'_> {
-    /// Every score of one embedding and its domains.
+    /// The scores of one embedding and its domains, in the groups that are wanted.
     pub fn score(&self, embedding: &Array2<f32>, domains: Option<&Domains>) -> Vec<Score> {
         let codes = domains.map(|domains| domains.codes.as_slice());
-        let mut scores = agreement::clustering_scores(self.spots, self.labels, codes);
+        // Each is computed once, if a wanted group needs it.
+        let nearest = LazyCell::new(|| self.nearest(embedding));
+        let labelled = LazyCell::new(|| Labelled::new(self, embedding, &nearest));
+        let labelled = || labelled.as_ref().map_err(|&reason| reason);
+        let silhouettes = LazyCell::new(|| labelled().map_or_else(|reason| [Err(reason); 3], silhouette::scores));
 
-        let nearest = self.nearest(embedding);
-        let labelled = Labelled::new(self, embedding, &nearest);
-        let labelled = labelled.as_ref().map_err(|&reason| reason);
-        let by_neighbours = |group, metric, score: fn(&Labelled<'_>) -> Outcome| {
-            Score::new(group, metric, None, labelled.and_then(score))
-                .noting(labelled.ok().and_then(|labelled| labelled.nearest.caveat()))
-        };
-        let by_sample = |group, metric, outcome: Outcome| {
-            Score::new(group, metric, None, outcome).noting(labelled.ok().and_then(Labelled::sampling_note))
-        };
-        let [label_asw, isolated_asw, batch_asw] = labelled.map_or_else(|reason| [Err(reason); 3], silhouette::scores);
-        scores.extend([
-            by_neighbours("representation", "map", connectivity::mean_average_precision),
-            by_sample("representation", "label_asw", label_asw),
-            by_sample("representation", "isolated_label_asw", isolated_asw),
-            by_sample("representation", "isolated_label_f1", labelled.and_then(connectivity::isolated_label_f1)),
-            by_sample("batch", "batch_asw", batch_asw),
-            Score::new("batch", "batch_pcr", None, regression::batch_pcr(self.spots, embedding, self.before)),
-            by_sample("batch", "kbet", labelled.and_then(kbet::kbet)),
-            by_neighbours("batch", "graph_connectivity", connectivity::graph_connectivity),
-        ]);
-        scores.extend(summary::group_scores(&scores));
-        scores.extend(transfer::annotation_scores(self, embedding));
-        scores.extend(lisi::scores(self.spots, &nearest, labelled));
-        scores.extend(agreement::merged_scores(self.spots, self.labels, codes));
-        scores.extend(regions::scores(self.spots, self.graph, domains));
+        let mut scores = Vec::new();
+        for group in GROUPS.into_iter().filter(|group| self.groups.contains(group)) {
+            let by_neighbours = |metric, score: fn(&Labelled<'_>) -> Outcome| {
+                Score::new(group, metric, None, labelled().and_then(score))
+                    .noting(labelled().ok().and_then(|labelled| labelled.nearest.caveat()))
+            };
+            let by_sample = |metric, outcome| {
+                Score::new(group, metric, None, outcome).noting(labelled().ok().and_then(Labelled::sampling_note))
+            };
+            let more = match group {
+                "clustering" => agreement::clustering_scores(self.spots, self.labels, codes),
+                "representation" => vec![
+                    by_neighbours("map", connectivity::mean_average_precision),
+                    by_sample("label_asw", silhouettes[0]),
+                    by_sample("isolated_label_asw", silhouettes[1]),
+                    by_sample("isolated_label_f1", labelled().and_then(connectivity::isolated_label_f1)),
+                ],
+                "batch" => vec![
+                    by_sample("batch_asw", silhouettes[2]),
+                    Score::new(group, "batch_pcr", None, regression::batch_pcr(self.spots, embedding, self.before)),
+                    by_sample("kbet", labelled().and_then(kbet::kbet)),
+                    by_neighbours("graph_connectivity", connectivity::graph_connectivity),
+                ],
+                "summary" => summary::group_scores(&scores),
+                "annotation" => transfer::annotation_scores(self, embedding),
+                "mixing" => lisi::scores(self.spots, &nearest, labelled()),
+                _ => [
+                    agreement::merged_scores(self.spots, self.labels, codes),
+                    regions::scores(self.spots, self.graph, domains),
+                ]
+                .concat(),
+            };
+            scores.extend(more);
+        }
         scores
+    }
+
+    pub fn needs_domains(&self) -> bool {
+        ["clustering", "regions"].iter().any(|group| self.groups.contains(group))
     }
 
     fn nearest(&self, points: &Array2<f32>) -> Neighbours {

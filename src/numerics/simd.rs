@@ -1,19 +1,15 @@
 //! SIMD chosen at run time.
 //!
-//! Kernels are plain Rust on [`Line`]s. [`vectorised`] compiles its closure once per instruction
-//! set and picks the best that the CPU has; whatever the closure calls must be `#[inline(always)]`.
+//! Kernels are plain Rust on [`Line`]s, inside [`vectorised`].
 
 use std::ops::{Add, AddAssign, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-pub const LANES: usize = 16;
+pub use crate::core::vectorised;
 
-#[inline(always)]
-pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(kernel)
-}
+pub const LANES: usize = 16;
 
 /// One cache line of floats: an AVX-512 register, or two of AVX2.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]

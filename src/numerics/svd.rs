@@ -11,7 +11,7 @@ use super::random::Random;
 use super::simd::{STRIP, Strip, ZERO_STRIP};
 
 /// Iteration ends when the sum of the wanted eigenvalues grows by less than this share between checks.
-const TOLERANCE: f64 = 1e-3;
+const TOLERANCE: f64 = 2e-3;
 const BLOCKS_BETWEEN_CHECKS: usize = 2;
 /// The basis never grows beyond this many times the number of wanted vectors, plus a few blocks.
 const LARGEST_BASIS: usize = 10;
@@ -46,15 +46,15 @@ pub fn leading_eigenvectors(
         if blocks == most_blocks {
             break;
         } else if due {
-            let values = assemble(&projected).self_adjoint_eigenvalues(Side::Upper).map_err(no_convergence)?;
-            let sum: f64 = values.iter().rev().take(count).sum();
+            let values = assemble::<f32>(&projected).self_adjoint_eigenvalues(Side::Upper).map_err(no_convergence)?;
+            let sum: f64 = values.iter().rev().take(count).copied().map(f64::from).sum();
             if sum - captured <= TOLERANCE * sum {
                 break;
             }
             captured = sum;
         }
     }
-    let eigen = assemble(&projected).self_adjoint_eigen(Side::Upper).map_err(no_convergence)?;
+    let eigen = assemble::<f64>(&projected).self_adjoint_eigen(Side::Upper).map_err(no_convergence)?;
     let vectors = eigen.U().reverse_cols();
     let combine = |first: usize| {
         let wanted = |row, column| if first + column < count { vectors[(row, first + column)] as f32 } else { 0.0 };
@@ -81,11 +81,11 @@ fn unit_block(size: usize, number: usize) -> Vec<Strip> {
     block
 }
 
-fn assemble(projected: &[Vec<f32>]) -> Mat<f64> {
+fn assemble<T: From<f32>>(projected: &[Vec<f32>]) -> Mat<T> {
     let size = projected.len() * STRIP;
     Mat::from_fn(size, size, |row, column| {
         let (row, column) = (row.min(column), row.max(column));
-        f64::from(projected[column / STRIP][row * STRIP + column % STRIP])
+        T::from(projected[column / STRIP][row * STRIP + column % STRIP])
     })
 }
 

@@ -21,7 +21,7 @@ use crate::formats::signature::Signature;
 use crate::formats::spot_table::SpotFinder;
 use crate::formats::tables::{Kind, Outputs, Table, per_spot, records};
 use crate::methods::clustering::{Mixture, MixtureRules, number_by_labels};
-use crate::methods::metrics::{Effort, Study, ranking};
+use crate::methods::metrics::{Effort, GROUPS, Study, ranking};
 use crate::methods::spatial_graph::default_graph;
 use source::Source;
 
@@ -60,6 +60,9 @@ pub struct Evaluate {
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
+    /// The groups of scores to compute [default: all]
+    #[arg(long, value_name = "GROUP,...", value_delimiter = ',', default_values = GROUPS, hide_default_value = true, value_parser = GROUPS)]
+    groups: Vec<String>,
     /// Beyond this many spots, use approximate neighbours and seeded samples
     #[arg(long, value_name = "SPOTS", default_value_t = 60_000, value_parser = values::count::<1000, { usize::MAX }>)]
     exact_up_to: usize,
@@ -123,7 +126,9 @@ impl Stage for Evaluate {
 
         let Settings { exact_up_to, annotation_neighbours, seed, .. } = self.settings;
         let effort = Effort { exact_up_to, voters: annotation_neighbours, seed };
-        let study = Study { spots: &spots, labels: &labels, graph: Some(&graph), before: before.as_ref(), effort };
+        let groups = self.settings.groups.iter().map(String::as_str).collect();
+        let study =
+            Study { spots: &spots, labels: &labels, graph: Some(&graph), before: before.as_ref(), groups, effort };
         let mut scores: Vec<Vec<Score>> = Vec::new();
         for (number, (name, embedding)) in names.iter().zip(&embeddings).enumerate() {
             info!(
@@ -133,7 +138,8 @@ impl Stage for Evaluate {
                 spots.samples.len(),
                 labels.known().count()
             );
-            let own = if domains.is_empty() { self.cluster(embedding, &labels)? } else { None };
+            let own =
+                if domains.is_empty() && study.needs_domains() { self.cluster(embedding, &labels)? } else { None };
             scores.push(study.score(embedding, domains.get(number).or(own.as_ref())));
         }
         if scores.len() > 1 {

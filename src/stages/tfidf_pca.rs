@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgAction, Args, Parser};
+use rayon::prelude::*;
 use serde::Serialize;
 use tracing::{info, warn};
 
@@ -126,8 +127,10 @@ impl Stage for TfidfPca {
 impl TfidfPca {
     fn read_slices(&self) -> Result<Vec<Slice>> {
         let mut slices: Vec<Slice> = Vec::new();
-        for path in &self.counts {
-            let mut slice = slice::read(path)?;
+        for (path, slice) in
+            self.counts.iter().zip(self.counts.par_iter().map(|path| slice::read(path)).collect::<Vec<_>>())
+        {
+            let mut slice = slice?;
             let (name, first_name) = (path.display(), self.counts[0].display());
             ensure!(!slice.features.is_empty(), "{name}: the slice has no counts yet; run fragment-count on it");
             ensure!(

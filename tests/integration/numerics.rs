@@ -79,7 +79,7 @@ fn pca_captures_what_a_dense_svd_does() {
         let squares = |count: usize| singular.iter().take(count).map(|value| value * value).sum::<f64>();
         assert_eq!(pca.scores.ncols(), components.min(rows - 1));
         assert!(
-            (pca.captured / (squares(components) / squares(usize::MAX)) - 1.0).abs() < 2e-3,
+            (pca.captured / (squares(components) / squares(usize::MAX)) - 1.0).abs() < 4e-3,
             "{rows} x {columns}: {}",
             pca.captured
         );

@@ -36,6 +36,9 @@ def test_every_form_of_one_embedding_scores_the_same_and_noise_ranks_last(result
 
     stage("evaluate", input=tmp_path / "all.h5ad:X_tool", output=tmp_path / "alone.parquet")
     assert pooled_scores(tmp_path / "alone.parquet").loc["X_tool"].equals(scores.loc["X_tool"].drop("rank"))
+    stage("evaluate", input=tmp_path / "all.h5ad:X_tool", groups="mixing,batch", output=tmp_path / "some.parquet")
+    some = pooled_scores(tmp_path / "some.parquet").loc["X_tool"]
+    assert len(some) == 10 and some.equals(scores.loc["X_tool"][some.index])
     wide[1:].to_csv(tmp_path / "short.csv")
     with pytest.raises(RuntimeError, match=r"short\.csv: it lacks 1 of"):
         stage(

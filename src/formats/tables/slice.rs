@@ -49,8 +49,11 @@ pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice) -> Result<()> 
     let of_features = outputs.provenance(Kind::Features);
     outputs.create(target, |folder| {
         fs::create_dir(&folder)?;
-        write_table(&folder.join(FEATURES_FILE), false, &of_features, features::columns(slice.features.iter()))?;
-        storage::write_groups(&folder.join(SPOTS_FILE), false, &of_counts, bounds.len() - 1, group)
+        let (features, spots) = rayon::join(
+            || write_table(&folder.join(FEATURES_FILE), false, &of_features, features::columns(slice.features.iter())),
+            || storage::write_groups(&folder.join(SPOTS_FILE), false, &of_counts, bounds.len() - 1, group),
+        );
+        features.and(spots)
     })
 }
 

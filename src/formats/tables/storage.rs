@@ -131,6 +131,9 @@ fn properties(schema: &Schema, json: String) -> WriterProperties {
         .set_compression(Compression::SNAPPY)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_key_value_metadata(Some(vec![KeyValue::new(METADATA_KEY.to_owned(), json)]));
+    for unique in ["id", "name", "start", "end", "barcode"] {
+        properties = properties.set_column_dictionary_enabled(unique.into(), false);
+    }
     for field in schema.fields() {
         let DataType::List(item) = field.data_type() else { continue };
         let leaf = ColumnPath::new(vec![field.name().clone(), "list".to_owned(), item.name().clone()]);

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use crate::numerics::random::stream;
 use crate::numerics::simd::{STRIP, Strip, add_scaled};
@@ -45,7 +46,7 @@ impl Pca {
         } else {
             leading_eigenvectors(columns, components, |block| centred.transposed_times(&centred.times(block)), random)?
         };
-        axes.iter_mut().for_each(|block| standardise(block, total));
+        axes.par_iter_mut().for_each(|block| standardise(block, total));
         let scores = side_by_side(&axes.iter().map(|block| centred.times(block)).collect::<Vec<_>>(), components);
         let captured = scores.iter().map(|&score| f64::from(score).powi(2)).sum::<f64>() / total;
         Ok(Self { scores, loadings: side_by_side(&axes, components), means: centred.means, captured })
@@ -68,7 +69,11 @@ impl Centred<'_> {
     fn transposed_times(&self, block: &[Strip]) -> Vec<Strip> {
         let sums: Strip = bytemuck::cast(column_sums(block).map(|sum| sum as f32));
         let mut product = self.matrix.transposed_times(block);
-        product.iter_mut().zip(&self.means).for_each(|(row, mean)| add_scaled(row, -mean, &sums));
+        product
+            .par_iter_mut()
+            .zip(&self.means)
+            .with_min_len(4096)
+            .for_each(|(row, mean)| add_scaled(row, -mean, &sums));
         product
     }
 }
