@@ -1,7 +1,7 @@
 PREFIX ?= $(HOME)/.local
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-accuracy install python workflow-tools
+.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-spatialign bench-accuracy install python workflow-tools
 
 build: libtorch
 	cargo build --release --locked
@@ -27,6 +27,9 @@ bench-speed: build python
 	.venv/bin/pip install --quiet torch
 	cargo install --quiet --root .tools fragtk
 	PATH="$(CURDIR)/.tools/bin:$$PATH" .venv/bin/python benches/speed.py $(ARGS)
+
+bench-spatialign: build python
+	.venv/bin/python benches/spatialign.py $(ARGS)
 
 bench-accuracy: build python
 	.venv/bin/python benches/accuracy.py $(ARGS)

@@ -8,17 +8,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import harmonypy
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 from support.inputs import DATA_SETS, prepared
+from support.peers import PEER_COMPONENTS, harmony
 from support.programs import CACHE, ROOT, THREADS, print_table, stage
 from support.tables import pooled_scores, read_embedding, write_embedding
 
 SEEDS = range(3)
-PEER_COMPONENTS = 30
 # Each method's name, and its colour and marker in the figure. The colours are Okabe and Ito's.
 METHODS = {
     "PCA": ("#999999", "s"),
@@ -44,8 +43,7 @@ def peer_embeddings(folder: Path, seed: int) -> list[Path]:
     if not paths[-1].exists():
         spots = pd.read_parquet(folder / "pca.parquet")
         components = read_embedding(folder / "pca.parquet")[:, :PEER_COMPONENTS]
-        harmony = harmonypy.run_harmony(components, spots[["sample"]], "sample", random_state=seed, verbose=False)
-        corrected = np.asarray(harmony.Z_corr)
+        corrected = harmony(spots, components, seed)
         for path, values in zip(paths, [components, corrected, neighbourhood_means(spots, corrected)], strict=True):
             write_embedding(path, spots, values)
     return paths

@@ -13,7 +13,7 @@ use clap::{Parser, Subcommand};
 
 use crate::formats::tables::Table;
 use crate::stages::harness::{check_input, run_process, same_file};
-use plan::{Plan, Request};
+use plan::{Folder, Plan, Request};
 use tasks::Task;
 
 /// Integrates spatial ATAC or RNA slices: one embedding free of batch effects, shared domains and labels.
@@ -87,10 +87,10 @@ fn run(plan: &Plan) -> Result<()> {
 fn warn_of_leftovers(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
     let used =
         || phases.iter().flatten().flat_map(|task| task.inputs.iter().chain(task.outputs.iter().map(|(path, _)| path)));
-    let folders = [plan.request.outdir.clone(), plan.request.outdir.join("counts")];
-    for entry in folders.iter().flat_map(std::fs::read_dir).flatten() {
+    let folders = Folder::ALL.map(|kind| plan.request.outdir.join(kind.names().0));
+    for entry in folders.iter().chain([&plan.request.outdir]).flat_map(std::fs::read_dir).flatten() {
         let path = entry?.path();
-        let is_result = path.extension().is_some_and(|suffix| suffix == "counts")
+        let is_result = path.extension().is_some_and(|suffix| Folder::ALL.iter().any(|kind| suffix == kind.names().1))
             || matches!(Table::provenance_of(&path), Ok(Some(_)));
         if is_result
             && !used().any(|used| *used == path)

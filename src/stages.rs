@@ -1,6 +1,6 @@
 //! One module per binary: its flags, and the reading, calling and writing that it does.
 //!
-//! `train.rs` needs libtorch, so only its binary compiles it.
+//! `train/` needs libtorch, so only its binary compiles it.
 
 pub mod annotate;
 pub mod build_graph;
@@ -30,7 +30,7 @@ pub const RUN_SECTIONS: &[Section] = &[
     Section::of::<fragment_count::FragmentCount>(),
     Section::of::<tfidf_pca::TfidfPca>(),
     Section::of::<build_graph::BuildGraph>(),
-    Section::new::<train_settings::Settings>(train_settings::NAME, &[]),
+    Section::new::<train_settings::Settings>(train_settings::NAME, train_settings::PAPER),
     Section::of::<import_labels::ImportLabels>(),
     Section::of::<find_domains::FindDomains>(),
     Section::of::<annotate::Annotate>(),

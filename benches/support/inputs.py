@@ -28,7 +28,7 @@ def untrained_run(sheet: Path, outdir: Path, **flags: object) -> Path:
 
 
 def prepared(name: str, **flags: object) -> Path:
-    """The folder with a data set's pca.parquet, graph.parquet and labels.parquet."""
+    """The folder with a data set's counts, pca.parquet, graph.parquet and labels.parquet."""
     folder = CACHE / "-".join([name, *map(str, flags.values())])
     if (folder / "metrics.parquet").exists():
         return folder
@@ -38,6 +38,6 @@ def prepared(name: str, **flags: object) -> Path:
     else:
         source = misar_like() if name == "misar-like" else REFERENCE / "data" / name
     untrained_run(source / "samples.csv", folder, **flags)
-    for large in ("simulated", "slices", "counts"):
+    for large in ("simulated", "slices"):
         shutil.rmtree(folder / large, ignore_errors=True)
     return folder

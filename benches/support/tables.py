@@ -26,6 +26,10 @@ def read_counts(folder: Path) -> scipy.sparse.csr_matrix:
     return scipy.sparse.csr_matrix((counts.values.to_numpy(), features.values.to_numpy(), features.offsets), shape)
 
 
+def count_folders(run: Path) -> list[Path]:
+    return [run / "counts" / f"{name}.counts" for name in pd.read_csv(run / "plan" / "samples.csv", dtype=str)["sample"]]
+
+
 def read_graph(path: Path) -> scipy.sparse.csr_matrix:
     lists = pyarrow.parquet.read_table(path)["neighbours"].combine_chunks()
     ones = np.ones(len(lists.values))

@@ -1,5 +1,9 @@
 //! Sparse matrices by rows.
 
+use rayon::prelude::*;
+
+const BLOCK_ROWS: usize = 128;
+
 /// A sparse matrix. Within a row the column indices ascend, and no stored value is zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Csr<T> {
@@ -48,6 +52,25 @@ impl<T: Copy> Csr<T> {
             (0..block.rows()).map(|row| block.row(row)).for_each(|(indices, values)| stacked.push_row(indices, values));
         }
         stacked
+    }
+
+    /// Builds a matrix in parallel; `fill` appends one row's (column, value) pairs, columns ascending.
+    pub fn by_rows(rows: usize, columns: usize, fill: impl Fn(usize, &mut Vec<(u32, T)>) + Sync) -> Self
+    where
+        T: Send,
+    {
+        let blocks = (0..rows).into_par_iter().step_by(BLOCK_ROWS).map(|first| {
+            let (mut block, mut entries) = (Self::new(columns), Vec::new());
+            for row in first..rows.min(first + BLOCK_ROWS) {
+                entries.clear();
+                fill(row, &mut entries);
+                block.indices.extend(entries.iter().map(|entry| entry.0));
+                block.values.extend(entries.iter().map(|entry| entry.1));
+                block.offsets.push(block.indices.len());
+            }
+            block
+        });
+        Self::stack(columns, blocks.collect())
     }
 
     pub fn select_rows(&self, rows: &[usize]) -> Self {
@@ -107,8 +130,6 @@ impl RowAccumulator {
 impl Csr<u32> {
     /// Builds a count matrix in parallel; `fill` adds one row's counts in any order.
     pub fn accumulate(rows: usize, columns: usize, fill: impl Fn(usize, &mut RowAccumulator) + Sync) -> Self {
-        use rayon::prelude::*;
-        const BLOCK_ROWS: usize = 128;
         let blocks = (0..rows.div_ceil(BLOCK_ROWS)).into_par_iter().map_init(
             || RowAccumulator::new(columns),
             |sums, block| {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Csr;
+
 /// Each row's neighbours, stored end to end. An edge's number is its place in `neighbours`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Graph {
@@ -50,6 +52,35 @@ impl Graph {
             let row = self.row(own as usize);
             row.iter().copied().chain((!row.contains(&own)).then_some(own)).collect::<Vec<_>>()
         }))
+    }
+
+    /// Every edge turned round. Each row's neighbours ascend.
+    pub fn reversed(&self) -> Self {
+        let edges = Csr {
+            columns: self.rows(),
+            offsets: self.offsets.clone(),
+            indices: self.neighbours.clone(),
+            values: vec![(); self.neighbours.len()],
+        };
+        let Csr { offsets, indices, .. } = edges.transposed();
+        Self { offsets, neighbours: indices }
+    }
+
+    /// Every edge in both directions, once. Each row's neighbours ascend.
+    pub fn symmetric(&self) -> Self {
+        let reversed = self.reversed();
+        Self::from_rows((0..self.rows()).map(|row| {
+            let mut both = [self.row(row), reversed.row(row)].concat();
+            both.sort_unstable();
+            both.dedup();
+            both
+        }))
+    }
+
+    /// The edges between some ascending rows, which are numbered afresh.
+    pub fn among(&self, rows: &[usize]) -> Self {
+        let place = |&other: &u32| rows.binary_search(&(other as usize)).ok().map(|place| place as u32);
+        Self::from_rows(rows.iter().map(|&row| self.row(row).iter().filter_map(place).collect::<Vec<_>>()))
     }
 
     /// Whether any spot has a neighbour other than itself.

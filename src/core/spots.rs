@@ -51,6 +51,12 @@ impl Spots {
         }
     }
 
+    pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Self {
+        let mut selected = Self::default();
+        selected.extend_from(self, rows);
+        selected
+    }
+
     /// The row numbers of each slice.
     pub fn rows_by_slice(&self) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); self.samples.len()];

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use clap::Args;
+use anyhow::{Result, ensure};
+use clap::{ArgAction, Args};
 
 use crate::formats::pending::write_if_changed;
 use crate::formats::sheet::{self, Sample};
-use crate::stages::RUN_SECTIONS;
+use crate::stages::harness::values::{Method, switch};
 use crate::stages::harness::{Common, Config, WrongCall, check_input, same_file};
+use crate::stages::{RUN_SECTIONS, train_settings};
 
 #[derive(Args)]
 pub struct Request {
@@ -18,7 +19,7 @@ pub struct Request {
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     pub outdir: PathBuf,
-    /// The model to train [default: instinct]
+    /// The model to train: instinct or spatialign [default: instinct]
     #[arg(long)]
     method: Option<String>,
     /// The number of domains [default: the number of labels, or else found by Leiden]
@@ -33,6 +34,9 @@ pub struct Request {
     /// Where to train: auto, cpu or cuda [default: auto]
     #[arg(long)]
     device: Option<String>,
+    /// With spatialign: also write each slice's adjusted values, which are dense and large
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_value_t = false, default_missing_value = "true", action = ArgAction::Set, value_parser = switch)]
+    pub adjusted: bool,
     /// In place of merge-peaks: a BED file or a table of features
     #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]
     pub peaks: Option<PathBuf>,
@@ -63,6 +67,19 @@ impl Request {
         files.into_iter().filter_map(|(flag, file)| Some((flag, file.as_deref()?)))
     }
 
+    fn check(&self, method: Method) -> Result<()> {
+        let (wrong, trains) = (|message: &str| WrongCall(message.to_owned()), self.embedding.is_none());
+        ensure!(
+            !(trains && method == Method::Spatialign && self.pca.is_some()),
+            wrong("spatiAlign trains on the counts, not on --pca; leave that out")
+        );
+        ensure!(
+            !self.adjusted || (trains && method == Method::Spatialign),
+            wrong("--adjusted needs --method spatialign, and no --embedding")
+        );
+        Ok(())
+    }
+
     fn config(&self) -> Result<Config> {
         let mut config = Config::load(self.common.config.as_deref(), self.common.preset)?;
         let flags = [
@@ -80,9 +97,31 @@ impl Request {
     }
 }
 
+/// The folders that a run writes for each slice.
+#[derive(Clone, Copy)]
+pub enum Folder {
+    Slice,
+    Counts,
+    Adjusted,
+}
+
+impl Folder {
+    pub const ALL: [Self; 3] = [Self::Slice, Self::Counts, Self::Adjusted];
+
+    /// The folder that holds them, and their names' suffix.
+    pub fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Slice => ("slices", "slice"),
+            Self::Counts => ("counts", "counts"),
+            Self::Adjusted => ("adjusted", "values"),
+        }
+    }
+}
+
 pub struct Plan {
     pub request: Request,
     pub samples: Vec<Sample>,
+    pub method: Method,
     /// Each stage's name and resolved settings.
     settings: Vec<(&'static str, String)>,
 }
@@ -94,17 +133,24 @@ impl Plan {
             .iter()
             .map(|section| Ok((section.name, config.resolved_yaml(section)?)))
             .collect::<Result<_>>()?;
+        let method = config.resolved::<train_settings::Settings>(train_settings::NAME)?.method;
+        request.check(method)?;
         check_input(&request.input)?;
         let has_common_peaks = request.peaks.is_some() || request.pca.is_some() || request.embedding.is_some();
         let mut samples = sheet::read(&request.input, has_common_peaks)?;
         for sample in &mut samples {
             sample.labels = sample.labels.take().or(sample.matrix.clone());
         }
-        Ok(Self { request, samples, settings })
+        Ok(Self { request, samples, method, settings })
     }
 
     pub fn folder(&self) -> PathBuf {
         self.request.outdir.join("plan")
+    }
+
+    pub fn folder_of(&self, sample: &Sample, kind: Folder) -> PathBuf {
+        let (parent, suffix) = kind.names();
+        self.request.outdir.join(parent).join(format!("{}.{suffix}", sample.name))
     }
 
     pub fn settings_file(&self, stage: &str) -> PathBuf {

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::plan::Plan;
+use super::plan::{Folder, Plan};
 use crate::formats::sheet::Sample;
+use crate::stages::harness::values::Method;
 
 /// One call of one binary.
 pub struct Task {
@@ -62,6 +63,11 @@ impl Task {
         self.argument(format!("--{flag}="), path)
     }
 
+    /// One kind of folder of every slice, as the operands.
+    fn folders(self, plan: &Plan, kind: Folder) -> Self {
+        self.operands(plan.samples.iter().map(|sample| (String::new(), plan.folder_of(sample, kind))))
+    }
+
     /// The inputs without a flag, each after its prefix. They come last.
     fn operands(self, inputs: impl IntoIterator<Item = (String, PathBuf)>) -> Self {
         inputs.into_iter().fold(self.argument("--".to_owned(), Path::new("")), |task, (prefix, path)| {
@@ -105,11 +111,7 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
         ));
     }
     if request.embedding.is_none() {
-        tasks.push(
-            (stage("train").input("input", &pca).input("graph", &graph))
-                .output("output", &embedding, "the embedding, free of batch effects")
-                .output("losses", &result("losses.parquet"), "the losses during training"),
-        );
+        tasks.push(training(plan, pca.as_ref(), &graph, &embedding));
     }
     let labelled = |name| stage(name).input("input", &embedding).input("labels", &labels);
     tasks.extend([
@@ -125,11 +127,25 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     phases
 }
 
+fn training(plan: &Plan, pca: Option<&PathBuf>, graph: &PathBuf, embedding: &Path) -> Task {
+    let mut task = (Task::new(plan, "train", None).input("graph", graph))
+        .output("output", embedding, "the embedding, free of batch effects")
+        .output("losses", &plan.request.outdir.join("losses.parquet"), "the losses during training");
+    if plan.request.adjusted {
+        task = task.argument("--adjusted=".to_owned(), &plan.request.outdir.join("adjusted"));
+        task.outputs.extend(plan.samples.iter().map(|sample| (plan.folder_of(sample, Folder::Adjusted), "")));
+    }
+    match plan.method {
+        Method::Instinct => task.input("input", pca),
+        Method::Spatialign => task.folders(plan, Folder::Counts),
+    }
+}
+
 /// From the users' files to `pca`.
 fn reduction_phases(plan: &Plan, pca: &Path) -> Vec<Vec<Task>> {
     let outdir = &plan.request.outdir;
-    let slice = |sample: &Sample| outdir.join("slices").join(format!("{}.slice", sample.name));
-    let counts = |sample: &Sample| outdir.join("counts").join(format!("{}.counts", sample.name));
+    let slice = |sample: &Sample| plan.folder_of(sample, Folder::Slice);
+    let counts = |sample: &Sample| plan.folder_of(sample, Folder::Counts);
     let peaks = plan.request.peaks.clone().unwrap_or(outdir.join("peaks.parquet"));
     let per_slice = |task: &dyn Fn(&Sample) -> Task| plan.samples.iter().map(task).collect();
     let gathered = |path: &dyn Fn(&Sample) -> PathBuf| {
@@ -153,6 +169,6 @@ fn reduction_phases(plan: &Plan, pca: &Path) -> Vec<Vec<Task>> {
     }));
     let reduce = (Task::new(plan, "tfidf-pca", None).output("output", pca, "the components, before integration"))
         .output("dropped", &outdir.join("dropped.parquet"), "the spots left out, and why");
-    phases.push(vec![reduce.operands(gathered(&counts))]);
+    phases.push(vec![reduce.folders(plan, Folder::Counts)]);
     phases
 }

@@ -8,6 +8,8 @@ mod provenance;
 pub mod records;
 pub mod slice;
 mod storage;
+pub mod study;
+pub mod values;
 pub mod weights;
 
 pub use columns::{Columns, Table};

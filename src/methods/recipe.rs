@@ -4,6 +4,7 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
+/// INSTINCT's.
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub hidden: Vec<usize>,
@@ -62,4 +63,44 @@ pub struct Hinge {
 pub enum Similarity {
     Cosine,
     Euclidean,
+}
+
+#[derive(Clone, Debug)]
+pub struct SpatialignRecipe {
+    pub hidden: usize,
+    pub latent: usize,
+    pub dropout: f64,
+    /// Of the contrasts within a slice, of the clusters' use, and of the contrast across slices.
+    pub temperatures: [f64; 3],
+    pub epochs: usize,
+    pub rate: f64,
+    /// Training ends when the rate has shrunk to this share of the first.
+    pub least_rate_share: f64,
+    /// Or after this many epochs without a new least loss.
+    pub patience: Option<usize>,
+    /// With more spots than this, an epoch visits a sample of this many.
+    pub spots_per_epoch: Option<usize>,
+}
+
+impl Default for SpatialignRecipe {
+    fn default() -> Self {
+        Self {
+            hidden: 1024,
+            latent: 100,
+            dropout: 0.2,
+            temperatures: [0.05, 1.0, 0.1],
+            epochs: 500,
+            rate: 1e-3,
+            // METHOD: by then the weights have gone 97% of the way that the schedule lets them.
+            least_rate_share: 0.03,
+            patience: None,
+            spots_per_epoch: Some(16_000),
+        }
+    }
+}
+
+impl SpatialignRecipe {
+    pub fn rate_at(&self, epoch: usize) -> f64 {
+        self.rate * 0.95f64.powi(epoch as i32)
+    }
 }

@@ -1,13 +1,17 @@
 //! Each spot's neighbours in its own slice, itself included. O(spots log spots).
 
 use anyhow::{Context, Result, ensure};
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use crate::core::{Graph, Position, Spots};
+use crate::numerics::nearest::Neighbours;
 use crate::numerics::plane::PlaneIndex;
 
 /// As many as inside a square grid.
 pub const IRREGULAR_NEIGHBOURS: usize = 8;
+/// 15 with the spot itself.
+pub const SPATIALIGN_NEIGHBOURS: usize = 14;
 /// In pitches: between a square grid's diagonal (1.41) and a hexagonal grid's second ring (1.73).
 const GRID_RADIUS: f64 = 1.57;
 /// Distances that differ by less than this share are equal, so that rounding decides no edge.
@@ -89,6 +93,23 @@ pub fn spatial_graph(
 
 pub fn default_graph(spots: &Spots) -> Result<Graph> {
     Ok(spatial_graph(spots, |_, spacing| spacing.smallest().map(|_| spacing.neighbourhood(IRREGULAR_NEIGHBOURS)))?.0)
+}
+
+/// Links one slice's `rows`, which have no positions, to their nearest by the first components.
+///
+/// METHOD: the authors fit 10 components to each slice. We take the 10 joint ones that vary most in it.
+pub fn link_by_components(graph: &mut Graph, components: &Array2<f32>, rows: &[usize], others: usize) {
+    const COMPONENTS: usize = 10;
+    let own = components.select(Axis(0), rows);
+    let (variances, mut columns) = (own.var_axis(Axis(0), 0.0), (0..own.ncols()).collect::<Vec<_>>());
+    columns.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
+    columns.truncate(COMPONENTS);
+    let points = Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| own[(row, columns[column])]);
+    let nearest = Neighbours::by_size(&points, others, 0).graph.with_self_loops();
+    *graph = Graph::from_rows((0..graph.rows()).map(|row| match rows.binary_search(&row) {
+        Ok(place) => nearest.row(place).iter().map(|&other| rows[other as usize] as u32).collect(),
+        Err(_) => graph.row(row).to_vec(),
+    }));
 }
 
 /// Each position's neighbours as ascending indices into `positions`.

@@ -93,6 +93,16 @@ impl Neighbours {
         Self { is_exact: false, ..found }
     }
 
+    /// Each point's k nearest others: exactly while that is as quick, and approximately beyond.
+    pub fn by_size(points: &Array2<f32>, k: usize, seed: u64) -> Self {
+        const EXACT_UP_TO: usize = 40_000;
+        if points.nrows() <= EXACT_UP_TO {
+            Self::within(points, k)
+        } else {
+            Self::approximately_within(points, k, seed)
+        }
+    }
+
     /// What a result that rests on these neighbours should say about them.
     pub fn caveat(&self) -> Option<&'static str> {
         (!self.is_exact).then_some("from approximate neighbours")

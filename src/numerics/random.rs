@@ -10,3 +10,13 @@ pub type Random = rand_xoshiro::Xoshiro256PlusPlus;
 pub fn stream(seed: u64, number: u64) -> Random {
     Random::seed_from_u64(xxh3_64_with_seed(&number.to_le_bytes(), seed))
 }
+
+pub const HASH_FACTORS: [u32; 3] = [0x9e37_79b9, 0x85eb_ca6b, 0xc2b2_ae35];
+
+/// Random bits for a number. Unlike a generator's draws these do not depend on each other, so they vectorise.
+#[inline(always)]
+pub fn hash(number: u32, key: u32) -> u32 {
+    let mix = |bits: u32, factor: u32| (bits ^ (bits >> 16)).wrapping_mul(factor);
+    let bits = mix(mix(number.wrapping_mul(HASH_FACTORS[0]) ^ key, HASH_FACTORS[1]), HASH_FACTORS[2]);
+    bits ^ (bits >> 16)
+}

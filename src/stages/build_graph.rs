@@ -11,12 +11,15 @@ use super::harness::values::{self, Method};
 use super::harness::{Stage, WrongCall};
 use crate::formats::in_file;
 use crate::formats::tables::{Kind, Outputs, per_spot};
-use crate::methods::spatial_graph::{IRREGULAR_NEIGHBOURS, Neighbourhood, Spacing, spatial_graph};
+use crate::methods::spatial_graph::{
+    IRREGULAR_NEIGHBOURS, Neighbourhood, SPATIALIGN_NEIGHBOURS, Spacing, link_by_components, spatial_graph,
+};
 
 /// Links each spot to itself and to its neighbours in its own slice.
 ///
 /// By default it needs no radius: a spot has 8 others around it inside a square grid, 6 inside a
-/// hexagonal one, and its nearest few where positions are irregular.
+/// hexagonal one, and its nearest few where positions are irregular. For spatiAlign it has its 14
+/// nearest, by position or else by its components.
 #[derive(Parser)]
 #[command(after_help = "Example:\n  build-graph --input pca.parquet --output graph.parquet")]
 pub struct BuildGraph {
@@ -37,12 +40,12 @@ pub struct Settings {
     /// The model that the graph is for
     #[arg(long, ignore_case = true, default_value = "instinct")]
     method: Method,
-    /// How neighbours are chosen [paper: smallest-distance]
+    /// How neighbours are chosen [paper: published]
     #[arg(long, ignore_case = true, default_value = "auto")]
     rule: Rule,
-    /// How many others a spot gets under `nearest`, and under `auto` if it is not on a grid
-    #[arg(long, value_name = "N", default_value_t = IRREGULAR_NEIGHBOURS, value_parser = values::count::<1, 500>)]
-    neighbours: usize,
+    /// How many others a spot gets under `nearest`, and under `auto` if it is not on a grid [default: 8; 14 for spatiAlign]
+    #[arg(long, value_name = "N", value_parser = values::count::<1, 500>)]
+    neighbours: Option<usize>,
     /// The radius under `smallest-distance`, in units of that distance
     #[arg(long, value_name = "FACTOR", default_value_t = 1.5, value_parser = values::positive)]
     radius_factor: f64,
@@ -54,8 +57,10 @@ pub struct Settings {
 #[derive(Clone, Copy, ValueEnum, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Rule {
-    /// The first ring on a grid, otherwise the nearest
+    /// For INSTINCT the first ring on a grid; otherwise the nearest
     Auto,
+    /// `smallest-distance` for INSTINCT, and `nearest` for spatiAlign
+    Published,
     /// A fixed number of nearest spots
     Nearest,
     /// INSTINCT's: within a multiple of the slice's smallest distance
@@ -64,7 +69,7 @@ enum Rule {
 
 impl Stage for BuildGraph {
     const NAME: &str = "build-graph";
-    const PAPER: &[(&str, &str)] = &[("rule", "smallest-distance")];
+    const PAPER: &[(&str, &str)] = &[("rule", "published")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -80,16 +85,20 @@ impl Stage for BuildGraph {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let (spots, _) = per_spot::read_embedding(&self.input, &[Kind::Pca, Kind::Embedding])?;
+        let (spots, components) = per_spot::read_embedding(&self.input, &[Kind::Pca, Kind::Embedding])?;
         let (radii, slices) = (self.settings.radius.len(), spots.samples.len());
         if radii > 1 && radii != slices {
             bail!(WrongCall(format!("--radius has {radii} values for {slices} slices; give one, or one for each")));
         }
-        let (graph, chosen) =
+        let (mut graph, chosen) =
             in_file(&self.input, || spatial_graph(&spots, |slice, spacing| self.neighbourhood(slice, spacing)))?;
         for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
             match neighbourhood {
                 Some(rule) => report(sample, rule, &rows.iter().map(|&row| graph.row(row).len()).collect::<Vec<_>>()),
+                None if self.settings.method == Method::Spatialign => {
+                    info!("{sample}: it has no positions, so its spots are linked by their first components");
+                    link_by_components(&mut graph, &components, &rows, self.neighbours());
+                }
                 None => warn!("{sample}: it has no positions, or all are the same, so its spots get no neighbours"),
             }
         }
@@ -98,13 +107,24 @@ impl Stage for BuildGraph {
 }
 
 impl BuildGraph {
+    fn neighbours(&self) -> usize {
+        let usual =
+            if self.settings.method == Method::Spatialign { SPATIALIGN_NEIGHBOURS } else { IRREGULAR_NEIGHBOURS };
+        self.settings.neighbours.unwrap_or(usual)
+    }
+
     fn neighbourhood(&self, slice: usize, spacing: &Spacing) -> Option<Neighbourhood> {
         let (settings, smallest) = (&self.settings, spacing.smallest()?);
         Some(match (settings.radius.get(slice).or(settings.radius.first()), settings.rule) {
             (Some(&radius), _) => Neighbourhood::Radius(radius),
-            (None, Rule::Auto) => spacing.neighbourhood(settings.neighbours),
-            (None, Rule::Nearest) => Neighbourhood::Nearest(settings.neighbours),
-            (None, Rule::SmallestDistance) => Neighbourhood::Radius(settings.radius_factor * smallest),
+            (None, Rule::Auto | Rule::Published) if settings.method == Method::Spatialign => {
+                Neighbourhood::Nearest(self.neighbours())
+            }
+            (None, Rule::Auto) => spacing.neighbourhood(self.neighbours()),
+            (None, Rule::Nearest) => Neighbourhood::Nearest(self.neighbours()),
+            (None, Rule::SmallestDistance | Rule::Published) => {
+                Neighbourhood::Radius(settings.radius_factor * smallest)
+            }
         })
     }
 }

@@ -10,14 +10,17 @@ use tracing::{info, warn};
 
 use super::harness::values::{self, Method};
 use super::harness::{Stage, paths};
-use crate::core::{CountRule, Modality, Slice, Spots};
+use crate::core::{CountRule, Feature, Modality, Slice, Spots};
+use crate::formats::in_file;
+use crate::formats::tables::study::check_features;
 use crate::formats::tables::{Kind, Outputs, features, per_spot, records, slice};
 use crate::methods::reduction::{Normalised, Pca, PeakRules, Stacked, Weighting, log_normalise, weigh_peaks};
 
 /// Reduces all slices' counts to principal components.
 ///
 /// Peaks are filtered and weighted by TF-IDF; genes are log-normalised, and the most variable kept.
-/// Spots that have no count left are dropped. The rows written here are those of every later table.
+/// Spots that have no count left, or too few features for spatiAlign, are dropped.
+/// The rows written here are those of every later table.
 #[derive(Parser)]
 #[command(after_help = "Example:\n  tfidf-pca --output pca.parquet --dropped dropped.parquet E11.counts E13.counts")]
 pub struct TfidfPca {
@@ -53,6 +56,9 @@ pub struct Settings {
     /// Lower that share if it would keep fewer peaks than this [paper: 0]
     #[arg(long, value_name = "N", default_value_t = 2000)]
     min_peaks: usize,
+    /// For spatiAlign: drop spots with fewer features than this [default: 20, or a twentieth of a small panel; paper: 20]
+    #[arg(long, value_name = "N")]
+    min_features: Option<usize>,
     /// Count a peak as 1 wherever it is open
     #[arg(long, value_name = "BOOL", default_value_t = false, action = ArgAction::Set, value_parser = values::switch)]
     binarize: bool,
@@ -72,7 +78,7 @@ pub struct Settings {
 
 impl Stage for TfidfPca {
     const NAME: &str = "tfidf-pca";
-    const PAPER: &[(&str, &str)] = &[("min-peaks", "0")];
+    const PAPER: &[(&str, &str)] = &[("min-peaks", "0"), ("min-features", "20")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -88,16 +94,22 @@ impl Stage for TfidfPca {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let mut slices = self.read_slices()?;
-        let modality = slices[0].modality();
+        let (features, slices) = self.read_slices()?;
+        let modality = Modality::of(&features);
         let mut all = Spots::default();
         slices.iter().for_each(|slice| all.extend_from(&slice.spots, 0..slice.spots.len()));
-        let counts = Stacked::new(slices[0].features.len(), slices.iter().map(|slice| &slice.counts));
+        let mut counts = Stacked::new(features.len(), slices.iter().map(|slice| &slice.counts));
+        let detected: Vec<usize> = counts.rows.iter().map(|(columns, _)| columns.len()).collect();
+        let fewest = self.fewest_features(counts.columns);
+        counts.rows.iter_mut().filter(|(columns, _)| columns.len() < fewest).for_each(|row| *row = (&[], &[]));
         let Normalised { matrix, rows, columns } = self.normalise(&counts, modality);
-        let dropped = dropped_rows(&counts, &rows);
-        let features = std::mem::take(&mut slices[0].features);
+        let dropped = dropped_rows(&detected, fewest, &rows);
         drop(slices);
 
+        ensure!(
+            detected.iter().any(|&own| own >= fewest),
+            "no spot has {fewest} {modality} or more; lower --min-features"
+        );
         ensure!(!columns.is_empty(), "none of the {} {modality} passes the filter; lower --min-share", features.len());
         self.report_dropped(&all, &dropped)?;
         let pca = Pca::fit(&matrix, self.settings.components, self.settings.seed)?;
@@ -110,8 +122,7 @@ impl Stage for TfidfPca {
             100.0 * pca.captured
         );
 
-        let mut spots = Spots::default();
-        spots.extend_from(&all, rows);
+        let spots = all.select(rows);
         outputs.table(&self.output, Kind::Pca, per_spot::embedding_columns(&spots, &pca.scores))?;
         if let Some(path) = &self.dropped {
             outputs.table(path, Kind::Dropped, records::dropped_columns(&all, &dropped))?;
@@ -125,34 +136,36 @@ impl Stage for TfidfPca {
 }
 
 impl TfidfPca {
-    fn read_slices(&self) -> Result<Vec<Slice>> {
-        let mut slices: Vec<Slice> = Vec::new();
+    fn read_slices(&self) -> Result<(Vec<Feature>, Vec<Slice>)> {
+        let (mut features, mut slices) = (Vec::new(), Vec::<Slice>::new());
         for (path, slice) in
             self.counts.iter().zip(self.counts.par_iter().map(|path| slice::read(path)).collect::<Vec<_>>())
         {
             let mut slice = slice?;
             let (name, first_name) = (path.display(), self.counts[0].display());
-            ensure!(!slice.features.is_empty(), "{name}: the slice has no counts yet; run fragment-count on it");
+            in_file(path, || check_features(&mut features, std::mem::take(&mut slice.features), &self.counts[0]))?;
             ensure!(
                 slices.iter().all(|other| other.sample() != slice.sample()),
                 "{name}: sample {:?} is given twice; give each slice its own name",
                 slice.sample()
             );
-            if let Some(first) = slices.first() {
-                ensure!(
-                    slice.features == first.features,
-                    "{name}: its features differ from those of {first_name}; run fragment-count on every slice with the same --peaks"
+            let holds_cut_sites = |slice: &Slice| slice.rule == Some(CountRule::Insertion);
+            if slices.first().is_some_and(|first| holds_cut_sites(first) != holds_cut_sites(&slice)) {
+                warn!(
+                    "of {name} and {first_name}, only one holds cut sites; that difference will act as a batch effect"
                 );
-                if (slice.rule == Some(CountRule::Insertion)) != (first.rule == Some(CountRule::Insertion)) {
-                    warn!(
-                        "of {name} and {first_name}, only one holds cut sites; that difference will act as a batch effect"
-                    );
-                }
-                slice.features = Vec::new();
             }
             slices.push(slice);
         }
-        Ok(slices)
+        Ok((features, slices))
+    }
+
+    /// METHOD: spatiAlign asks for 20 genes, which would drop most cells of a targeted panel.
+    fn fewest_features(&self, features: usize) -> usize {
+        match self.settings.method {
+            Method::Instinct => 0,
+            Method::Spatialign => self.settings.min_features.unwrap_or(20.min(features / 20)),
+        }
     }
 
     fn normalise(&self, counts: &Stacked<'_>, modality: Modality) -> Normalised {
@@ -170,12 +183,12 @@ impl TfidfPca {
             let lost = dropped.iter().filter(|&&(row, _)| all.slice[row] as usize == slice).count();
             if lost == rows.len() {
                 bail!(
-                    "{}: no spot has a count in the kept features; remove the slice, or lower --min-share",
+                    "{}: no spot has enough counts in the kept features; remove the slice, or lower --min-share or --min-features",
                     self.counts[slice].display()
                 );
             } else if lost > 0 {
                 warn!(
-                    "{}: {lost} of {} spots dropped, having no count in the kept features",
+                    "{}: {lost} of {} spots dropped, having too few counts in the kept features",
                     all.samples[slice],
                     rows.len()
                 );
@@ -185,13 +198,12 @@ impl TfidfPca {
     }
 }
 
-fn dropped_rows(counts: &Stacked<'_>, kept: &[usize]) -> Vec<(usize, &'static str)> {
-    let reason = |row: usize| {
-        if counts.rows[row].0.is_empty() {
-            "no counts in the common features"
-        } else {
-            "no counts in the peaks that passed the filter"
-        }
+/// `detected` is each spot's number of features.
+fn dropped_rows(detected: &[usize], fewest: usize, kept: &[usize]) -> Vec<(usize, &'static str)> {
+    let reason = |row: usize| match detected[row] {
+        0 => "no counts in the common features",
+        few if few < fewest => "fewer features than --min-features",
+        _ => "no counts in the peaks that passed the filter",
     };
-    (0..counts.rows.len()).filter(|row| kept.binary_search(row).is_err()).map(|row| (row, reason(row))).collect()
+    (0..detected.len()).filter(|row| kept.binary_search(row).is_err()).map(|row| (row, reason(row))).collect()
 }

@@ -8,14 +8,14 @@ use sliceweave::methods::recipe::{Hinge, Recipe, Similarity};
 use sliceweave::methods::spatial_graph::{Neighbourhood, default_graph, spatial_graph};
 use tch::{Device, Kind, Tensor};
 
-use crate::models::engine::{Engine, to_array, to_vec};
+use crate::models::engine::{Engine, to_array, to_vec, train};
 use crate::models::instinct::{Draws, Instinct, LOSS_NAMES};
 use crate::support::{assert_close, random_matrix, spots_of, square_grid};
 
 const TOLERANCE: f32 = 1e-4;
 
 /// With the GPU, if there is one.
-fn tensor_engines() -> impl Iterator<Item = Engine> {
+pub fn tensor_engines() -> impl Iterator<Item = Engine> {
     [Engine::Tensors(Device::Cpu)].into_iter().chain(Engine::cuda())
 }
 
@@ -176,14 +176,8 @@ fn training_lowers_the_losses_and_reports_every_step() {
     let engine = Engine::Kernels;
     let _prepared = engine.prepare();
     let mut model = Instinct::new(engine, Recipe { steps: [60, 40], ..Recipe::default() }, &spots, &input, None, 0);
-    let mut steps = Vec::new();
-    model.train(|step| steps.push(step)).unwrap();
-    assert!(
-        steps
-            .iter()
-            .zip(1..)
-            .all(|(step, number)| (step.number, step.of, step.stage) == (number, 100, 1 + usize::from(number > 60)))
-    );
+    let steps = train(&mut model, |number, step| assert_eq!(step.stage, 1 + usize::from(number > 60))).unwrap();
+    assert_eq!(steps.len(), 100);
     assert!(steps[59].losses[0].unwrap() < 0.5 * steps[0].losses[0].unwrap());
     assert!(steps[99].losses[1].unwrap() < steps[60].losses[1].unwrap());
 }

@@ -11,5 +11,6 @@ mod graph;
 mod instinct;
 mod numerics;
 mod settings;
+mod spatialign;
 mod support;
 mod typed_files;

@@ -34,6 +34,15 @@ def test_matrices_and_flags_give_the_same_files(kind, tmp_path):
     assert not engine.run(**options).keys() & {"merge-peaks", "fragment-count", "tfidf-pca", "train"}
 
 
+@pytest.mark.parametrize("kind", WORKFLOWS)
+def test_spatialign_gives_the_same_files(kind, project, tmp_path):
+    project.settings.write_text("method: spatialign\ntrain: {epochs: 3, hidden: 64}\n")
+    engine = kind(tmp_path / "engine")
+    engine.run(adjusted=True, **project.options)
+    assert "adjusted/left lobe.values/spots.parquet" in digests(engine.results)
+    assert digests(engine.results) == from_scratch(adjusted=True, **project.options)
+
+
 @pytest.mark.parametrize("own", [["peaks"], ["pca", "graph"], ["embedding"]], ids="+".join)
 @pytest.mark.parametrize("kind", WORKFLOWS)
 def test_own_files_replace_the_same_stages(kind, own, project, tmp_path):

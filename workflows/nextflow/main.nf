@@ -16,7 +16,7 @@ workflow {
     }
     else {
         def options = params.subMap(
-            ['preset', 'method', 'domains', 'seed', 'label_column', 'device', 'peaks', 'pca', 'graph', 'embedding', 'outdir']
+            ['preset', 'method', 'domains', 'seed', 'label_column', 'device', 'adjusted', 'peaks', 'pca', 'graph', 'embedding', 'outdir']
         )
         if (workflow.stubRun) {
             protectFromStubs(options)

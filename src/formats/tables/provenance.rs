@@ -15,6 +15,7 @@ pub const FORMAT_VERSION: u32 = 1;
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Counts,
+    Values,
     Features,
     Pca,
     Loadings,

@@ -27,14 +27,14 @@ pub fn dropped_columns(spots: &Spots, dropped: &[(usize, &str)]) -> Columns {
 }
 
 /// `steps` has each step's stage, and its losses in the order of `names`.
-pub fn loss_columns<const N: usize>(names: [&'static str; N], steps: &[(usize, [Option<f64>; N])]) -> Columns {
+pub fn loss_columns(names: &[&'static str], steps: &[(usize, Vec<Option<f64>>)]) -> Columns {
     let numbered = Columns::default()
         .numbers::<Int32Type>("step", (1..=steps.len() as i32).map(Some))
         .numbers::<Int32Type>("stage", steps.iter().map(|&(stage, _)| Some(stage as i32)));
     let add_loss = |table: Columns, (place, name)| {
         table.numbers::<Float64Type>(name, steps.iter().map(|(_, losses)| losses[place]))
     };
-    names.into_iter().enumerate().fold(numbered, add_loss)
+    names.iter().copied().enumerate().fold(numbered, add_loss)
 }
 
 /// `domains` has each domain's weight and mean. They all share `covariance`.

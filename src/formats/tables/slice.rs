@@ -9,7 +9,7 @@ use arrow::datatypes::Int32Type;
 use super::columns::check_kind;
 use super::outputs::write_table;
 use super::per_spot::{checked, spot_columns, spots_of};
-use super::{Kind, Outputs, Provenance, Table, features, storage};
+use super::{Columns, Kind, Outputs, Provenance, Table, features, storage};
 use crate::core::{Csr, Feature, Slice, Spots, examples};
 use crate::formats::in_file;
 use crate::formats::signature::Signature;
@@ -17,7 +17,7 @@ use crate::formats::signature::Signature;
 pub(super) const SPOTS_FILE: &str = "spots.parquet";
 const FEATURES_FILE: &str = "features.parquet";
 /// Small enough for a core's cache, and far below the 2^31 values that one Arrow list column can hold.
-const GROUP_ENTRIES: usize = 1 << 18;
+pub(super) const GROUP_ENTRIES: usize = 1 << 18;
 const GROUP_ROWS: usize = 1 << 16;
 
 pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice) -> Result<()> {
@@ -38,20 +38,33 @@ pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice) -> Result<()> 
         let lengths = rows.clone().map(|row| counts.row(row).0.len());
         let signed =
             |values: &[u32]| values[entries.clone()].iter().map(|&value| value.min(i32::MAX as u32) as i32).collect();
-        let mut spots = Spots::default();
-        spots.extend_from(&slice.spots, rows);
-        spot_columns(&spots)
+        spot_columns(&slice.spots.select(rows))
             .lists::<Int32Type>("feature", lengths.clone(), signed(&counts.indices))
             .lists::<Int32Type>("count", lengths, signed(&counts.values))
-            .finish()
     };
     let of_counts = Provenance { count_rule: slice.rule, ..outputs.provenance(Kind::Counts) };
+    write_folder(outputs, target, of_counts, &slice.features, bounds.len() - 1, group)
+}
+
+/// `group` makes each of the row groups of the spots' table.
+pub(super) fn write_folder(
+    outputs: &mut Outputs,
+    target: &Path,
+    of_spots: Provenance,
+    features: &[Feature],
+    groups: usize,
+    group: impl Fn(usize) -> Columns + Sync,
+) -> Result<()> {
     let of_features = outputs.provenance(Kind::Features);
     outputs.create(target, |folder| {
         fs::create_dir(&folder)?;
         let (features, spots) = rayon::join(
-            || write_table(&folder.join(FEATURES_FILE), false, &of_features, features::columns(slice.features.iter())),
-            || storage::write_groups(&folder.join(SPOTS_FILE), false, &of_counts, bounds.len() - 1, group),
+            || write_table(&folder.join(FEATURES_FILE), false, &of_features, features::columns(features.iter())),
+            || {
+                storage::write_groups(&folder.join(SPOTS_FILE), false, &of_spots, groups, |number| {
+                    group(number).finish()
+                })
+            },
         );
         features.and(spots)
     })

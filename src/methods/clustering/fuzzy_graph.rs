@@ -1,7 +1,5 @@
 //! UMAP's weighted neighbour graph (McInnes et al. 2018), which Scanpy clusters.
 
-use rayon::prelude::*;
-
 use crate::core::Csr;
 use crate::numerics::nearest::Neighbours;
 use crate::numerics::simd::{exp, sum_pairs, vectorised};
@@ -22,22 +20,16 @@ pub fn fuzzy_graph(nearest: &Neighbours, others: usize) -> Csr<f32> {
 
 /// The graph of the edges that `add_row` lists for each spot. Weights a and b of one edge become a + b - ab.
 fn fuzzy_unions(spots: usize, add_row: impl Fn(usize, &mut Vec<(u32, f32)>) + Sync) -> Csr<f32> {
-    const BLOCK_ROWS: usize = 4096;
-    let blocks = (0..spots.div_ceil(BLOCK_ROWS)).into_par_iter().map(|block| {
-        let (mut rows, mut edges) = (Csr::new(spots), Vec::new());
-        for spot in block * BLOCK_ROWS..spots.min((block + 1) * BLOCK_ROWS) {
-            edges.clear();
-            add_row(spot, &mut edges);
-            edges.sort_by_key(|&(other, _)| other);
-            for same in edges.chunk_by(|a, b| a.0 == b.0) {
-                rows.indices.push(same[0].0);
-                rows.values.push(same.iter().fold(0.0, |union, &(_, weight)| union + weight - union * weight));
+    Csr::by_rows(spots, spots, |spot, edges| {
+        add_row(spot, edges);
+        edges.sort_by_key(|&(other, _)| other);
+        edges.dedup_by(|next, kept| {
+            if next.0 == kept.0 {
+                kept.1 = kept.1 + next.1 - kept.1 * next.1;
             }
-            rows.offsets.push(rows.indices.len());
-        }
-        rows
-    });
-    Csr::stack(spots, blocks.collect())
+            next.0 == kept.0
+        });
+    })
 }
 
 /// exp(-(distance - nearest) / width), with the width that makes them sum to log2 of the neighbourhood's size.

@@ -1,15 +1,17 @@
-//! What every model needs: a device, parameters, gradients and an optimiser.
+//! What every model needs: a device, parameters, gradients, an optimiser and a loop.
 
 mod adam;
 mod memory;
 mod parameters;
 mod tape;
+mod training;
 mod workers;
 
 pub use adam::Adam;
 pub use memory::{filled, values};
 pub use parameters::{Layer, ParameterId, Parameters};
 pub use tape::{Tape, Value};
+pub use training::{Model, Step, train};
 
 use ndarray::Array2;
 use tch::{Device, Tensor};

@@ -7,3 +7,4 @@
 pub mod engine;
 pub mod instinct;
 pub mod operations;
+pub mod spatialign;

@@ -14,7 +14,7 @@ pub fn log_normalise(counts: &Stacked<'_>, most_genes: usize, scale: f32) -> Nor
         .map(|(_, counts)| counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f32)
         .collect();
     let spots = totals.iter().filter(|&&total| total > 0.0).count();
-    let genes = variable_genes(counts, spots as f64, most_genes);
+    let genes = variable_genes(counts, spots as f64, (0..counts.columns).collect(), most_genes);
     counts.normalised(
         genes,
         |row| totals[row] > 0.0,
@@ -24,11 +24,11 @@ pub fn log_normalise(counts: &Stacked<'_>, most_genes: usize, scale: f32) -> Nor
     )
 }
 
-/// In column order.
-fn variable_genes(counts: &Stacked<'_>, spots: f64, most_genes: usize) -> Vec<usize> {
+/// Those of `genes` that vary most, in column order.
+pub(super) fn variable_genes(counts: &Stacked<'_>, spots: f64, mut genes: Vec<usize>, most_genes: usize) -> Vec<usize> {
     let moments = |count: f64| [count, count * count];
     let sums = counts.column_sums(|_, count| moments(f64::from(count)));
-    let mut genes: Vec<usize> = (0..counts.columns).filter(|&gene| sums[gene][0] > 0.0).collect();
+    genes.retain(|&gene| sums[gene][0] > 0.0);
     if genes.len() <= most_genes {
         return genes;
     }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cell_types::{STATE_WIDTH, State, draw_states, normal};
 use super::{CELLS_PER_SPOT, Purpose, Scenario};
 use crate::numerics::dense::{add_product, product, rows, rows_mut};
-use crate::numerics::random::Random;
+use crate::numerics::random::{Random, hash};
 use crate::numerics::simd::{dot, exp, sum_pairs, vectorised};
 
 const PAPER_FEATURES: f32 = 169_221.0;
@@ -230,7 +230,6 @@ impl Sampler {
         const LARGE_RATE: f32 = 20.0;
         draws.resize(rates.len(), 0.0);
         let keys: [u32; 3] = random.random();
-        // A generator's draws depend on each other and do not vectorise; hashes of the feature's number do.
         vectorised(
             #[inline(always)]
             || {
@@ -266,13 +265,6 @@ impl Sampler {
         });
         counts.collect()
     }
-}
-
-#[inline(always)]
-fn hash(number: u32, key: u32) -> u32 {
-    let mix = |bits: u32, factor: u32| (bits ^ (bits >> 16)).wrapping_mul(factor);
-    let bits = mix(mix(number.wrapping_mul(0x9e37_79b9) ^ key, 0x85eb_ca6b), 0xc2b2_ae35);
-    bits ^ (bits >> 16)
 }
 
 #[inline(always)]

@@ -138,6 +138,12 @@ impl Config {
             .collect()
     }
 
+    /// One stage's settings, for the driver to wire it by.
+    pub fn resolved<T: Args>(&self, name: &str) -> Result<T> {
+        let section = stages::sections().find(|section| section.name == name).context("there is no such stage")?;
+        Ok(T::from_arg_matches(&section.parse(&self.settings_of(section))?)?)
+    }
+
     /// A settings file for one stage alone, with every setting spelled out.
     pub fn resolved_yaml(&self, section: &Section) -> Result<String> {
         let matches = section.parse(&self.settings_of(section)).map_err(|error| WrongCall(error.to_string()))?;

@@ -8,6 +8,7 @@ use serde::Serialize;
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     Instinct,
+    Spatialign,
 }
 
 pub fn count<const LEAST: usize, const MOST: usize>(text: &str) -> Result<usize, String> {

@@ -18,6 +18,7 @@ def replacedResults(Map options) {
     if (!options.pca && !options.embedding) {
         names += ['pca.parquet', 'dropped.parquet'] + (options.peaks ? [] : ['peaks.parquet'])
         folders = entries(outdir.resolve('slices'), '.slice') + entries(outdir.resolve('counts'), '.counts')
+        folders += entries(outdir.resolve('adjusted'), '.values')
     }
     return names.collect { name -> outdir.resolve(name.toString()) }.findAll { path -> path.exists() } + folders
 }

@@ -19,7 +19,8 @@ def parameterFaults(groups, Map given, run) {
     // A site's configuration may define parameters of its own, so only typed ones can be unknown.
     def typed = run.commandLine.tokenize().collect { word -> word.takeWhile { letter -> letter != '=' } }
     def unknown = given.keySet().findAll { name -> !(name in known) && ('--' + name) in typed }
-    def bare = known.findAll { name -> name != 'help' && given[name].toString() == 'true' }
+    def switches = groups.collectMany { group -> group['properties'].findAll { _name, entry -> entry.type == 'boolean' }.keySet() as List }
+    def bare = known.findAll { name -> !(name in switches) && given[name].toString() == 'true' }
 
     def faults = missing.collect { name -> "--${name} is required" }
     faults += unknown.collect { name -> "there is no parameter --${name}; there are ${known.join(', ')}" }

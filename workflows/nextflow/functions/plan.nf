@@ -17,3 +17,8 @@ def cells(String line) {
 def optionalFile(path) {
     return path ? file(path, glob: false, checkIfExists: true) : []
 }
+
+// A switch from the command line is text.
+def isOn(value) {
+    return value.toString().toLowerCase() in ['true', 'yes', 'on']
+}

@@ -33,8 +33,17 @@ impl Parameters {
         let entries: Vec<f32> =
             (0..shape.iter().product()).map(|_| bound * self.random.random_range(-1.0..1.0)).collect();
         let shape: Vec<i64> = shape.iter().map(|&size| size as i64).collect();
+        self.add(name, Tensor::from_slice(&entries).view(shape.as_slice()))
+    }
+
+    /// A vector whose entries all start at `value`.
+    pub fn constant(&mut self, name: String, length: usize, value: f32) -> ParameterId {
+        self.add(name, Tensor::from_slice(&vec![value; length]))
+    }
+
+    fn add(&mut self, name: String, tensor: Tensor) -> ParameterId {
         self.names.push(name);
-        self.tensors.push(Tensor::from_slice(&entries).view(shape.as_slice()).to(self.device));
+        self.tensors.push(tensor.to(self.device));
         ParameterId(self.tensors.len() - 1)
     }
 

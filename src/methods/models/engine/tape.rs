@@ -4,10 +4,11 @@
 //! step here. With tensor expressions the tape stays empty and libtorch does the work.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use rayon::prelude::*;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use super::{Engine, Layer, ParameterId, Parameters, filled, values};
 
@@ -57,6 +58,12 @@ impl Tape {
         }
     }
 
+    /// For inference: it records nothing, so each intermediate result is freed after its last use.
+    pub fn without_gradients(engine: Engine, parameters: &Parameters) -> Self {
+        let parameters = parameters.tensors.iter().map(|tensor| Value::of(tensor.shallow_clone())).collect();
+        Self { engine, parameters, steps: RefCell::default() }
+    }
+
     pub fn uses_kernels(&self) -> bool {
         self.engine == Engine::Kernels
     }
@@ -77,9 +84,74 @@ impl Tape {
         inputs: &[&Value],
         backward: impl FnOnce(&Tensor) -> Vec<Option<Tensor>> + 'static,
     ) -> Value {
+        if !inputs.iter().any(|input| input.needs_gradient()) {
+            return Value::of(output);
+        }
         let mut steps = self.steps.borrow_mut();
         steps.push((inputs.iter().map(|input| input.node).collect(), Box::new(backward)));
         Value { tensor: Rc::new(output), node: Some(self.parameters.len() + steps.len() - 1) }
+    }
+
+    /// An operation too cheap to deserve a kernel. libtorch computes it and its gradient on any engine.
+    pub fn expression<const N: usize>(
+        &self,
+        inputs: [&Value; N],
+        formula: impl FnOnce([&Tensor; N]) -> Tensor,
+    ) -> Value {
+        if !self.uses_kernels() {
+            return Value::of(formula(inputs.map(|input| input.tensor.as_ref())));
+        }
+        let leaves = inputs.map(|input| input.tensor.detach().set_requires_grad(input.needs_gradient()));
+        let output = formula(leaves.each_ref());
+        self.record(output.detach().contiguous(), &inputs, move |gradient| {
+            output.reshape(-1).dot(&gradient.view(-1)).backward();
+            leaves.iter().map(|leaf| Some(leaf.grad()).filter(Tensor::defined).map(|own| own.contiguous())).collect()
+        })
+    }
+
+    /// A loss whose gradient with respect to each input is already known.
+    pub fn with_gradients<const N: usize>(&self, loss: f64, inputs: [(&Value, Tensor); N]) -> Value {
+        if !self.uses_kernels() {
+            let linear: Tensor = inputs.iter().map(|(input, slope)| (&*input.tensor * slope).sum(Kind::Float)).sum();
+            return Value::of(&linear - linear.detach() + loss);
+        }
+        let sources = inputs.each_ref().map(|(input, _)| *input);
+        let slopes = inputs.map(|(_, slope)| slope);
+        self.record(Tensor::from(loss as f32), &sources, move |weight| {
+            slopes.into_iter().map(|slope| Some(if values(weight) == [1.0] { slope } else { slope * weight })).collect()
+        })
+    }
+
+    /// The sum of a tensor expression over tiles of `rows`. Each tile is differentiated and freed before the next.
+    pub fn in_tiles<const N: usize>(
+        &self,
+        inputs: [&Value; N],
+        rows: usize,
+        tile_rows: usize,
+        formula: impl Fn([&Tensor; N], Range<usize>) -> Tensor,
+    ) -> Value {
+        let leaves = inputs.map(|input| input.tensor.detach().set_requires_grad(true));
+        let tiles = (0..rows).step_by(tile_rows).map(|first| {
+            let loss = formula(leaves.each_ref(), first..rows.min(first + tile_rows));
+            loss.backward();
+            loss.double_value(&[])
+        });
+        self.with_gradients(
+            tiles.sum(),
+            std::array::from_fn::<_, N, _>(|number| (inputs[number], leaves[number].grad())),
+        )
+    }
+
+    /// Adds [`Self::gradients`] to `totals`.
+    pub fn add_gradients(&self, losses: &[(f64, Value)], totals: &mut [Option<Tensor>]) {
+        for (total, part) in totals.iter_mut().zip(self.gradients(losses)) {
+            *total = match (total.take(), part) {
+                (Some(total), Some(part)) => {
+                    Some(if self.uses_kernels() { Self::sum(&total, &part) } else { total + part })
+                }
+                (total, part) => total.or(part),
+            };
+        }
     }
 
     /// The gradient of a weighted sum of losses, for each parameter that it depends on.

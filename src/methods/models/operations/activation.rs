@@ -8,6 +8,7 @@ use sliceweave::numerics::simd::{dot, exp, largest, sum_pairs, vectorised};
 pub enum Activation {
     None,
     Elu,
+    Relu,
     /// Along each row.
     Softmax,
 }
@@ -17,20 +18,22 @@ impl Activation {
         match self {
             Self::None => input,
             Self::Elu => input.elu(),
+            Self::Relu => input.relu(),
             Self::Softmax => input.softmax(1, Kind::Float),
         }
     }
 
-    pub(super) fn apply(self, block: &mut [f32], width: usize) {
+    pub fn apply(self, block: &mut [f32], width: usize) {
         vectorised(
             #[inline(always)]
             || match self {
                 Self::None => {}
                 Self::Elu => {
                     for value in block {
-                        *value = if *value > 0.0 { *value } else { exp(*value) - 1.0 };
+                        *value = elu(*value);
                     }
                 }
+                Self::Relu => block.iter_mut().for_each(|value| *value = value.max(0.0)),
                 Self::Softmax => softmax(block, width),
             },
         );
@@ -59,7 +62,12 @@ impl Activation {
                 Self::None => out.copy_from_slice(gradient),
                 Self::Elu => {
                     for ((out, &output), &gradient) in out.iter_mut().zip(output).zip(gradient) {
-                        *out = if output > 0.0 { gradient } else { gradient * (output + 1.0) };
+                        *out = gradient * elu_slope(output);
+                    }
+                }
+                Self::Relu => {
+                    for ((out, &output), &gradient) in out.iter_mut().zip(output).zip(gradient) {
+                        *out = if output > 0.0 { gradient } else { 0.0 };
                     }
                 }
                 Self::Softmax => {
@@ -75,6 +83,17 @@ impl Activation {
             },
         );
     }
+}
+
+#[inline(always)]
+pub(super) fn elu(value: f32) -> f32 {
+    if value > 0.0 { value } else { exp(value) - 1.0 }
+}
+
+/// The ELU's derivative, from its output.
+#[inline(always)]
+pub(super) fn elu_slope(output: f32) -> f32 {
+    if output > 0.0 { 1.0 } else { output + 1.0 }
 }
 
 /// In three sweeps, so that the exponentials run over the whole block and not row by short row.

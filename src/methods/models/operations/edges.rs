@@ -1,4 +1,4 @@
-//! Graphs as operands, and the mean over each row's neighbours.
+//! Graphs as operands, sums over each row's neighbours, and products along edges.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -7,7 +7,7 @@ use tch::Tensor;
 
 use crate::models::engine::{Engine, Tape, Value, filled, shape, values};
 use sliceweave::core::Graph;
-use sliceweave::numerics::edges::{for_row_blocks, gather, scatter};
+use sliceweave::numerics::edges::{dots, for_row_blocks, gather, scatter};
 use sliceweave::numerics::simd::Panels;
 
 pub struct Edges {
@@ -48,10 +48,6 @@ pub(super) fn panels(matrix: &Tensor) -> Panels {
 /// The mean of each row's neighbours' rows of `matrix`.
 pub fn neighbour_mean(tape: &Tape, matrix: &Value, edges: &Rc<Edges>) -> Value {
     let graph = &edges.graph;
-    if !tape.uses_kernels() {
-        let equal = Tensor::ones([graph.neighbours.len() as i64, 1], (tch::Kind::Float, tape.engine.device()));
-        return Value::of(edges.weighted_mean(tape.engine, &equal, &matrix.tensor));
-    }
     let mut weights = vec![0.0; graph.neighbours.len()];
     for_row_blocks(graph, &mut weights, |rows, weights| {
         let first = graph.offsets[rows.start];
@@ -59,9 +55,34 @@ pub fn neighbour_mean(tape: &Tape, matrix: &Value, edges: &Rc<Edges>) -> Value {
             weights[own.start - first..own.end - first].fill(1.0 / own.len() as f32);
         }
     });
-    let (size, edges) = (shape(&matrix.tensor), edges.clone());
-    let means = filled(size, |out| gather(graph, &weights, &panels(&matrix.tensor), out));
-    tape.record(means, &[matrix], move |gradient| {
+    neighbour_sum(tape, matrix, edges, &Rc::new(weights))
+}
+
+/// The sum of each row's neighbours' rows of `matrix`, with a weight per edge.
+pub fn neighbour_sum(tape: &Tape, matrix: &Value, edges: &Rc<Edges>, weights: &Rc<Vec<f32>>) -> Value {
+    if !tape.uses_kernels() {
+        let ([row, neighbour], weights) =
+            (edges.ends(tape.engine), Tensor::from_slice(weights).to(tape.engine.device()));
+        let terms = weights.unsqueeze(1) * matrix.tensor.index_select(0, neighbour);
+        return Value::of(matrix.tensor.zeros_like().index_add(0, row, &terms));
+    }
+    let (size, edges, weights) = (shape(&matrix.tensor), edges.clone(), weights.clone());
+    let sums = filled(size, |out| gather(&edges.graph, &weights, &panels(&matrix.tensor), out));
+    tape.record(sums, &[matrix], move |gradient| {
         vec![Some(filled(size, |out| scatter(&edges.graph, &weights, &panels(gradient), out)))]
+    })
+}
+
+/// For each edge, the dot product of its two ends' rows.
+pub fn edge_products(tape: &Tape, matrix: &Value, edges: &Rc<Edges>) -> Value {
+    if !tape.uses_kernels() {
+        let [rows, others] = edges.ends(tape.engine).each_ref().map(|end| matrix.tensor.index_select(0, end));
+        return Value::of((rows * others).sum_dim_intlist(1, false, tch::Kind::Float));
+    }
+    let (size, edges, rows) = (shape(&matrix.tensor), edges.clone(), panels(&matrix.tensor));
+    tape.record(Tensor::from_slice(&dots(&edges.graph, &rows, &rows)), &[matrix], move |gradient| {
+        let [own, other] =
+            [gather, scatter].map(|sum| filled(size, |out| sum(&edges.graph, values(gradient), &rows, out)));
+        vec![Some(Tape::sum(&own, &other))]
     })
 }

@@ -1,9 +1,13 @@
 name: sliceweave_train
 description: Trains the model that integrates the slices
 input:
-  - pca: The components
+  - pca: For INSTINCT the components, otherwise an empty list
   - graph: The spatial graph
+  - samples: For spatiAlign the slices' names, otherwise an empty list
+    counts: Their counts folders
+  - adjusted: Whether to write adjusted values
   - settings: The text of plan/train.yaml, or an empty string for the defaults
 output:
   embedding: The embedding, free of batch effects
   losses: The losses during training
+  adjusted: A folder of adjusted values for each slice

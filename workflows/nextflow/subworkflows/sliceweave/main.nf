@@ -1,7 +1,7 @@
 // The graph of stages, as in src/driver/tasks.rs.
 
 include { protectInputs } from '../../functions/overwriting'
-include { optionalFile ; readSheet } from '../../functions/plan'
+include { isOn ; optionalFile ; readSheet } from '../../functions/plan'
 include { SLICEWEAVE_ANNOTATE       } from '../../modules/annotate'
 include { SLICEWEAVE_BUILD_GRAPH    } from '../../modules/build_graph'
 include { SLICEWEAVE_EVALUATE       } from '../../modules/evaluate'
@@ -44,6 +44,8 @@ workflow SLICEWEAVE {
     counts = channel.empty()
     dropped = channel.empty()
     losses = channel.empty()
+    adjusted = channel.empty()
+    ch_all_counts = channel.value([[], []])
 
     if (options.pca || options.embedding) {
         pca = options.pca ? channel.value(optionalFile(options.pca)) : channel.empty()
@@ -72,7 +74,8 @@ workflow SLICEWEAVE {
             settingsOf(plan, 'fragment-count'),
         )
         counts = SLICEWEAVE_FRAGMENT_COUNT.out.counts
-        SLICEWEAVE_TFIDF_PCA(inSheetOrder(counts, ch_rows), settingsOf(plan, 'tfidf-pca'))
+        ch_all_counts = inSheetOrder(counts, ch_rows)
+        SLICEWEAVE_TFIDF_PCA(ch_all_counts, settingsOf(plan, 'tfidf-pca'))
         pca = SLICEWEAVE_TFIDF_PCA.out.pca
         dropped = SLICEWEAVE_TFIDF_PCA.out.dropped
     }
@@ -97,7 +100,15 @@ workflow SLICEWEAVE {
         embedding = ch_spots
     }
     else {
-        SLICEWEAVE_TRAIN(pca, graph, settingsOf(plan, 'train'))
+        ch_on_counts = settingsOf(plan, 'train').map { text -> text.contains('method: spatialign') }
+        SLICEWEAVE_TRAIN(
+            pca.combine(ch_on_counts).map { table, on_counts -> on_counts ? [] : table },
+            graph,
+            ch_all_counts.combine(ch_on_counts).map { names, folders, on_counts -> on_counts ? [names, folders] : [[], []] },
+            isOn(options.adjusted),
+            settingsOf(plan, 'train'),
+        )
+        adjusted = SLICEWEAVE_TRAIN.out.adjusted
         embedding = SLICEWEAVE_TRAIN.out.embedding
         losses = SLICEWEAVE_TRAIN.out.losses
     }
@@ -121,6 +132,7 @@ workflow SLICEWEAVE {
     graph
     embedding
     losses
+    adjusted
     domains
     annotations
     metrics

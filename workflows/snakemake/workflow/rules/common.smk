@@ -26,10 +26,11 @@ STAGES = [
 ]
 OWN_FILES = ["peaks", "pca", "graph", "embedding"]
 FILE_COLUMNS = ["matrix", "fragments", "peaks", "positions", "labels"]
-PLAN_FLAGS = ["preset", "method", "domains", "seed", "label_column", "device"]
+PLAN_FLAGS = ["preset", "method", "domains", "seed", "label_column", "device", "adjusted"]
 
 IMAGE = config.get("container")
 REDUCES = not (config.get("pca") or config.get("embedding"))
+ADJUSTED = str(config.get("adjusted")).lower() in ("true", "yes", "on")
 
 
 def environment(wildcards: Any) -> str | None:
@@ -74,6 +75,7 @@ def replaced_results() -> list[Path]:
     if REDUCES:
         names += ["pca", "dropped"] + ([] if config.get("peaks") else ["peaks"])
         folders = [*results.glob("slices/*.slice"), *results.glob("counts/*.counts")]
+        folders += [results / "adjusted"] if ADJUSTED else []
     return plan + [results / f"{name}.parquet" for name in names] + folders
 
 
@@ -185,6 +187,18 @@ def peak_source_digests(wildcards: Any) -> list[str]:
 
 def all_counts(wildcards: Any) -> list[str]:
     return [f"<results>/counts/{name}.counts" for name in slices()]
+
+
+def trains_on_counts(wildcards: Any) -> bool:
+    return "method: spatialign" in settings_text("train")(wildcards)
+
+
+def training_pca(wildcards: Any) -> str | list[str]:
+    return [] if trains_on_counts(wildcards) else table("pca")
+
+
+def training_counts(wildcards: Any) -> list[str]:
+    return all_counts(wildcards) if trains_on_counts(wildcards) else []
 
 
 def labelled_slices() -> dict[str, str]:

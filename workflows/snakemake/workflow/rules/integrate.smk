@@ -60,12 +60,14 @@ if not config.get("embedding"):
 
     rule train:
         input:
-            pca=table("pca"),
+            pca=training_pca,
+            counts=training_counts,
             graph=table("graph"),
             settings=settings_file("train"),
         output:
             embedding="<results>/embedding.parquet",
             losses="<results>/losses.parquet",
+            adjusted=directory("<results>/adjusted") if ADJUSTED else [],
         log:
             "<logs>/train.log",
         benchmark:
@@ -80,10 +82,14 @@ if not config.get("embedding"):
             runtime=growing(240),
         params:
             settings=settings_text("train"),
+            files=lambda wildcards, input, output: flags(
+                input=input.pca, adjusted=output.adjusted
+            ),
         shell:
             "train --config={input.settings:q} --threads={threads}"
-            " --input={input.pca:q} --graph={input.graph:q}"
-            " --output={output.embedding:q} --losses={output.losses:q} 2> {log:q}"
+            " {params.files} --graph={input.graph:q}"
+            " --output={output.embedding:q} --losses={output.losses:q}"
+            " -- {input.counts:q} 2> {log:q}"
 
 
 rule find_domains:

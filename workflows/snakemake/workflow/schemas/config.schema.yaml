@@ -15,7 +15,7 @@ properties:
     description: "`paper` starts from the published settings"
     type: [string, "null"]
   method:
-    description: The model to train
+    description: "The model to train: instinct or spatialign"
     type: [string, "null"]
   domains:
     description: The number of domains
@@ -29,6 +29,9 @@ properties:
   device:
     description: "Where to train: auto, cpu or cuda"
     type: [string, "null"]
+  adjusted:
+    description: "With spatialign: also write each slice's adjusted values"
+    type: [boolean, string, "null"]
 
   peaks:
     description: Your own file in place of merge-peaks

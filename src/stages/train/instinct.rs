@@ -1,0 +1,38 @@
+//! `train --method instinct`
+
+use anyhow::{Context, Result, ensure};
+use tracing::{info, warn};
+
+use super::progress::train_aloud;
+use super::{Train, Trained};
+use crate::models::engine::Engine;
+use crate::models::instinct::Instinct;
+use sliceweave::formats::tables::{Kind, Outputs, per_spot};
+use sliceweave::stages::harness::WrongCall;
+
+impl Train {
+    pub(super) fn instinct(&self, engine: Engine, outputs: &mut Outputs) -> Result<Trained> {
+        let wrong = |message: &str| WrongCall(message.to_owned());
+        let path = self.input.as_ref().filter(|_| self.counts.is_empty());
+        let path = path.context(wrong("INSTINCT takes --input pca.parquet; counts are for --method spatialign"))?;
+        ensure!(self.adjusted.is_none(), wrong("--adjusted needs --method spatialign"));
+        let (spots, input) = per_spot::read_embedding(path, &[Kind::Pca])?;
+        let graph = self.graph.as_deref().map(|path| per_spot::read_graph(path, &spots)).transpose()?;
+        let graph = graph.filter(|graph| graph.links_spots());
+        let encoder = if graph.is_some() { "graph attention" } else { "non-spatial" };
+        info!("{} spots in {} slices; {encoder} encoder", spots.len(), spots.samples.len());
+        if spots.samples.len() == 1 {
+            warn!("one slice has no batch effect to remove, so stage 2 is left out");
+        }
+
+        let _prepared = engine.prepare();
+        let mut model =
+            Instinct::new(engine, self.settings.instinct(), &spots, &input, graph.as_ref(), self.settings.seed);
+        let losses = train_aloud(&mut model)?;
+        let [embedding, noise] = model.embed();
+        if let Some(path) = &self.noise {
+            outputs.table(path, Kind::Noise, per_spot::with_rows(per_spot::spot_columns(&spots), "noise", &noise))?;
+        }
+        Ok(Trained { spots, embedding, losses, parameters: model.parameters })
+    }
+}

@@ -1,0 +1,123 @@
+//! `train`
+
+mod instinct;
+mod progress;
+mod spatialign;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use ndarray::Array2;
+use tracing::info;
+
+use crate::models::engine::{Engine, Parameters, to_vec};
+use sliceweave::core::Spots;
+use sliceweave::formats::tables::{Columns, Kind, Outputs, per_spot, weights};
+use sliceweave::stages::harness::values::Method;
+use sliceweave::stages::harness::{Stage, paths};
+use sliceweave::stages::train_settings::{self, Device, Settings};
+
+/// Learns an embedding in which the slices' batch effects are gone.
+///
+/// INSTINCT takes the components; without a graph, or with one that links no spots, its encoder ignores
+/// space. spatiAlign takes the counts and a graph, whose rows are the spots that it embeds.
+#[derive(Parser)]
+#[command(
+    after_help = "Examples:\n  train --method instinct --input pca.parquet --graph graph.parquet --output embedding.parquet\n  \
+    train --method spatialign --graph graph.parquet --output embedding.parquet E11.counts E13.counts"
+)]
+pub struct Train {
+    /// For spatiAlign: the slices, from fragment-count
+    #[arg(value_name = "S.counts")]
+    counts: Vec<PathBuf>,
+    /// For INSTINCT: the components, from tfidf-pca
+    #[arg(long, value_name = "pca.parquet")]
+    input: Option<PathBuf>,
+    /// The neighbours, from build-graph
+    #[arg(long, value_name = "graph.parquet")]
+    graph: Option<PathBuf>,
+    /// The table to write
+    #[arg(long, value_name = "embedding.parquet")]
+    output: PathBuf,
+    /// Also write every step's unweighted losses
+    #[arg(long, value_name = "FILE")]
+    losses: Option<PathBuf>,
+    /// For spatiAlign: also write each slice's adjusted values, as DIR/S.values
+    #[arg(long, value_name = "DIR")]
+    adjusted: Option<PathBuf>,
+    /// For INSTINCT: also write each spot's batch noise
+    #[arg(long, value_name = "FILE")]
+    noise: Option<PathBuf>,
+    /// Also write the trained weights
+    #[arg(long, value_name = "FILE.safetensors")]
+    weights: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+struct Trained {
+    spots: Spots,
+    embedding: Array2<f32>,
+    losses: Columns,
+    parameters: Parameters,
+}
+
+impl Stage for Train {
+    const NAME: &str = train_settings::NAME;
+    const PAPER: &[(&str, &str)] = train_settings::PAPER;
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths(&self.counts, &[&self.input, &self.graph])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        paths([&self.output], &[&self.losses, &self.noise, &self.weights])
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let engine = self.engine()?;
+        let device = if engine == Engine::Kernels { "cpu" } else { "cuda" };
+        outputs.settings["device"] = device.into();
+        info!("training on {device}, with {} threads", rayon::current_num_threads());
+        let Trained { spots, embedding, losses, parameters } = match self.settings.method {
+            Method::Instinct => self.instinct(engine, outputs)?,
+            Method::Spatialign => self.spatialign(engine, outputs)?,
+        };
+        ensure!(
+            embedding.iter().all(|value| value.is_finite()),
+            "the embedding is not finite; lower the learning rates"
+        );
+
+        outputs.table(&self.output, Kind::Embedding, per_spot::embedding_columns(&spots, &embedding))?;
+        if let Some(path) = &self.losses {
+            outputs.table(path, Kind::Losses, losses)?;
+        }
+        self.weights.as_deref().map_or(Ok(()), |path| write_weights(outputs, path, &parameters))
+    }
+}
+
+impl Train {
+    fn engine(&self) -> Result<Engine> {
+        match self.settings.device {
+            Device::Cpu => Ok(Engine::Kernels),
+            Device::Auto => Ok(Engine::cuda().unwrap_or(Engine::Kernels)),
+            Device::Cuda => Engine::cuda()
+                .context("no CUDA device is visible, or this build's libtorch has no CUDA; use --device cpu"),
+        }
+    }
+}
+
+fn write_weights(outputs: &mut Outputs, path: &Path, parameters: &Parameters) -> Result<()> {
+    let arrays = parameters.names.iter().zip(&parameters.tensors).map(|(name, tensor)| weights::Array {
+        name: name.clone(),
+        shape: tensor.size().into_iter().map(|size| size as usize).collect(),
+        values: to_vec(tensor),
+    });
+    weights::write(outputs, path, &arrays.collect::<Vec<_>>())
+}
