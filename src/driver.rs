@@ -60,6 +60,7 @@ fn run(plan: &Plan) -> Result<()> {
     check_files(plan, &phases)?;
     let cache = cache::Cache::open(&plan.request.outdir)?;
     plan.write()?;
+    tracing::info!("{} slices, on {} threads", plan.samples.len(), plan.request.common.threads());
     let mut ran = 0;
     for tasks in &phases {
         ran += execute::run_phase(tasks, &cache, plan.request.common.threads())?;
@@ -92,9 +93,7 @@ fn warn_of_leftovers(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
         let path = entry?.path();
         let is_result = path.extension().is_some_and(|suffix| Folder::ALL.iter().any(|kind| suffix == kind.names().1))
             || matches!(Table::provenance_of(&path), Ok(Some(_)));
-        if is_result
-            && !used().any(|used| *used == path)
-            && !plan.request.replacements().any(|(_, own)| same_file(own, &path))
+        if is_result && !used().any(|used| *used == path) && !plan.request.files().any(|(_, own)| same_file(own, &path))
         {
             tracing::warn!("{} is not from this run", path.display());
         }
@@ -111,7 +110,7 @@ fn check_files(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
             .files()
             .filter_map(move |(column, file)| Some((format!("{sheet}: line {}: `{column}`", sample.line), file?)))
     });
-    let in_flags = plan.request.replacements().map(|(flag, file)| (flag.to_owned(), file));
+    let in_flags = plan.request.files().map(|(flag, file)| (flag.to_owned(), file));
     let tasks = || phases.iter().flatten();
     let mut faults = Vec::new();
     for (origin, file) in

@@ -7,21 +7,21 @@ pub mod embedding;
 pub mod feature_set;
 pub mod fingerprint;
 pub mod fragments;
+pub mod gtf;
+mod guard;
 pub mod h5ad;
+mod hdf5;
 pub mod labels;
+pub mod limits;
+pub mod matrix;
 pub mod pending;
 pub mod positions;
 pub mod sheet;
 pub mod signature;
 pub mod spot_table;
+pub mod subset;
 pub mod tables;
 pub mod text;
+pub mod vendor;
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
-
-/// Runs `action`, and puts the file's name before any error.
-pub fn in_file<T>(path: &Path, action: impl FnOnce() -> Result<T>) -> Result<T> {
-    action().with_context(|| path.display().to_string())
-}
+pub use guard::{Fault, guarded, in_file};

@@ -8,6 +8,7 @@ pub mod clustering;
 pub mod counting;
 pub mod features;
 pub mod metrics;
+pub mod quality;
 pub mod recipe;
 pub mod reduction;
 pub mod simulation;

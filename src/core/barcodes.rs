@@ -26,10 +26,13 @@ impl BarcodeIndex {
         let mut index = Self::default();
         let numbered = || barcodes.iter().map(AsRef::as_ref).zip(0..);
         numbered().for_each(|(barcode, spot)| index.add(barcode, spot));
+        // `cell-1` beside `cell-2` is a name, not a suffix. So a barcode has a second spelling only if it is
+        // DNA, or if all have the suffix or none has a dash.
+        let are_alike = numbered().all(|(barcode, _)| barcode.ends_with(SUFFIX))
+            || numbered().all(|(barcode, _)| !barcode.contains('-'));
         for (barcode, spot) in numbered() {
-            // `cell-1` beside `cell-2` is a name, not a suffix, so only DNA barcodes have a second spelling.
             let stem = barcode.strip_suffix(SUFFIX).unwrap_or(barcode);
-            if !stem.is_empty() && stem.bytes().all(|base| b"ACGTN".contains(&base)) {
+            if !stem.is_empty() && (are_alike || stem.bytes().all(|base| b"ACGTN".contains(&base))) {
                 index.add(stem, spot);
                 index.add(&format!("{stem}{SUFFIX}"), spot);
             }

@@ -79,6 +79,46 @@ impl<T: Copy> Csr<T> {
         selected
     }
 
+    /// The same as `select_rows`, without a copy if those are all the rows in order.
+    pub fn into_rows(self, rows: &[usize]) -> Self {
+        if rows.iter().copied().eq(0..self.rows()) { self } else { self.select_rows(rows) }
+    }
+
+    /// Keeps some ascending columns.
+    pub fn select_columns(&self, columns: &[usize]) -> Self
+    where
+        T: Send + Sync,
+    {
+        let mut places = vec![None; self.columns];
+        columns.iter().zip(0u32..).for_each(|(&column, place)| places[column] = Some(place));
+        Self::by_rows(self.rows(), columns.len(), |row, entries| {
+            entries.extend(self.entries(row).filter_map(|(column, value)| Some((places[column]?, value))));
+        })
+    }
+
+    /// From row-major values.
+    pub fn from_dense(values: &[T], columns: usize) -> Self
+    where
+        T: Default + PartialEq,
+    {
+        let mut matrix = Self::new(columns);
+        for row in values.chunks_exact(columns) {
+            for (&value, column) in row.iter().zip(0..).filter(|(value, _)| **value != T::default()) {
+                matrix.indices.push(column);
+                matrix.values.push(value);
+            }
+            matrix.offsets.push(matrix.indices.len());
+        }
+        matrix
+    }
+
+    pub fn row_total(&self, row: usize) -> f64
+    where
+        T: Into<f64>,
+    {
+        self.row(row).1.iter().fold(0.0, |total, &value| total + value.into())
+    }
+
     pub fn transposed(&self) -> Self {
         let mut offsets = vec![0; self.columns + 1];
         self.indices.iter().for_each(|&column| offsets[column as usize + 1] += 1);
@@ -142,6 +182,19 @@ impl Csr<u32> {
             },
         );
         Self::stack(columns, blocks.collect())
+    }
+
+    /// From lists of row, column and count, in any order and with any repeats.
+    pub fn from_entries([rows, columns]: [usize; 2], parts: Vec<Vec<[u32; 3]>>) -> Self {
+        let mut offsets = vec![0; rows + 1];
+        parts.iter().flatten().for_each(|entry| offsets[entry[0] as usize + 1] += 1);
+        (0..rows).for_each(|row| offsets[row + 1] += offsets[row]);
+        let (mut indices, mut values, mut next) = (vec![0; offsets[rows]], vec![0; offsets[rows]], offsets.clone());
+        for [row, column, count] in parts.into_iter().flatten() {
+            (indices[next[row as usize]], values[next[row as usize]]) = (column, count);
+            next[row as usize] += 1;
+        }
+        Self { columns, offsets, indices, values }.into_canonical()
     }
 
     /// Whether the indices of every row ascend and no value is zero.

@@ -1,6 +1,11 @@
 //! Genomic intervals.
 
+use std::collections::BTreeSet;
 use std::fmt;
+
+use anyhow::{Result, ensure};
+
+use super::examples;
 
 /// A stretch of one contig, 0-based and half-open.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,6 +32,11 @@ impl Interval {
         ((0.0..LARGEST).contains(&value) && value.fract() == 0.0).then_some(value as u64)
     }
 
+    /// The same bases with `reach` more on each side, as far as the contig's start.
+    pub fn widened(&self, reach: u64) -> Self {
+        Self { contig: self.contig.clone(), start: self.start.saturating_sub(reach), end: self.end + reach }
+    }
+
     pub fn width(&self) -> u64 {
         self.end - self.start
     }
@@ -45,4 +55,21 @@ pub fn contig_key(name: &str) -> &str {
         _ => name,
     };
     if bare == "M" { "MT" } else { bare }
+}
+
+/// Refuses a file's intervals if none is on a contig that the peaks have.
+pub fn check_contigs<'a>(
+    own: impl Iterator<Item = &'a Interval>,
+    peaks: impl Iterator<Item = &'a Interval>,
+) -> Result<()> {
+    let (own, peaks): (BTreeSet<&str>, BTreeSet<&str>) =
+        (own.map(|own| &*own.contig).collect(), peaks.map(|peak| &*peak.contig).collect());
+    let keys: BTreeSet<&str> = peaks.iter().map(|contig| contig_key(contig)).collect();
+    ensure!(
+        own.iter().any(|contig| keys.contains(contig_key(contig))),
+        "its contigs ({}) match none of the peaks' ({}); give files of the same genome",
+        examples(&own),
+        examples(&peaks)
+    );
+    Ok(())
 }

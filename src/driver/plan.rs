@@ -13,7 +13,7 @@ use crate::stages::{RUN_SECTIONS, train_settings};
 
 #[derive(Args)]
 pub struct Request {
-    /// A row per slice: sample, and matrix or fragments; optionally peaks, positions and labels
+    /// A row per slice: sample, and matrix or fragments; optionally peaks, positions, labels, subset and rna
     #[arg(long, value_name = "samples.csv")]
     pub input: PathBuf,
     /// The folder for the results
@@ -37,6 +37,12 @@ pub struct Request {
     /// With spatialign: also write each slice's adjusted values, which are dense and large
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_value_t = false, default_missing_value = "true", action = ArgAction::Set, value_parser = switch)]
     pub adjusted: bool,
+    /// Regions whose peaks to leave out
+    #[arg(long, value_name = "FILE.bed", help_heading = REFERENCES, conflicts_with = "peaks")]
+    pub blacklist: Option<PathBuf>,
+    /// Genes, for TSS enrichment
+    #[arg(long, value_name = "FILE.gtf", help_heading = REFERENCES)]
+    pub gtf: Option<PathBuf>,
     /// In place of merge-peaks: a BED file or a table of features
     #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]
     pub peaks: Option<PathBuf>,
@@ -53,12 +59,15 @@ pub struct Request {
     pub common: Common,
 }
 
+const REFERENCES: &str = "Reference files";
 const OWN_FILES: &str = "Your own file in a stage's place";
 
 impl Request {
     /// The user's own files, each with its flag.
-    pub fn replacements(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+    pub fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
         let files = [
+            ("--blacklist", &self.blacklist),
+            ("--gtf", &self.gtf),
             ("--peaks", &self.peaks),
             ("--pca", &self.pca),
             ("--graph", &self.graph),

@@ -49,6 +49,10 @@ impl Task {
         self.argument(format!("--{flag}={value}"), Path::new(""))
     }
 
+    fn subset(self, sample: &Sample) -> Self {
+        sample.subset.iter().fold(self, |task, subset| task.setting("subset", &subset.to_string()))
+    }
+
     fn input<'a>(self, flag: &str, path: impl Into<Option<&'a PathBuf>>) -> Self {
         path.into().into_iter().fold(self, |task, path| task.prefixed_input(format!("--{flag}="), path))
     }
@@ -97,8 +101,12 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     // Labels come before training only so that a fault in them shows early.
     let label_files =
         plan.samples.iter().filter_map(|sample| Some((format!("{}=", sample.name), sample.labels.clone()?)));
+    let subsets = plan
+        .samples
+        .iter()
+        .filter_map(|sample| Some(["--subset".to_owned(), sample.name.clone(), sample.subset.as_ref()?.to_string()]));
     let mut tasks = vec![
-        stage("import-labels")
+        (subsets.flatten().fold(stage("import-labels"), |task, word| task.argument(word, Path::new(""))))
             .input("spots", spots)
             .output("output", &labels, "the labels that were given")
             .operands(label_files),
@@ -155,20 +163,28 @@ fn reduction_phases(plan: &Plan, pca: &Path) -> Vec<Vec<Task>> {
     let mut phases = vec![per_slice(&|sample| {
         (Task::new(plan, "import-slice", Some(sample)).setting("sample", &sample.name))
             .input("matrix", &sample.matrix)
+            .input("fragments", &sample.tiled)
+            .subset(sample)
             .input("positions", &sample.positions)
             .output("output", &slice(sample), "")
     })];
     if plan.request.peaks.is_none() {
-        let merge = Task::new(plan, "merge-peaks", None).output("output", &peaks, "the common peaks or genes");
+        let merge = Task::new(plan, "merge-peaks", None).input("blacklist", &plan.request.blacklist).output(
+            "output",
+            &peaks,
+            "the common peaks or genes",
+        );
         phases.push(vec![merge.operands(gathered(&|sample| sample.peaks.clone().unwrap_or(slice(sample))))]);
     }
     phases.push(per_slice(&|sample| {
         (Task::new(plan, "fragment-count", Some(sample)).input("peaks", &peaks).input("slice", &slice(sample)))
             .input("fragments", &sample.fragments)
+            .input("gtf", sample.fragments.as_ref().and(plan.request.gtf.as_ref()))
             .output("output", &counts(sample), "")
     }));
     let reduce = (Task::new(plan, "tfidf-pca", None).output("output", pca, "the components, before integration"))
-        .output("dropped", &outdir.join("dropped.parquet"), "the spots left out, and why");
+        .output("dropped", &outdir.join("dropped.parquet"), "the spots left out, and why")
+        .output("qc", &outdir.join("qc.parquet"), "the quality of slices and components");
     phases.push(vec![reduce.folders(plan, Folder::Counts)]);
     phases
 }

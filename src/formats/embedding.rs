@@ -32,7 +32,7 @@ pub fn read(path: &Path, key: Option<&str>, sample_column: Option<&str>) -> Resu
         let names = table.spot_names(sample_column)?;
         ensure!(!names.barcodes.is_empty(), "it has no rows");
         let (values, positions) = match (&table.source, key) {
-            (Source::H5ad(file), _) => {
+            (Source::H5ad { file, .. }, _) => {
                 let keys = file.embedding_keys()?;
                 let key = match (key, keys.as_slice()) {
                     (Some(key), _) if keys.iter().any(|known| known == key) => key,

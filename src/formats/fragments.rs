@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::in_file;
 use super::text::{LineError, parse_in_parallel};
+use super::vendor::{self, Role};
 use crate::core::{Interval, examples, vectorised};
 
 /// One line. The interval is 0-based, half-open and already shifted to the Tn5 insertions.
@@ -18,6 +19,7 @@ pub struct Fragment<'a> {
 }
 
 /// Shows every fragment to `visit`, on all threads and in no particular order. Returns each thread's state.
+/// `path` may be a vendor's folder.
 pub fn visit<State: Send>(
     path: &Path,
     new_state: impl Fn() -> State + Sync,
@@ -43,6 +45,7 @@ pub fn visit<State: Send>(
             },
         )
     };
+    let path = &vendor::resolve(path, Role::Fragments, None)?;
     in_file(path, || parse_in_parallel(path, new_state, parse))
 }
 
@@ -143,9 +146,6 @@ fn parse_any_line(text: &[u8]) -> Result<(Option<Fragment<'_>>, usize), String> 
             Ok((Some(Fragment { contig, start, end, barcode }), length))
         }
         (None, None) if start.to_ascii_lowercase().ends_with(b"start") => Ok((None, length)),
-        _ if line.starts_with(b"BAM\x01") => {
-            Err("this is a BAM file; make fragments from it first, for example with `sinto fragments`".to_owned())
-        }
         _ => Err(format!(
             "a fragment needs a contig, a start, a larger end and a barcode, separated by tabs, but the line has {}; \
              give a complete fragments file",

@@ -6,7 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::in_file;
+use super::matrix::Format;
 use super::spot_table::{BARCODE_COLUMNS, Match, Source, SpotFinder, SpotNames, SpotTable};
+use super::subset::Subset;
 use super::text::{column_key, label};
 use crate::core::{Labels, Spots, examples};
 
@@ -17,6 +19,8 @@ const DEFAULT_COLUMN: &str = "label";
 pub struct Columns<'a> {
     pub label: Option<&'a str>,
     pub sample: Option<&'a str>,
+    /// Picks the slice's rows, in a table that has its column.
+    pub subset: Option<&'a Subset>,
 }
 
 /// Labels gathered from several files.
@@ -39,6 +43,10 @@ impl<'a> Gathered<'a> {
     /// Adds a file's labels for one sample, or for all.
     pub fn add(&mut self, path: &Path, sample: Option<&str>, columns: Columns<'_>) -> Result<()> {
         in_file(path, || {
+            if path.is_dir() || Format::of(path)?.is_some_and(|format| format != Format::H5ad) {
+                self.unlabelled.push(format!("{} is a matrix without labels", path.display()));
+                return Ok(());
+            }
             let name = columns.label.unwrap_or(DEFAULT_COLUMN);
             let keys = [column_key(name), column_key(name) + "s"];
             let keys = keys.each_ref().map(String::as_str);
@@ -46,7 +54,7 @@ impl<'a> Gathered<'a> {
             let others = table.value_columns(columns.sample);
             let column = match (table.column(name).or(table.header.column(&keys)), &table.source, others.as_slice()) {
                 (Some(column), ..) => column,
-                (None, Source::H5ad(_), _) => {
+                (None, Source::H5ad { .. }, _) => {
                     self.unlabelled.push(format!("{} has: {}", path.display(), table.header.cells.join(", ")));
                     return Ok(());
                 }
@@ -60,12 +68,20 @@ impl<'a> Gathered<'a> {
             let unknown =
                 || format!("there is no sample {:?} among the spots' ({})", sample.unwrap_or(""), examples(samples));
             let slice = sample.map(|sample| self.finder.slice_named(sample).with_context(unknown)).transpose()?;
-            let names = table.spot_names(columns.sample)?;
+            let (mut names, cells) = (table.spot_names(columns.sample)?, table.strings(column)?);
+            let mut rows: Vec<usize> = (0..cells.len()).collect();
+            if let Some(subset) = columns.subset.filter(|subset| table.column(&subset.column).is_some()) {
+                rows = subset.rows(&table)?;
+                names = SpotNames {
+                    samples: None,
+                    barcodes: rows.iter().map(|&row| names.barcodes[row].clone()).collect(),
+                };
+            }
             let matches = self.finder.find(&names, slice);
             self.review(&names, &matches, slice)?;
-            for (row, (found, cell)) in matches.into_iter().zip(table.strings(column)?).enumerate() {
-                self.set(found, cell.as_deref().and_then(label))
-                    .with_context(|| format!("{}: barcode {:?}", table.place(row), names.barcodes[row]))?;
+            for ((found, barcode), row) in matches.into_iter().zip(&names.barcodes).zip(rows) {
+                self.set(found, cells[row].as_deref().and_then(label))
+                    .with_context(|| format!("{}: barcode {barcode:?}", table.place(row)))?;
             }
             Ok(())
         })

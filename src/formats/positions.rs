@@ -1,31 +1,21 @@
-//! Tables of spot positions.
+//! Tables of spot positions, as text or Parquet.
+
+mod layout;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use arrow::datatypes::Float64Type;
 use rustc_hash::FxHashSet;
 
 use super::in_file;
-use super::spot_table::BARCODE_COLUMNS;
+use super::signature::Signature;
+use super::tables::Table;
 use super::text::{Delimited, Row, is_missing, number};
-use crate::core::{Position, examples};
+use crate::core::Position;
+use layout::Layout;
 
-/// Headers of x and y, best first: pixels are true distances, array indices may not be.
-const COORDINATE_COLUMNS: &[[&str; 2]] = &[
-    ["pxlcolinfullres", "pxlrowinfullres"],
-    ["imagecol", "imagerow"],
-    ["pixelx", "pixely"],
-    ["x", "y"],
-    ["xcoord", "ycoord"],
-    ["xcentroid", "ycentroid"],
-    ["centerx", "centery"],
-    ["spatial1", "spatial2"],
-    ["arraycol", "arrayrow"],
-    ["col", "row"],
-    ["column", "row"],
-];
-
-/// The spots on the tissue, and how many others the file lists.
+/// The spots on the tissue, and the other barcodes that the file lists.
 #[derive(Default)]
 pub struct Positions {
     pub barcodes: Vec<String>,
@@ -33,101 +23,99 @@ pub struct Positions {
     pub off_tissue: Vec<String>,
 }
 
-struct Layout {
-    barcode: usize,
-    coordinates: [usize; 2],
-    in_tissue: Option<usize>,
-}
-
 pub fn read(path: &Path) -> Result<Positions> {
     in_file(path, || {
-        let mut table = Delimited::read(path)?;
-        let layout = match table.take_header(|row| Layout::from_header(row).is_some())? {
-            Some(header) => Layout::from_header(&header).context("the header changed")?,
-            None => Layout::from_content(&mut table.rows)?,
-        };
-        check_commas(&table.rows, layout.coordinates)?;
-        let (mut found, mut seen) = (Positions::default(), FxHashSet::default());
-        for row in &table.rows {
-            ensure!(
-                seen.insert(row.cell(layout.barcode)),
-                "line {}: barcode {:?} occurs twice; keep one line per spot",
-                row.line,
-                row.cell(layout.barcode)
-            );
-            layout.read_row(row, &mut found).with_context(|| format!("line {}", row.line))?;
-        }
+        let (mut found, layout) = if Signature::of(path)?.is_table() { read_table(path)? } else { read_text(path)? };
         ensure!(!found.barcodes.is_empty(), "no spot in it has a position on the tissue");
+        if layout.counts_array_places {
+            to_true_distances(&mut found.positions);
+        }
         Ok(found)
     })
 }
 
-impl Layout {
-    fn from_header(header: &Row) -> Option<Self> {
-        let coordinates =
-            COORDINATE_COLUMNS.iter().find_map(|[x, y]| Some([header.column(&[x])?, header.column(&[y])?]))?;
-        Some(Self {
-            barcode: header.column(BARCODE_COLUMNS).unwrap_or(0),
-            coordinates,
-            in_tissue: header.column(&["intissue", "ontissue"]),
-        })
+fn read_table(path: &Path) -> Result<(Positions, Layout)> {
+    let table = Table::read_any(path)?;
+    let header = Row { line: 0, cells: table.names().map(str::to_owned).collect() };
+    let layout = Layout::from_header(&header)
+        .or_else(|| Layout::from_kinds(&header, |column| table.holds_numbers(header.cell(column))));
+    let layout = layout.with_context(|| layout::unknown(&header))?;
+    let [x, y] = layout.coordinates.map(|column| table.numbers::<Float64Type>(header.cell(column)));
+    let flags = layout.in_tissue.map(|column| table.strings(header.cell(column))).transpose()?;
+    let (barcodes, mut found) = (table.required_strings(header.cell(layout.barcode))?, Positions::default());
+    check_unique(barcodes.iter().map(String::as_str).zip(0..), "row")?;
+    for (row, (barcode, (x, y))) in barcodes.into_iter().zip(x?.into_iter().zip(y?)).enumerate() {
+        let flag = flags.as_ref().map(|flags| flags[row].as_deref().unwrap_or(""));
+        found
+            .add(barcode, flag, [x, y].map(|value| value.filter(|value| value.is_finite())))
+            .with_context(|| format!("row {row}"))?;
     }
+    Ok((found, layout))
+}
 
-    /// Without a known header: three columns, the six of Space Ranger and AtlasXomics, or their first four.
-    fn from_content(rows: &mut Vec<Row>) -> Result<Self> {
-        let is_data = |row: &Row| row.width() >= 3 && number(row.cell(1)).is_some() && number(row.cell(2)).is_some();
-        // A row with any number where the coordinates go is a spot, if a faulty one, and not a title.
-        let first =
-            rows.iter().position(|row| [1, 2].iter().any(|&column| number(row.cell(column)).is_some())).unwrap_or(0);
-        let layout = match rows[first].width() {
-            3 if rows.iter().any(is_data) => Self { barcode: 0, coordinates: [1, 2], in_tissue: None },
-            6 if ["0", "1"].contains(&rows[first].cell(1)) => {
-                Self { barcode: 0, coordinates: [5, 4], in_tissue: Some(1) }
-            }
-            4 if rows[first..].iter().all(|row| ["0", "1"].contains(&row.cell(1))) => {
-                Self { barcode: 0, coordinates: [3, 2], in_tissue: Some(1) }
-            }
-            _ => bail!(
-                "line {}: cannot tell the coordinates among {}; name the columns barcode, x and y",
-                rows[0].line,
-                examples(&rows[0].cells)
-            ),
+fn read_text(path: &Path) -> Result<(Positions, Layout)> {
+    let mut table = Delimited::read(path)?;
+    let layout = match table.take_header(|row| Layout::from_header(row).is_some())? {
+        Some(header) => Layout::from_header(&header).context("the header changed")?,
+        None => Layout::from_content(&mut table.rows)?,
+    };
+    check_commas(&table.rows, layout.coordinates)?;
+    check_unique(table.rows.iter().map(|row| (row.cell(layout.barcode), row.line)), "line")?;
+    let mut found = Positions::default();
+    for row in &table.rows {
+        let mut add = || {
+            let (barcode, cells) = (row.cell(layout.barcode), layout.coordinates.map(|column| row.cell(column)));
+            ensure!(
+                !barcode.is_empty() && !layout.coordinates.contains(&layout.barcode),
+                "there is no barcode; name the columns barcode, x and y"
+            );
+            let is_whole = row.cells.len() > layout.coordinates[0].max(layout.coordinates[1]);
+            ensure!(
+                cells.iter().all(|cell| number(cell).is_some() || (is_whole && is_missing(cell))),
+                "the position of {barcode:?} is {:?}, {:?}; give two numbers, or remove the line",
+                cells[0],
+                cells[1]
+            );
+            found.add(barcode.to_owned(), layout.in_tissue.map(|column| row.cell(column)), cells.map(number))
         };
-        rows.drain(..first);
-        // pandas numbers columns that have no names.
-        if rows[0].cell(0).is_empty() {
-            rows.remove(0);
-        }
-        if let Some(row) = rows.iter().find(|row| row.width() > layout.coordinates[0].max(layout.coordinates[1]) + 1) {
-            bail!("line {}: more cells than on the lines above; name the columns barcode, x and y", row.line);
-        }
-        Ok(layout)
+        add().with_context(|| format!("line {}", row.line))?;
     }
+    Ok((found, layout))
+}
 
-    fn read_row(&self, row: &Row, found: &mut Positions) -> Result<()> {
-        let barcode = row.cell(self.barcode).to_owned();
-        ensure!(
-            !barcode.is_empty() && !self.coordinates.contains(&self.barcode),
-            "there is no barcode; name the columns barcode, x and y"
-        );
-        let on_tissue = match self.in_tissue.map(|column| row.cell(column).to_lowercase()).as_deref() {
-            None | Some("1" | "1.0" | "true") => true,
-            Some("0" | "0.0" | "false") => false,
+impl Positions {
+    fn add(&mut self, barcode: String, in_tissue: Option<&str>, place: [Option<f64>; 2]) -> Result<()> {
+        let on_tissue = match in_tissue.map(str::to_lowercase).as_deref() {
+            None | Some("1" | "1.0" | "1,0" | "true" | "yes") => true,
+            Some("0" | "0.0" | "0,0" | "false" | "no") => false,
             Some(other) => bail!("{other:?} does not say whether the spot is on the tissue; use 1 or 0"),
         };
-        let [x, y] = self.coordinates.map(|column| row.cell(column));
-        if !on_tissue
-            || (is_missing(x) && is_missing(y) && row.cells.len() > self.coordinates[0].max(self.coordinates[1]))
-        {
-            found.off_tissue.push(barcode);
-            return Ok(());
+        match (on_tissue, place) {
+            (false, _) | (_, [None, None]) => self.off_tissue.push(barcode),
+            (_, [Some(x), Some(y)]) => {
+                self.barcodes.push(barcode);
+                self.positions.push([x, y]);
+            }
+            _ => bail!("the position of {barcode:?} lacks a coordinate; give two numbers, or remove the line"),
         }
-        let (Some(x), Some(y)) = (number(x), number(y)) else {
-            bail!("the position of {barcode:?} is {x:?}, {y:?}; give two numbers, or remove the line");
-        };
-        found.barcodes.push(barcode);
-        found.positions.push([x, y]);
         Ok(())
+    }
+}
+
+fn check_unique<'a>(mut barcodes: impl Iterator<Item = (&'a str, u64)>, unit: &str) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    match barcodes.find(|(barcode, _)| !seen.insert(*barcode)) {
+        Some((barcode, place)) => bail!("{unit} {place}: barcode {barcode:?} occurs twice; keep one {unit} per spot"),
+        None => Ok(()),
+    }
+}
+
+/// Visium numbers a hexagonal array so that row plus column is always even. The result is in spot pitches.
+fn to_true_distances(positions: &mut [Position]) {
+    let is_hexagonal = positions.iter().all(|[column, row]| (column + row).rem_euclid(2.0) == 0.0)
+        && positions.iter().any(|[_, row]| (row - positions[0][1]).rem_euclid(2.0) == 1.0);
+    if is_hexagonal && positions.len() > 6 {
+        positions.iter_mut().for_each(|[column, row]| (*column, *row) = (*column / 2.0, *row * 0.75f64.sqrt()));
     }
 }
 

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::in_file;
+use super::subset::Subset;
 use super::text::{Delimited, Row, column_key, is_missing};
 use crate::core::examples;
 
-const COLUMNS: [&str; 6] = ["sample", "matrix", "fragments", "peaks", "positions", "labels"];
+const COLUMNS: [&str; 8] = ["sample", "matrix", "fragments", "peaks", "positions", "labels", "rna", "subset"];
+/// The clean sheet's last column: the fragments that `import-slice` is to count in tiles.
+const TILED: &str = "tiled";
 /// Leaves room for a suffix within a file system's 255 bytes.
 const LONGEST_NAME: usize = 200;
 
@@ -22,16 +25,20 @@ pub struct Sample {
     pub peaks: Option<PathBuf>,
     pub positions: Option<PathBuf>,
     pub labels: Option<PathBuf>,
+    pub rna: Option<PathBuf>,
+    pub subset: Option<Subset>,
+    /// The fragments again, if they must give the slice its features or its spots.
+    pub tiled: Option<PathBuf>,
 }
 
 impl Sample {
     /// Each file column's name and value, in the order of the clean sheet.
     pub fn files(&self) -> impl Iterator<Item = (&'static str, Option<&Path>)> {
-        let files = [&self.matrix, &self.fragments, &self.peaks, &self.positions, &self.labels];
+        let files = [&self.matrix, &self.fragments, &self.peaks, &self.positions, &self.labels, &self.rna];
         COLUMNS[1..].iter().copied().zip(files.map(Option::as_deref))
     }
 
-    fn fault(&self, earlier: &[Self], has_common_peaks: bool) -> Option<String> {
+    fn fault(&self, earlier: &[Self]) -> Option<String> {
         let name = &self.name;
         // Names become file names, and some file systems ignore case.
         if let Some(twin) = earlier.iter().find(|other| other.name.to_lowercase() == name.to_lowercase()) {
@@ -43,14 +50,9 @@ impl Sample {
         if let Err(fault) = check_name(name) {
             return Some(fault.to_string());
         }
-        let lacks = match (&self.matrix, &self.fragments, &self.peaks, &self.positions) {
+        let lacks = match (&self.matrix, &self.fragments, &self.peaks, &self.subset) {
             (None, None, ..) => "has neither a matrix nor fragments; give one or both",
-            (None, Some(_), None, _) if !has_common_peaks => {
-                "has fragments but no peaks; give a BED or narrowPeak file under `peaks`, or a matrix"
-            }
-            (None, Some(_), _, None) => {
-                "has fragments but no spots; give a table of barcode, x and y under `positions`, or a matrix"
-            }
+            (None, _, _, Some(_)) => "has a subset but no matrix; a subset picks rows of an h5ad",
             (Some(_), None, Some(_), _) => {
                 "has peaks but no fragments to count in them; give fragments, or leave `peaks` empty"
             }
@@ -87,17 +89,49 @@ pub fn read(path: &Path, has_common_peaks: bool) -> Result<Vec<Sample>> {
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
         let (mut samples, mut faults) = (Vec::<Sample>::new(), Vec::new());
         for row in table.rows.iter().filter(|row| !row.cell(0).starts_with('#')) {
-            let [name, files @ ..] = columns.map(|column| column.map_or("", |column| row.cell(column)));
-            let [matrix, fragments, peaks, positions, labels] =
+            let [name, files @ .., subset] = columns.map(|column| column.map_or("", |column| row.cell(column)));
+            let [matrix, fragments, peaks, positions, labels, rna] =
                 files.map(|cell| (!is_missing(cell)).then(|| folder.join(cell).components().collect()));
-            let sample = Sample { line: row.line, name: name.to_owned(), matrix, fragments, peaks, positions, labels };
-            faults.extend(sample.fault(&samples, has_common_peaks).map(|fault| format!("line {}: {fault}", row.line)));
-            if let Some(twin) = samples.iter().find(|other| other.files().take(4).eq(sample.files().take(4))) {
+            let subset = (!is_missing(subset)).then(|| subset.parse::<Subset>()).transpose();
+            faults.extend(subset.as_ref().err().map(|fault| format!("line {}: {fault}", row.line)));
+            let (name, subset) = (name.to_owned(), subset.unwrap_or_default());
+            let mut sample =
+                Sample { line: row.line, name, matrix, fragments, peaks, positions, labels, rna, subset, tiled: None };
+            if sample.matrix.is_none() && (sample.positions.is_none() || (sample.peaks.is_none() && !has_common_peaks))
+            {
+                sample.tiled.clone_from(&sample.fragments);
+            }
+            faults.extend(sample.fault(&samples).map(|fault| format!("line {}: {fault}", row.line)));
+            if let Some(twin) = samples
+                .iter()
+                .find(|other| other.files().take(4).eq(sample.files().take(4)) && other.subset == sample.subset)
+            {
                 tracing::warn!("lines {} and {} of the sheet name the same data", twin.line, row.line);
             }
             samples.push(sample);
         }
         ensure!(!samples.is_empty(), "there is no row under the header; add one per slice");
+        let lacks_peaks =
+            |sample: &&Sample| sample.matrix.is_none() && sample.peaks.is_none() && sample.fragments.is_some();
+        if let (Some(tiled), true) = (
+            samples.iter().find(lacks_peaks),
+            !has_common_peaks && samples.iter().any(|sample| sample.peaks.is_some() || sample.matrix.is_some()),
+        ) {
+            faults.push(format!(
+                "line {}: sample {:?} has fragments but no peaks, while other slices have peaks; give peaks for all slices, or for none to count genome tiles",
+                tiled.line, tiled.name
+            ));
+        }
+        if let Some(lacking) = samples
+            .iter()
+            .find(|sample| sample.rna.is_none())
+            .filter(|_| samples.iter().any(|sample| sample.rna.is_some()))
+        {
+            faults.push(format!(
+                "line {}: sample {:?} has no `rna`, but others have; give it for all slices or for none",
+                lacking.line, lacking.name
+            ));
+        }
         ensure!(faults.is_empty(), faults.join("\n  "));
         Ok(samples)
     })
@@ -118,13 +152,11 @@ fn find_columns(header: &Row) -> Result<[Option<usize>; COLUMNS.len()]> {
                 "line {}: column {name:?} occurs twice; keep one",
                 header.line
             );
-        } else if key == "subset" {
-            bail!("line {}: column {name:?} is not supported; save each slice as an h5ad of its own", header.line);
         } else if let Some(meant) =
             COLUMNS.iter().find(|known| strsim::damerau_levenshtein(known, &key) <= known.len() / 4)
         {
             bail!("line {}: column {name:?} looks like a misspelling of `{meant}`; correct or rename it", header.line);
-        } else {
+        } else if key != TILED {
             tracing::warn!("the sheet's column {name:?} is not used; the columns are {}", COLUMNS.join(", "));
         }
     }
@@ -134,12 +166,12 @@ fn find_columns(header: &Row) -> Result<[Option<usize>; COLUMNS.len()]> {
 /// The sheet in its one clean form: every column, commas, absolute paths.
 pub fn to_csv(samples: &[Sample]) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(COLUMNS)?;
+    writer.write_record(COLUMNS.into_iter().chain([TILED]))?;
     for sample in samples {
+        let subset = sample.subset.as_ref().map(|subset| PathBuf::from(subset.to_string()));
+        let cells = sample.files().map(|(_, file)| file).chain([subset.as_deref(), sample.tiled.as_deref()]);
         writer.write_field(&sample.name)?;
-        writer.write_record(
-            sample.files().map(|(_, file)| file.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes()),
-        )?;
+        writer.write_record(cells.map(|cell| cell.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes()))?;
     }
     Ok(writer.into_inner()?)
 }

@@ -16,6 +16,10 @@ pub enum Signature {
     Gzip,
     /// Also Excel's workbooks.
     Zip,
+    Tar,
+    PackedHdf5,
+    OtherCompression,
+    Alignments,
     Other,
 }
 
@@ -25,8 +29,18 @@ impl Signature {
             return Ok(Self::Folder);
         }
         let mut start = Vec::new();
-        File::open(path)?.take(16).read_to_end(&mut start)?;
+        File::open(path)?.take(1 << 12).read_to_end(&mut start)?;
+        let mut inner = Vec::new();
+        // The gzip stream is cut off here, so an error is expected.
+        let _ = flate2::read::MultiGzDecoder::new(start.as_slice()).take(512).read_to_end(&mut inner);
+        let is_tar = |bytes: &[u8]| bytes.get(257..262) == Some(b"ustar");
         Ok(match start.as_slice() {
+            _ if inner.starts_with(b"BAM\x01") || start.starts_with(b"CRAM\x03") => Self::Alignments,
+            _ if is_tar(&start) || is_tar(&inner) => Self::Tar,
+            _ if inner.starts_with(b"\x89HDF") => Self::PackedHdf5,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [b'B', b'Z', b'h', b'1'..=b'9', b'1', ..] | [0xfd, b'7', b'z', ..] => {
+                Self::OtherCompression
+            }
             [0x89, b'H', b'D', b'F', ..] => Self::Hdf5,
             [b'P', b'A', b'R', b'1', ..] => Self::Parquet,
             [b'A', b'R', b'R', b'O', b'W', b'1', ..] => Self::Arrow,
@@ -53,6 +67,12 @@ impl Signature {
             Self::Arrow => "an Arrow table",
             Self::Bgzf | Self::Gzip => "a gzip file",
             Self::Zip => "a zip archive or an Excel workbook",
+            Self::Tar => "a tar archive, which must be unpacked first (`tar xf`)",
+            Self::PackedHdf5 => "an HDF5 file inside gzip, which must be unpacked first (`gunzip`)",
+            Self::OtherCompression => "compressed with Zstandard, bzip2 or xz, which must be unpacked first",
+            Self::Alignments => {
+                "a BAM or CRAM file. Make fragments from it first, for example with `sinto fragments -b FILE.bam -f fragments.tsv`"
+            }
             Self::Other => "text or an unknown format",
         }
     }

@@ -31,7 +31,7 @@ pub struct SpotTable {
 pub enum Source {
     Text(Vec<Row>),
     Table(Table),
-    H5ad(H5ad),
+    H5ad { file: H5ad, barcodes: Vec<String> },
 }
 
 impl SpotTable {
@@ -41,7 +41,7 @@ impl SpotTable {
         Ok(match Signature::of(path)? {
             Signature::Hdf5 => {
                 let file = H5ad::open(path)?;
-                Self { header: named(file.spot_columns()?), source: Source::H5ad(file) }
+                Self { header: named(file.spot_columns()?), source: Source::H5ad { barcodes: file.barcodes()?, file } }
             }
             signature if signature.is_table() => {
                 let table = Table::read_any(path)?;
@@ -66,7 +66,7 @@ impl SpotTable {
     fn barcode_column(&self) -> Option<usize> {
         let after_sample = usize::from(self.header.column(SAMPLE_COLUMNS) == Some(0));
         let column = self.header.column(BARCODE_COLUMNS).or(self.header.column(INDEX_COLUMNS)).unwrap_or(after_sample);
-        (!matches!(self.source, Source::H5ad(_))).then_some(column)
+        (!matches!(self.source, Source::H5ad { .. })).then_some(column)
     }
 
     /// The named columns that do not say which spot a row is.
@@ -92,7 +92,7 @@ impl SpotTable {
         match &self.source {
             Source::Text(rows) => Ok(rows.iter().map(|row| Some(row.cell(column).to_owned())).collect()),
             Source::Table(table) => table.strings(self.header.cell(column)),
-            Source::H5ad(file) => file.spot_column(self.header.cell(column)),
+            Source::H5ad { file, barcodes } => file.spot_column(self.header.cell(column), barcodes.len()),
         }
     }
 
@@ -123,7 +123,7 @@ impl SpotTable {
         let text =
             |column| anyhow::Ok(self.strings(column)?.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>());
         let barcodes = match &self.source {
-            Source::H5ad(file) => file.barcodes()?,
+            Source::H5ad { barcodes, .. } => barcodes.clone(),
             _ => text(self.barcode_column().unwrap_or(0))?,
         };
         let candidates: Vec<usize> = match sample_column {

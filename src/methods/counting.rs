@@ -7,4 +7,5 @@ mod peak_index;
 
 pub use carry_over::{carry_over, destinations};
 pub use cut_sites::{LowCounts, halve};
-pub use fragments::{FragmentCounter, Rule, Tally, ThreadTally};
+pub use fragments::{FragmentCounter, Rule, Tally, ThreadTally, start_windows};
+pub use peak_index::{ContigPeaks, PeakIndex};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, ValueEnum};
 use serde::Serialize;
 use tracing::{info, warn};
@@ -94,7 +94,14 @@ impl Stage for BuildGraph {
             in_file(&self.input, || spatial_graph(&spots, |slice, spacing| self.neighbourhood(slice, spacing)))?;
         for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
             match neighbourhood {
-                Some(rule) => report(sample, rule, &rows.iter().map(|&row| graph.row(row).len()).collect::<Vec<_>>()),
+                Some(rule) => {
+                    let is_empty =
+                        report(sample, rule, &rows.iter().map(|&row| graph.row(row).len()).collect::<Vec<_>>());
+                    ensure!(
+                        !is_empty || radii == 0,
+                        "{sample}: --radius leaves most spots alone; give it in the positions' unit, or leave it out"
+                    );
+                }
                 None if self.settings.method == Method::Spatialign => {
                     info!("{sample}: it has no positions, so its spots are linked by their first components");
                     link_by_components(&mut graph, &components, &rows, self.neighbours());
@@ -129,7 +136,8 @@ impl BuildGraph {
     }
 }
 
-fn report(sample: &str, neighbourhood: Neighbourhood, degrees: &[usize]) {
+/// Returns whether most spots are alone.
+fn report(sample: &str, neighbourhood: Neighbourhood, degrees: &[usize]) -> bool {
     let rule = match neighbourhood {
         Neighbourhood::Radius(radius) => format!("neighbours within {radius:.4}"),
         Neighbourhood::Nearest(count) => format!("the {count} nearest"),
@@ -144,4 +152,5 @@ fn report(sample: &str, neighbourhood: Neighbourhood, degrees: &[usize]) {
             "{sample}: most spots have no neighbour, so the model will ignore space; use --rule auto, with no --radius"
         );
     }
+    2 * alone > degrees.len()
 }

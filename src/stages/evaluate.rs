@@ -183,8 +183,11 @@ impl Evaluate {
     }
 
     fn labels(&self, spots: &Spots) -> Result<Labels> {
-        let columns =
-            Columns { label: self.settings.label_column.as_deref(), sample: self.settings.sample_column.as_deref() };
+        let columns = Columns {
+            label: self.settings.label_column.as_deref(),
+            sample: self.settings.sample_column.as_deref(),
+            subset: None,
+        };
         let inputs = || self.input.iter().map(|source| &source.path);
         let first_h5ad = inputs().find(|path| Signature::of(path).is_ok_and(|signature| signature == Signature::Hdf5));
         let path = match self

@@ -1,5 +1,9 @@
 //! `fragment-count`
 
+mod fragments;
+
+pub use fragments::count_fragments;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -9,10 +13,11 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::{Stage, paths};
-use crate::core::{CountRule, Csr, Feature, Modality, Slice, Spots, examples};
-use crate::formats::tables::{Outputs, per_spot, slice};
-use crate::formats::{feature_set, fragments, in_file};
-use crate::methods::counting::{FragmentCounter, LowCounts, Rule, Tally, carry_over, destinations, halve};
+use crate::core::{CountRule, Csr, Feature, Interval, Modality, Slice, check_contigs, examples};
+use crate::formats::tables::{Outputs, per_spot, quality, slice};
+use crate::formats::{feature_set, gtf, in_file};
+use crate::methods::counting::{LowCounts, Rule, carry_over, destinations, halve, start_windows};
+use crate::methods::quality::{Lanes, STRIPE_KINDS, spot_measures};
 
 /// Counts one slice on the common peaks or genes.
 ///
@@ -29,10 +34,13 @@ pub struct FragmentCount {
     /// The slice, from import-slice
     #[arg(long, value_name = "S.slice")]
     slice: PathBuf,
-    /// Plain, gzip or BGZF, in any order; no index is needed
+    /// Plain, gzip or BGZF, in any order; no index is needed. Or a vendor's folder that has them
     #[arg(long, value_name = "FILE")]
     fragments: Option<PathBuf>,
-    /// The folder to write
+    /// Genes, for the TSS enrichment of --fragments
+    #[arg(long, value_name = "FILE.gtf")]
+    gtf: Option<PathBuf>,
+    /// The folder to write, with each spot's quality in its qc.parquet
     #[arg(long, value_name = "S.counts")]
     output: PathBuf,
     #[command(flatten)]
@@ -69,7 +77,7 @@ impl Stage for FragmentCount {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        paths([&self.peaks, &self.slice], &[&self.fragments])
+        paths([&self.peaks, &self.slice], &[&self.fragments, &self.gtf])
     }
 
     fn outputs(&self) -> Vec<&Path> {
@@ -78,7 +86,7 @@ impl Stage for FragmentCount {
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let features = feature_set::read(&self.peaks)?;
-        let (spots, counts, rule) = if let Some(path) = &self.fragments {
+        let (spots, (counts, tallies), rule) = if let Some(path) = &self.fragments {
             ensure!(
                 Modality::of(&features) == Modality::Peaks,
                 "{}: it holds genes, but fragments are counted in peaks",
@@ -86,29 +94,29 @@ impl Stage for FragmentCount {
             );
             let spots = per_spot::read_spots(&self.slice)?;
             ensure!(spots.samples.len() == 1, "{}: it holds several samples; give one slice", self.slice.display());
-            let counts = self.count_fragments(path, &spots, &features)?;
+            let counts = count_fragments(path, &spots, &features, self.settings.rule, &self.starts(&features)?)?;
             (spots, counts, Some(self.settings.rule.into()))
         } else {
             let slice = slice::read(&self.slice)?;
             let (counts, rule) = in_file(&self.slice, || self.carry_matrix(&slice, &features))?;
-            (slice.spots, counts, rule)
+            (slice.spots, (counts, Vec::new()), rule)
         };
-        slice::write(outputs, &self.output, &Slice { spots, features, counts, rule })
+        let lanes = |depths: &[f64]| {
+            let positions: Vec<_> = spots.positions.iter().copied().collect::<Option<_>>()?;
+            Lanes::new(&positions, depths).inspect(|lanes| warn_of_stripes(&spots.samples[0], lanes))
+        };
+        let quality = quality::spot_table(&spots, spot_measures(&counts, &tallies, self.gtf.is_some(), lanes));
+        slice::write(outputs, &self.output, &Slice { spots, features, counts, rule }, Some(quality))
     }
 }
 
 impl FragmentCount {
-    fn count_fragments(&self, path: &Path, spots: &Spots, features: &[Feature]) -> Result<Csr<u32>> {
-        let counter = FragmentCounter::new(features, &spots.barcodes, self.settings.rule);
-        let threads = fragments::visit(
-            path,
-            || counter.thread_tally(),
-            #[inline(always)]
-            |thread, fragment| counter.add(thread, fragment.contig, [fragment.start, fragment.end], fragment.barcode),
-        )?;
-        let (counts, tally) = counter.finish(threads);
-        in_file(path, || review(&tally, spots, features).and_then(|()| check_coverage(&counts, features, &tally)))?;
-        Ok(counts)
+    /// The transcription starts of --gtf, if it is of the peaks' genome.
+    fn starts(&self, features: &[Feature]) -> Result<Vec<Interval>> {
+        let Some(path) = &self.gtf else { return Ok(Vec::new()) };
+        let starts = start_windows(&gtf::read(path)?);
+        in_file(path, || check_contigs(starts.iter(), features.iter().filter_map(|peak| peak.interval.as_ref())))?;
+        Ok(starts)
     }
 
     fn carry_matrix(&self, slice: &Slice, features: &[Feature]) -> Result<(Csr<u32>, Option<CountRule>)> {
@@ -167,71 +175,13 @@ impl FragmentCount {
     }
 }
 
-/// Logs where the fragments went, and refuses a file that does not belong to these spots and peaks.
-fn review(tally: &Tally, spots: &Spots, features: &[Feature]) -> Result<()> {
-    ensure!(tally.fragments > 0, "there are no fragments in it");
-    if let Some(barcode) = &tally.ambiguous_barcode {
-        bail!(
-            "it has barcodes such as {barcode:?}, so it holds several libraries; give the slice's barcodes with their suffix"
-        );
-    }
-    let (in_spots, spots_seen): (u64, usize) =
-        (tally.per_spot.iter().sum(), tally.per_spot.iter().filter(|&&count| count > 0).count());
-    // Either side may rightly have many barcodes that the other lacks, but not both.
-    ensure!(
-        2 * spots_seen > spots.len() || 2 * in_spots > tally.fragments,
-        "only {spots_seen} of the slice's {} barcodes ({}) occur in it; its own include {}; give the fragments of this slice",
-        spots.len(),
-        examples(&spots.barcodes),
-        examples(&tally.other_barcodes)
-    );
-    let contigs: BTreeSet<&str> =
-        features.iter().filter_map(|peak| Some(peak.interval.as_ref()?.contig.as_str())).collect();
-    ensure!(
-        tally.on_other_contigs < in_spots,
-        "its contigs ({}) match none of the peaks' ({}); give peaks and fragments of the same genome",
-        examples(&tally.other_contigs),
-        examples(&contigs)
-    );
-    ensure!(tally.in_peaks > 0, "none of its fragments lies in a peak; give peaks and fragments of the same genome");
-    if 2 * tally.on_other_contigs > in_spots {
+fn warn_of_stripes(sample: &str, lanes: &Lanes) {
+    let stripes: Vec<String> =
+        lanes.stripes().map(|(axis, lane, ratio)| format!("{} {lane} ({ratio:.2}x)", STRIPE_KINDS[axis])).collect();
+    if !stripes.is_empty() {
         warn!(
-            "{}: most fragments are on contigs that have no peak ({})",
-            spots.samples[0],
-            examples(&tally.other_contigs)
+            "{sample}: stripes of unusual depth, as from a faulty channel: {}; qc.parquet marks their spots",
+            stripes.join(", ")
         );
     }
-    info!(
-        "{}: {} fragments: {} in peaks, {} between peaks, {} on contigs without peaks, {} of other barcodes; {spots_seen} of {} spots have fragments",
-        spots.samples[0],
-        tally.fragments,
-        tally.in_peaks,
-        in_spots - tally.in_peaks - tally.on_other_contigs,
-        tally.on_other_contigs,
-        tally.fragments - in_spots,
-        spots.len()
-    );
-    Ok(())
-}
-
-/// A sorted file that was cut short has no fragments on its last contigs, which would look like a batch effect.
-fn check_coverage(counts: &Csr<u32>, features: &[Feature], tally: &Tally) -> Result<()> {
-    /// With this many counts elsewhere, chance cannot leave a tenth of the peaks' contigs empty.
-    const CONCLUSIVE: u64 = 10_000;
-    let mut is_hit = vec![false; features.len()];
-    counts.indices.iter().for_each(|&column| is_hit[column as usize] = true);
-    let contigs = || features.iter().filter_map(|peak| Some(peak.interval.as_ref()?.contig.as_str()));
-    let reached: BTreeSet<&str> =
-        contigs().zip(is_hit).filter_map(|(contig, is_hit)| is_hit.then_some(contig)).collect();
-    let missed: Vec<&str> = contigs().filter(|contig| !reached.contains(contig)).collect();
-    if 10 * missed.len() > features.len() {
-        let cause = format!(
-            "no fragment lies in any of the {} peaks on {}",
-            missed.len(),
-            examples(missed.iter().collect::<BTreeSet<_>>())
-        );
-        ensure!(tally.in_peaks < CONCLUSIVE, "{cause}; the file may be truncated, or else remove those peaks");
-        warn!("{cause}");
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! What every stage shares: the common flags, layered settings, checks before work, and exit codes.
 
 mod config;
+mod memory;
 mod paths;
 mod process;
 pub mod values;
@@ -58,7 +59,10 @@ pub struct Common {
 
 impl Common {
     pub fn threads(&self) -> usize {
-        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+        // Slurm does not always confine a job to the CPUs that it reserved.
+        let reserved =
+            std::env::var("SLURM_CPUS_PER_TASK").ok().and_then(|count| count.parse().ok()).unwrap_or(usize::MAX);
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from).min(reserved).max(1))
     }
 }
 

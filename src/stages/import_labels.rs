@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, Parser};
 use serde::Serialize;
-use tracing::info;
+use tracing::{info, warn};
 
-use super::harness::Stage;
 use super::harness::values::split_name;
+use super::harness::{Stage, WrongCall};
 use crate::core::examples;
 use crate::formats::labels::{Columns, Gathered};
+use crate::formats::subset::Subset;
 use crate::formats::tables::{Kind, Outputs, per_spot};
 
 /// Lines up users' labels with the spots of a run.
@@ -27,6 +28,9 @@ pub struct ImportLabels {
     /// The spots to label
     #[arg(long, value_name = "pca.parquet | S.slice")]
     spots: PathBuf,
+    /// For a file that holds several slices: which rows are this sample's. Give it once per sample
+    #[arg(long, num_args = 2, allow_hyphen_values = true, value_names = ["SAMPLE", "COLUMN=VALUE"])]
+    subset: Vec<String>,
     /// The table to write
     #[arg(long, value_name = "labels.parquet")]
     output: PathBuf,
@@ -76,13 +80,25 @@ impl Stage for ImportLabels {
         let spots = per_spot::read_spots(&self.spots)?;
         let (mut gathered, column) = (Gathered::new(&spots), self.settings.label_column.as_deref());
         for source in &self.sources {
-            gathered.add(&source.path, source.sample.as_deref(), Columns { label: column, sample: None })?;
+            let subset = self.subset.chunks(2).find(|pair| Some(&pair[0]) == source.sample.as_ref());
+            let subset: Option<Subset> = subset.map(|pair| pair[1].parse()).transpose().map_err(WrongCall)?;
+            gathered.add(
+                &source.path,
+                source.sample.as_deref(),
+                Columns { label: column, sample: None, subset: subset.as_ref() },
+            )?;
         }
         if let Some(example) = gathered.unlabelled.first().filter(|_| gathered.unlabelled.len() == self.sources.len()) {
             ensure!(column.is_none(), "no file has the --label-column {:?}; {example}", column.unwrap_or(""));
             info!("no matrix has a column `label`; --label-column names another ({example})");
         }
         let labels = gathered.labels();
+        let mut spellings: Vec<(String, &String)> =
+            labels.names.iter().map(|name| (name.to_lowercase(), name)).collect();
+        spellings.sort_unstable();
+        if let Some(pair) = spellings.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            warn!("the labels {:?} and {:?} differ only in case, and count as two", pair[0].1, pair[1].1);
+        }
         info!("{} labels: {}", labels.names.len(), examples(&labels.names));
         for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()) {
             info!(

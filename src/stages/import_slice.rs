@@ -1,37 +1,49 @@
 //! `import-slice`
 
+mod tiles;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use clap::{Args, Parser};
+use anyhow::{Result, ensure};
+use clap::{ArgAction, Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
+use super::harness::values::{count, switch};
 use super::harness::{Stage, WrongCall, paths};
-use crate::core::{BarcodeIndex, Csr, Position, Slice, Spots, examples};
-use crate::formats::h5ad::H5ad;
+use crate::core::{Csr, Modality, Position, Slice, Spots, examples};
+use crate::formats::matrix::{self, Matrix, Options};
 use crate::formats::positions::{self, Positions};
-use crate::formats::spot_table::SpotTable;
+use crate::formats::spot_table::{Match, SpotFinder, SpotNames};
+use crate::formats::subset::Subset;
 use crate::formats::tables::{Outputs, slice};
+use crate::formats::vendor::{self, Role};
 use crate::formats::{fingerprint, in_file, sheet};
 
 /// Reads one slice's counts and positions into a slice folder.
 ///
-/// Barcodes that have no position, or are off the tissue, are left out. With positions alone the
-/// slice has no counts yet; fragment-count gives it some.
+/// Barcodes that have no position, or are off the tissue, are left out. With fragments in place of a matrix,
+/// it counts the informative genome tiles. With positions alone the slice has no counts yet.
 #[derive(Parser)]
-#[command(after_help = "Example:\n  import-slice --sample E13 --matrix E13.h5ad --output E13.slice")]
+#[command(after_help = "Examples:\n  import-slice --sample E13 --matrix E13.h5ad --output E13.slice\n  \
+    import-slice --sample E13 --fragments fragments.tsv.gz --positions tissue_positions_list.csv --output E13.slice")]
 pub struct ImportSlice {
     /// The slice's name
     #[arg(long, allow_hyphen_values = true)]
     sample: String,
-    /// Raw counts of peaks or genes
-    #[arg(long, value_name = "FILE.h5ad", required_unless_present = "positions")]
+    /// Raw counts of peaks or genes: h5ad, 10x HDF5, Matrix Market, Stereo-seq GEM, or a vendor's folder
+    #[arg(long, value_name = "FILE | DIR", required_unless_present_any = ["positions", "fragments"])]
     matrix: Option<PathBuf>,
-    /// A table of barcode, x and y [default: the matrix's obsm/spatial, if any]
-    #[arg(long, value_name = "FILE.csv")]
+    /// In place of a matrix: fragments to count in genome tiles, or a vendor's folder that has them
+    #[arg(long, value_name = "FILE | DIR", conflicts_with = "matrix")]
+    fragments: Option<PathBuf>,
+    /// A table of barcode, x and y [default: those that the matrix or the folder has]
+    #[arg(long, value_name = "FILE")]
     positions: Option<PathBuf>,
+    /// For an h5ad that holds several slices: the rows of this one
+    #[arg(long, value_name = "COLUMN=VALUE", requires = "matrix")]
+    subset: Option<Subset>,
     /// The folder to write
     #[arg(long, value_name = "S.slice")]
     output: PathBuf,
@@ -43,9 +55,27 @@ pub struct ImportSlice {
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
-    /// The h5ad's layer that holds the raw counts [default: X]
+    /// The h5ad's layer that holds the raw counts, or `raw`; or the genome of an old 10x file [default: X]
     #[arg(long)]
     layer: Option<String>,
+    /// What to take from a matrix that has both [default: peaks]
+    #[arg(long, ignore_case = true)]
+    modality: Option<Modality>,
+    /// The side of a bin: for GEM in chip units [default: 50], for Visium HD in microns [default: 8]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    bin_size: Option<u32>,
+    /// Whether the numbers in the peaks' names count from 1, as ArchR's and Signac's ranges do
+    #[arg(long, value_name = "BOOL", default_value_t = false, action = ArgAction::Set, value_parser = switch)]
+    one_based_names: bool,
+    /// For fragments: the width of a tile
+    #[arg(long, value_name = "BASES", default_value_t = 500, value_parser = count::<10, 10_000_000>)]
+    tile_size: usize,
+    /// For fragments: how many of the fullest tiles to keep, with any that tie
+    #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = count::<1, 50_000_000>)]
+    most_tiles: usize,
+    /// For fragments without positions: the fewest that make a barcode a spot [default: a twentieth of a typical spot's]
+    #[arg(long, value_name = "N")]
+    min_fragments: Option<u64>,
 }
 
 impl Stage for ImportSlice {
@@ -57,7 +87,7 @@ impl Stage for ImportSlice {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        paths([], &[&self.matrix, &self.positions])
+        paths([], &[&self.matrix, &self.fragments, &self.positions])
     }
 
     fn outputs(&self) -> Vec<&Path> {
@@ -66,99 +96,145 @@ impl Stage for ImportSlice {
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         sheet::check_name(&self.sample).map_err(|fault| WrongCall(fault.to_string()))?;
-        let table =
-            self.positions.as_deref().map(|path| positions::read(path).map(|table| (path, table))).transpose()?;
-        let slice = match (&self.matrix, table) {
-            (Some(path), table) => in_file(path, || self.read_matrix(path, table))?,
-            (None, Some((_, table))) => self.without_counts(table),
-            (None, None) => bail!(WrongCall("give --matrix or --positions".to_owned())),
+        let (table, source) = (self.read_positions()?, self.source()?);
+        let slice = match (source, table) {
+            (Some((Role::Matrix, path)), table) => self.with_matrix(&path, table)?,
+            (Some((_, path)), table) => self.tiled(&path, table.map(|(_, table)| self.placed_spots(table)))?,
+            (None, table) => {
+                let spots = self.placed_spots(table.expect("one of the three inputs is required").1);
+                Slice {
+                    counts: Csr { offsets: vec![0; spots.len() + 1], ..Csr::new(0) },
+                    spots,
+                    features: Vec::new(),
+                    rule: None,
+                }
+            }
         };
         // An h5ad may hold labels too. Hashing only what was read lets them change without retraining.
         let positions: Vec<_> =
             slice.spots.positions.iter().map(|position| position.map(|xy| xy.map(f64::to_bits))).collect();
         outputs.inputs =
             vec![fingerprint::of_value(&(&slice.counts, &slice.features, &slice.spots.barcodes, positions))];
-        slice::write(outputs, &self.output, &slice)
+        slice::write(outputs, &self.output, &slice, None)
     }
 }
 
 impl ImportSlice {
-    fn without_counts(&self, table: Positions) -> Slice {
+    /// The file of counts or fragments. A folder that is given as a matrix may have only fragments.
+    fn source(&self) -> Result<Option<(Role, PathBuf)>> {
+        let (role, path) = match (&self.matrix, &self.fragments) {
+            (Some(path), _) => {
+                let has = |role| vendor::find(path, role, self.settings.bin_size).map(|found| found.is_some());
+                (
+                    if path.is_dir() && !has(Role::Matrix)? && has(Role::Fragments)? {
+                        Role::Fragments
+                    } else {
+                        Role::Matrix
+                    },
+                    path,
+                )
+            }
+            (None, Some(path)) => (Role::Fragments, path),
+            (None, None) => return Ok(None),
+        };
+        let file = vendor::resolve(path, role, self.settings.bin_size)?;
+        if path.is_dir() {
+            info!("{}: reading {}", self.sample, file.display());
+        }
+        Ok(Some((role, file)))
+    }
+
+    fn read_positions(&self) -> Result<Option<(PathBuf, Positions)>> {
+        let path = match (&self.positions, self.matrix.as_ref().or(self.fragments.as_ref())) {
+            (Some(path), _) => Some(vendor::resolve(path, Role::Positions, self.settings.bin_size)?),
+            (None, Some(folder)) if folder.is_dir() => vendor::find(folder, Role::Positions, self.settings.bin_size)?,
+            _ => None,
+        };
+        path.map(|path| positions::read(&path).map(|table| (path, table))).transpose()
+    }
+
+    fn placed_spots(&self, Positions { barcodes, positions, off_tissue }: Positions) -> Spots {
         info!(
             "{}: {} spots; {} barcodes left out as off the tissue or without a position",
             self.sample,
-            table.barcodes.len(),
-            table.off_tissue.len()
+            barcodes.len(),
+            off_tissue.len()
         );
-        let counts = Csr { offsets: vec![0; table.barcodes.len() + 1], ..Csr::new(0) };
-        let spots = Spots::of_sample(&self.sample, table.barcodes, table.positions.into_iter().map(Some).collect());
-        Slice { spots, features: Vec::new(), counts, rule: None }
+        Spots::of_sample(&self.sample, barcodes, positions.into_iter().map(Some).collect())
     }
 
-    fn read_matrix(&self, path: &Path, table: Option<(&Path, Positions)>) -> Result<Slice> {
-        let file = H5ad::open(path)?;
-        let (barcodes, features) = (file.barcodes()?, file.features()?);
-        ensure!(!barcodes.is_empty() && !features.is_empty(), "the matrix has no spots or no features");
-        let on_tissue = file.on_tissue(barcodes.len())?;
-        let positions = match table {
-            Some((path, table)) => Some(join_positions(&barcodes, &table, path)?),
-            None => file.positions(barcodes.len())?,
+    fn with_matrix(&self, path: &Path, table: Option<(PathBuf, Positions)>) -> Result<Slice> {
+        let Settings { modality, bin_size, one_based_names, .. } = self.settings;
+        let options = Options {
+            layer: self.settings.layer.as_deref(),
+            subset: self.subset.as_ref(),
+            modality,
+            bin_size,
+            one_based_names,
         };
-        let is_placed = |row: usize| positions.as_ref().is_none_or(|positions| positions[row].is_some());
-        let rows: Vec<usize> = (0..barcodes.len()).filter(|&row| on_tissue[row] && is_placed(row)).collect();
-        ensure!(!rows.is_empty(), "none of its {} barcodes has a position on the tissue", barcodes.len());
-
-        let mut counts = file.counts(self.settings.layer.as_deref(), [barcodes.len(), features.len()])?;
-        if rows.len() < barcodes.len() {
-            counts = counts.select_rows(&rows);
-        }
-        ensure!(!counts.values.is_empty(), "every count is zero");
-        let all = Spots::of_sample(&self.sample, barcodes, positions.unwrap_or_else(|| vec![None; on_tissue.len()]));
-        all.check_unique()?;
-        let mut slice = Slice { spots: Spots::default(), features, counts, rule: None };
-        slice.spots.extend_from(&all, rows);
-        check_one_slice(path, &slice.spots)?;
-        let placed = if slice.spots.positions[0].is_some() { "" } else { " without positions" };
-        info!(
-            "{}: {} spots{placed}, {} {}; {} barcodes left out as off the tissue or without a position",
-            self.sample,
-            slice.spots.len(),
-            slice.features.len(),
-            slice.modality(),
-            all.len() - slice.spots.len()
-        );
-        Ok(slice)
+        let Matrix { barcodes, features, counts, positions, on_tissue, samples } = matrix::read(path, options)?;
+        in_file(path, || {
+            let mut all = Spots::of_sample(&self.sample, barcodes, vec![None; on_tissue.len()]);
+            all.check_unique()?;
+            ensure!(all.barcodes.iter().all(|barcode| !barcode.is_empty()), "a spot has no barcode");
+            let positions = table.map(|(path, table)| join_positions(&all, table, &path)).transpose()?.or(positions);
+            let is_placed = |row: usize| positions.as_ref().is_none_or(|positions| positions[row].is_some());
+            let rows: Vec<usize> = (0..all.len()).filter(|&row| on_tissue[row] && is_placed(row)).collect();
+            ensure!(!rows.is_empty(), "none of its {} barcodes has a position on the tissue", all.len());
+            let placed = if positions.is_some() { "" } else { " without positions" };
+            all.positions = positions.unwrap_or(all.positions);
+            let slice = Slice {
+                spots: all.select(rows.iter().copied()),
+                features,
+                counts: counts.into_rows(&rows),
+                rule: None,
+            };
+            ensure!(!slice.counts.values.is_empty(), "every count is zero");
+            check_one_slice(path, &slice.spots, samples.iter().flatten().collect())?;
+            info!(
+                "{}: {} spots{placed}, {} {}; {} barcodes left out as off the tissue or without a position",
+                self.sample,
+                slice.spots.len(),
+                slice.features.len(),
+                slice.modality(),
+                all.len() - slice.spots.len()
+            );
+            Ok(slice)
+        })
     }
 }
 
 /// Stacked slices would be taken for one, with neighbours across them and nothing integrated.
-fn check_one_slice(path: &Path, spots: &Spots) -> Result<()> {
-    let samples: BTreeSet<String> =
-        SpotTable::open(path, |_, _| false)?.spot_names(None)?.samples.into_iter().flatten().collect();
+fn check_one_slice(path: &Path, spots: &Spots, samples: BTreeSet<&String>) -> Result<()> {
     if samples.len() > 1 {
         let places: BTreeSet<_> = spots.positions.iter().flatten().map(|position| position.map(f64::to_bits)).collect();
         let cause = format!("its `obs` names several samples or batches ({})", examples(&samples));
-        ensure!(
-            places.is_empty() || 4 * places.len() > 3 * spots.len(),
-            "{cause}, which share positions; save each slice as an h5ad of its own"
-        );
-        warn!("{}: {cause}, but it is taken as one slice", path.display());
+        const REMEDY: &str = "give each slice a row of the sheet, with a `subset` such as sample=NAME";
+        ensure!(places.is_empty() || 4 * places.len() > 3 * spots.len(), "{cause}, which share positions; {REMEDY}");
+        warn!("{}: {cause}, but it is taken as one slice; to part them, {REMEDY}", path.display());
     }
     Ok(())
 }
 
-fn join_positions(barcodes: &[String], table: &Positions, path: &Path) -> Result<Vec<Option<Position>>> {
-    let index = BarcodeIndex::new(&[table.barcodes.as_slice(), &table.off_tissue].concat());
-    let places: Vec<Option<u32>> = barcodes.iter().map(|barcode| index.find(barcode.as_bytes())).collect();
+/// Each of the matrix's spots' position in the table.
+fn join_positions(spots: &Spots, table: Positions, path: &Path) -> Result<Vec<Option<Position>>> {
+    let (on_tissue, places) =
+        (table.barcodes.len(), table.positions.into_iter().map(Some).chain(std::iter::repeat(None)));
+    let listed = Spots::of_sample(&spots.samples[0], [table.barcodes, table.off_tissue].concat(), Vec::new());
+    let places: Vec<Option<Position>> = places.take(listed.len()).collect();
+    let found = SpotFinder::new(&listed).find(&SpotNames { samples: None, barcodes: spots.barcodes.clone() }, Some(0));
+    let rows: Vec<Option<usize>> =
+        found.into_iter().map(|found| if let Match::Spot(row) = found { Some(row) } else { None }).collect();
     // A raw matrix has many more barcodes than the table, and a filtered one many fewer.
-    let matched = places.iter().flatten().count();
+    let matched = rows.iter().flatten().count();
+    let summary = format!("{matched} of its {} barcodes", spots.len());
     ensure!(
-        2 * matched > barcodes.len().min(table.barcodes.len()),
-        "only {matched} of its {} barcodes ({}) are among those of {} ({}); give the positions of this slice",
-        barcodes.len(),
-        examples(barcodes),
+        2 * matched > spots.len().min(on_tissue),
+        "only {summary} ({}) are among those of {} ({}); give the positions of this slice",
+        examples(&spots.barcodes),
         path.display(),
-        examples(&table.barcodes)
+        examples(&listed.barcodes)
     );
-    Ok(places.into_iter().map(|place| table.positions.get(place? as usize).copied()).collect())
+    info!("{}: {summary} are in {}", spots.samples[0], path.display());
+    Ok(rows.into_iter().map(|row| places[row?]).collect())
 }

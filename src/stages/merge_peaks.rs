@@ -9,9 +9,10 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::{Stage, paths, values};
-use crate::core::{Feature, Modality, examples};
-use crate::formats::feature_set;
+use crate::core::{Feature, Interval, Modality, check_contigs, examples};
 use crate::formats::tables::{Kind, Outputs, features};
+use crate::formats::{bed, feature_set, in_file};
+use crate::methods::counting::PeakIndex;
 use crate::methods::features::{MergeRules, merge_peaks, shared_genes};
 
 /// Below this share of the smallest input, the slices cannot be of one genome or one naming scheme.
@@ -20,12 +21,16 @@ const LEAST_SHARED: f64 = 0.05;
 /// Makes one set of peaks for all slices, or finds the genes that they share.
 ///
 /// Peaks that overlap or touch are joined. Slices that already have the same peaks keep them.
+/// Genes are matched by identifier, or by symbol where that matches more.
 #[derive(Parser)]
 #[command(after_help = "Example:\n  merge-peaks --output peaks.parquet E11.slice E13.narrowPeak")]
 pub struct MergePeaks {
     /// One per slice: a slice folder, or a BED or narrowPeak file
     #[arg(required = true, value_name = "S.slice | PEAKS.bed")]
     inputs: Vec<PathBuf>,
+    /// Leave out the peaks that touch these regions, such as ENCODE's blacklist
+    #[arg(long, value_name = "FILE.bed")]
+    blacklist: Option<PathBuf>,
     /// The table to write
     #[arg(long, value_name = "peaks.parquet")]
     output: PathBuf,
@@ -57,7 +62,7 @@ impl Stage for MergePeaks {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        paths(&self.inputs, &[])
+        paths(&self.inputs, &[&self.blacklist])
     }
 
     fn outputs(&self) -> Vec<&Path> {
@@ -90,7 +95,7 @@ impl Stage for MergePeaks {
             ensure!(sets.iter().all(|set| *set == sets[0]), cause);
             warn!("{cause}. They are taken for genes, in the same order in every slice");
         }
-        let common = match modality {
+        let mut common = match modality {
             Modality::Genes => shared_genes(&sets),
             Modality::Peaks => self.merged(&sets),
         };
@@ -112,6 +117,10 @@ impl Stage for MergePeaks {
                 "fewer than half of the smallest slice's {modality} are common to all slices; check that they use one genome"
             );
         }
+        if let Some(path) = &self.blacklist {
+            let regions = bed::read(path)?;
+            in_file(path, || remove_listed(&mut common, &regions))?;
+        }
         info!("{} common {modality} from {} slices, of which the smallest has {fewest}", common.len(), sets.len());
         outputs.table(&self.output, Kind::Features, features::columns(common.iter()))
     }
@@ -125,4 +134,14 @@ impl MergePeaks {
             sets.iter().map(|set| set.iter().filter_map(|peak| peak.interval.clone()).collect()).collect();
         merge_peaks(&intervals, &rules).into_iter().map(Feature::peak).collect()
     }
+}
+
+fn remove_listed(peaks: &mut Vec<Feature>, regions: &[Interval]) -> Result<()> {
+    ensure!(Modality::of(peaks) == Modality::Peaks, "a blacklist is for peaks, but the slices have genes");
+    check_contigs(regions.iter(), peaks.iter().filter_map(|peak| peak.interval.as_ref()))?;
+    let (listed, before) = (PeakIndex::of(regions.iter().map(Some)), peaks.len());
+    peaks.retain(|peak| peak.interval.iter().all(|peak| listed.under(peak).next().is_none()));
+    ensure!(!peaks.is_empty(), "it covers every peak");
+    info!("{} peaks touch the blacklist and are left out", before - peaks.len());
+    Ok(())
 }

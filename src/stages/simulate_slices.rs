@@ -12,7 +12,7 @@ use tracing::info;
 
 use super::harness::values::{count, non_negative, positive, switch};
 use super::harness::{Stage, WrongCall};
-use crate::core::Csr;
+use crate::core::{Csr, Modality};
 use crate::formats::h5ad::{Annotations, H5adWriter};
 use crate::formats::tables::Outputs;
 use crate::formats::{bed, fragments};
@@ -79,13 +79,6 @@ pub struct Settings {
     /// Seeds everything
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Modality {
-    Peaks,
-    Genes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]

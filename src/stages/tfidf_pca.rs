@@ -1,5 +1,7 @@
 //! `tfidf-pca`
 
+mod quality;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -12,8 +14,10 @@ use super::harness::values::{self, Method};
 use super::harness::{Stage, paths};
 use crate::core::{CountRule, Feature, Modality, Slice, Spots};
 use crate::formats::in_file;
+use crate::formats::tables::quality::run_table;
 use crate::formats::tables::study::check_features;
 use crate::formats::tables::{Kind, Outputs, features, per_spot, records, slice};
+use crate::methods::quality::depth_correlations;
 use crate::methods::reduction::{Normalised, Pca, PeakRules, Stacked, Weighting, log_normalise, weigh_peaks};
 
 /// Reduces all slices' counts to principal components.
@@ -36,6 +40,9 @@ pub struct TfidfPca {
     /// Also write each kept feature's mean and loadings
     #[arg(long, value_name = "FILE")]
     loadings: Option<PathBuf>,
+    /// Also write each slice's median quality, and each component's correlation with depth
+    #[arg(long, value_name = "qc.parquet")]
+    qc: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -71,6 +78,9 @@ pub struct Settings {
     /// For genes: how many of the most variable to keep
     #[arg(long, value_name = "N", default_value_t = 5000, value_parser = values::count::<1, 10_000_000>)]
     variable_genes: usize,
+    /// Leave out the components whose correlation with log depth is beyond this
+    #[arg(long, value_name = "R", default_value_t = 1.0, value_parser = values::share)]
+    max_depth_correlation: f64,
     /// Seeds the solver's start
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -90,7 +100,7 @@ impl Stage for TfidfPca {
     }
 
     fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.dropped, &self.loadings])
+        paths([&self.output], &[&self.dropped, &self.loadings, &self.qc])
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
@@ -104,6 +114,9 @@ impl Stage for TfidfPca {
         counts.rows.iter_mut().filter(|(columns, _)| columns.len() < fewest).for_each(|row| *row = (&[], &[]));
         let Normalised { matrix, rows, columns } = self.normalise(&counts, modality);
         let dropped = dropped_rows(&detected, fewest, &rows);
+        let totals: Vec<f64> =
+            slices.iter().flat_map(|slice| (0..slice.spots.len()).map(|row| slice.counts.row_total(row))).collect();
+        let depths: Vec<f64> = rows.iter().map(|&row| totals[row]).collect();
         drop(slices);
 
         ensure!(
@@ -112,7 +125,7 @@ impl Stage for TfidfPca {
         );
         ensure!(!columns.is_empty(), "none of the {} {modality} passes the filter; lower --min-share", features.len());
         self.report_dropped(&all, &dropped)?;
-        let pca = Pca::fit(&matrix, self.settings.components, self.settings.seed)?;
+        let mut pca = Pca::fit(&matrix, self.settings.components, self.settings.seed)?;
         info!(
             "{} spots by {} of {} {modality}; {} components capture {:.2}% of the variance",
             rows.len(),
@@ -122,7 +135,15 @@ impl Stage for TfidfPca {
             100.0 * pca.captured
         );
 
+        self.remove_depth(&mut pca, &depths)?;
         let spots = all.select(rows);
+        if let Some(path) = &self.qc {
+            outputs.table(
+                path,
+                Kind::Quality,
+                run_table(&quality::figures(&self.counts, &spots, &pca.scores, &depths)?),
+            )?;
+        }
         outputs.table(&self.output, Kind::Pca, per_spot::embedding_columns(&spots, &pca.scores))?;
         if let Some(path) = &self.dropped {
             outputs.table(path, Kind::Dropped, records::dropped_columns(&all, &dropped))?;
@@ -176,6 +197,23 @@ impl TfidfPca {
             }
             Modality::Genes => log_normalise(counts, variable_genes, scale as f32),
         }
+    }
+
+    fn remove_depth(&self, pca: &mut Pca, depths: &[f64]) -> Result<()> {
+        const NOTABLE: f64 = 0.75;
+        let correlations = depth_correlations(&pca.scores, depths, &(0..depths.len()).collect::<Vec<_>>());
+        let mut kept = Vec::new();
+        for (component, correlation) in correlations.into_iter().map(Option::unwrap_or_default).enumerate() {
+            let is_kept = correlation.abs().min(1.0) <= self.settings.max_depth_correlation;
+            if correlation.abs() > NOTABLE || !is_kept {
+                let fate = if is_kept { "--max-depth-correlation can leave it out" } else { "it is left out" };
+                info!("component {} follows depth (r = {correlation:.2}); {fate}", component + 1);
+            }
+            kept.extend(is_kept.then_some(component));
+        }
+        ensure!(!kept.is_empty(), "every component follows depth; raise --max-depth-correlation");
+        pca.keep(&kept);
+        Ok(())
     }
 
     fn report_dropped(&self, all: &Spots, dropped: &[(usize, &str)]) -> Result<()> {

@@ -19,7 +19,7 @@ fn a_flag_beats_a_section_which_beats_the_top_level_and_the_preset() {
 
     lab.ok("sliceweave plan --input data/samples.csv --outdir planned --config settings.yaml --seed 5");
     assert!(lab.text("planned/plan/find-domains.yaml").contains("seed: 5"));
-    assert!(lab.text("planned/plan/build-graph.yaml").contains("rule: smallest-distance"));
+    assert!(lab.text("planned/plan/build-graph.yaml").contains("rule: published"));
 }
 
 #[test]

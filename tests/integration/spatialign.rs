@@ -106,6 +106,7 @@ fn one_epoch_is_the_authors() {
         assert_eq!(compared, 79);
 
         model.update(gradients, 0);
+        model.settle();
         let (mut embedding, mut adjusted) = (Vec::new(), Vec::new());
         for (own, decoder) in (0..3).map(|slice| model.embed(slice)) {
             adjusted.extend(decoder.decode(own.as_slice().unwrap()));
@@ -136,7 +137,7 @@ fn kernels_equal_tensor_expressions() {
             dropout_seed: 7,
         };
         let mut gradients = Vec::new();
-        model.add_slice(2, &draws, &mut gradients);
+        let _ = model.add_slice(2, &draws, &mut gradients);
         (losses, gradients, model.parameters.names)
     };
     let (losses, gradients, names) = outcome(Engine::Kernels);

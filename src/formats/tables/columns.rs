@@ -12,6 +12,7 @@ use arrow::datatypes::{ArrowPrimitiveType, DataType, Field, Float64Type};
 use super::provenance::{Kind, Provenance};
 use super::storage;
 use crate::core::examples;
+use crate::formats::guarded;
 
 /// A table, or one of its row groups, in memory.
 pub struct Table(pub(super) RecordBatch);
@@ -37,7 +38,7 @@ impl Table {
 
     /// What the table says about itself, if one of our stages wrote it.
     pub fn provenance_of(path: &Path) -> Result<Option<Provenance>> {
-        storage::provenance_in(storage::read_schema(path)?.as_ref())
+        guarded(|| storage::provenance_in(storage::read_schema(path)?.as_ref()))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -58,7 +58,7 @@ impl Outputs {
 pub(super) fn write_table(path: &Path, as_arrow: bool, provenance: &Provenance, columns: Columns) -> Result<()> {
     let table = columns.finish()?;
     let rows = table.num_rows();
-    storage::write_groups(path, as_arrow, provenance, rows.div_ceil(GROUP_ROWS), |group| {
+    storage::write_groups(path, as_arrow, provenance, rows.div_ceil(GROUP_ROWS).max(1), |group| {
         Ok(table.slice(group * GROUP_ROWS, GROUP_ROWS.min(rows - group * GROUP_ROWS)))
     })
 }

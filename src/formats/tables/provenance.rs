@@ -20,6 +20,8 @@ pub enum Kind {
     Pca,
     Loadings,
     Dropped,
+    SpotQuality,
+    Quality,
     Graph,
     Embedding,
     Noise,

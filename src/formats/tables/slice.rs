@@ -16,11 +16,13 @@ use crate::formats::signature::Signature;
 
 pub(super) const SPOTS_FILE: &str = "spots.parquet";
 const FEATURES_FILE: &str = "features.parquet";
+pub(super) const QUALITY_FILE: &str = "qc.parquet";
+pub const TABLES: [&str; 3] = [SPOTS_FILE, FEATURES_FILE, QUALITY_FILE];
 /// Small enough for a core's cache, and far below the 2^31 values that one Arrow list column can hold.
 pub(super) const GROUP_ENTRIES: usize = 1 << 18;
 const GROUP_ROWS: usize = 1 << 16;
 
-pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice) -> Result<()> {
+pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice, quality: Option<Columns>) -> Result<()> {
     let counts = &slice.counts;
     let mut bounds = vec![0];
     for row in 1..=counts.rows() {
@@ -43,7 +45,7 @@ pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice) -> Result<()> 
             .lists::<Int32Type>("count", lengths, signed(&counts.values))
     };
     let of_counts = Provenance { count_rule: slice.rule, ..outputs.provenance(Kind::Counts) };
-    write_folder(outputs, target, of_counts, &slice.features, bounds.len() - 1, group)
+    write_folder(outputs, target, of_counts, &slice.features, quality, bounds.len() - 1, group)
 }
 
 /// `group` makes each of the row groups of the spots' table.
@@ -52,10 +54,12 @@ pub(super) fn write_folder(
     target: &Path,
     of_spots: Provenance,
     features: &[Feature],
+    quality: Option<Columns>,
     groups: usize,
     group: impl Fn(usize) -> Columns + Sync,
 ) -> Result<()> {
     let of_features = outputs.provenance(Kind::Features);
+    let of_quality = outputs.provenance(Kind::SpotQuality);
     outputs.create(target, |folder| {
         fs::create_dir(&folder)?;
         let (features, spots) = rayon::join(
@@ -66,13 +70,14 @@ pub(super) fn write_folder(
                 })
             },
         );
-        features.and(spots)
+        features.and(spots)?;
+        quality.map_or(Ok(()), |table| write_table(&folder.join(QUALITY_FILE), false, &of_quality, table))
     })
 }
 
 /// Whether replacing this folder would lose nothing but a slice.
 pub fn is_replaceable(folder: &Path) -> bool {
-    let is_ours = |name: &str| [SPOTS_FILE, FEATURES_FILE, ".snakemake_timestamp"].contains(&name);
+    let is_ours = |name: &str| TABLES.contains(&name) || name == ".snakemake_timestamp";
     fs::read_dir(folder).is_ok_and(|mut entries| {
         entries.all(|entry| entry.is_ok_and(|entry| is_ours(&entry.file_name().to_string_lossy())))
     })

@@ -21,6 +21,7 @@ use parquet::schema::types::ColumnPath;
 use rayon::prelude::*;
 
 use super::provenance::{METADATA_KEY, Provenance};
+use super::seal;
 use crate::formats::signature::Signature;
 
 const DAMAGED: &str = "the table is truncated, damaged or compressed with Brotli; copy or write it again";
@@ -48,7 +49,11 @@ pub fn read_groups<T: Send>(
         let provenance = provenance_in(schema)?;
         check(provenance.as_ref()).map(|()| provenance)
     };
-    let (mut groups, schema, provenance) = match Signature::of(path)? {
+    let signature = Signature::of(path)?;
+    if signature.is_table() {
+        seal::check(path)?;
+    }
+    let (mut groups, schema, provenance) = match signature {
         Signature::Arrow => {
             let reader = FileReader::try_new_buffered(File::open(path)?, None).context(DAMAGED)?;
             let (schema, provenance) = (reader.schema(), checked(&reader.schema())?);
@@ -93,11 +98,14 @@ pub fn write_groups(
     group: impl Fn(usize) -> Result<RecordBatch> + Sync,
 ) -> Result<()> {
     let json = serde_json::to_string(provenance)?;
-    let schema = Arc::new(group(0)?.schema().as_ref().clone().with_metadata([(METADATA_KEY.to_owned(), json.clone())]));
+    let first = group(0)?;
+    let group = |number: usize| if number == 0 { Ok(first.clone()) } else { group(number) };
+    let schema = Arc::new(first.schema().as_ref().clone().with_metadata([(METADATA_KEY.to_owned(), json.clone())]));
     let file = File::create(path)?;
     if as_arrow {
         let mut writer = FileWriter::try_new(BufWriter::new(&file), &schema)?;
         (0..groups).try_for_each(|number| anyhow::Ok(writer.write(&group(number)?)?))?;
+        writer.write_metadata("created_by", seal::blank());
         writer.finish()?;
     } else {
         let writer = ArrowWriter::try_new(&file, schema.clone(), Some(properties(&schema, json)))?;
@@ -122,12 +130,12 @@ pub fn write_groups(
         }
         writer.close()?;
     }
-    // A full disk on a network file system shows only here.
-    Ok(file.sync_all()?)
+    seal::fill_in(path)
 }
 
 fn properties(schema: &Schema, json: String) -> WriterProperties {
     let mut properties = WriterProperties::builder()
+        .set_created_by(seal::blank())
         .set_compression(Compression::SNAPPY)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_key_value_metadata(Some(vec![KeyValue::new(METADATA_KEY.to_owned(), json)]));

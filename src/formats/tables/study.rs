@@ -76,10 +76,6 @@ impl Member {
 
     /// The counts of the run's spots, in its order.
     pub fn counts(&self) -> Result<Csr<u32>> {
-        Ok(self.in_run_order(slice::read(&self.folder)?.counts))
-    }
-
-    fn in_run_order<T: Copy>(&self, matrix: Csr<T>) -> Csr<T> {
-        if self.own_rows.iter().copied().eq(0..matrix.rows()) { matrix } else { matrix.select_rows(&self.own_rows) }
+        Ok(slice::read(&self.folder)?.counts.into_rows(&self.own_rows))
     }
 }

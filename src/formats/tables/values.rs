@@ -38,6 +38,7 @@ pub fn write(
         target,
         outputs.provenance(Kind::Values),
         features,
+        None,
         spots.len().div_ceil(group_rows),
         |group| {
             let rows = group * group_rows..spots.len().min((group + 1) * group_rows);

@@ -7,12 +7,21 @@ pub fn column_key(name: &str) -> String {
 
 /// Whether a cell is one of the ways in which R, pandas and Excel write "unknown".
 pub fn is_missing(cell: &str) -> bool {
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"].contains(&cell)
+    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "#NA", "#NV", "-nan"].contains(&cell)
 }
 
 /// A finite number, with a decimal point or a decimal comma.
 pub fn number(cell: &str) -> Option<f64> {
     cell.replacen(',', ".", 1).parse().ok().filter(|value: &f64| value.abs() < 1e100)
+}
+
+/// A whole number that is not negative, also as a data frame spells it.
+#[inline]
+pub fn integer(cell: &[u8]) -> Option<u64> {
+    if (1..16).contains(&cell.len()) && cell.iter().all(u8::is_ascii_digit) {
+        return Some(cell.iter().fold(0, |value, digit| 10 * value + u64::from(digit - b'0')));
+    }
+    crate::core::Interval::coordinate(str::from_utf8(cell).ok()?.trim())
 }
 
 /// A class's name, if it is known. pandas writes class 1 as `1.0` wherever a column has a gap.

@@ -8,8 +8,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::pieces::Pieces;
+use crate::formats::limits::LONGEST_LINE;
 
-const LONGEST_LINE: usize = 1 << 18;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A fault at a byte offset of the text that a parser was given.
@@ -65,6 +65,25 @@ pub fn parse_in_parallel<State: Send>(
     all_ends.sort_by_key(|&(number, _)| number);
     parse_split_lines(all_ends.into_iter().map(|(_, ends)| ends), |line| parse(&mut states[0], line))?;
     Ok(states)
+}
+
+/// Gives `parse` each line that is not blank, without its line end, with a state per thread.
+pub fn each_line<State: Send>(
+    path: &Path,
+    new_state: impl Fn() -> State + Sync,
+    parse: impl Fn(&mut State, &[u8]) -> Result<()> + Sync,
+) -> Result<Vec<State>> {
+    parse_in_parallel(path, new_state, |state, text| {
+        let mut offset = 0;
+        for end in memchr_iter(b'\n', text) {
+            let line = text[offset..end].trim_ascii();
+            if !line.is_empty() {
+                parse(state, line).map_err(|error| LineError { offset, message: format!("{error:#}") })?;
+            }
+            offset = end + 1;
+        }
+        Ok(())
+    })
 }
 
 fn parse_whole_lines(text: &[u8], parse: impl FnOnce(&[u8]) -> Result<(), LineError>) -> Ends {

@@ -9,7 +9,8 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::peak_index::{ContigPeaks, PeakIndex};
-use crate::core::{BarcodeIndex, CountRule, Csr, Feature};
+use crate::core::{BarcodeIndex, CountRule, Csr, Feature, Gene, Interval};
+use crate::methods::quality::{FragmentTally, NUCLEOSOME, TSS_CENTRE, TSS_FLANK};
 
 const HITS_PER_BATCH: usize = 1 << 16;
 const EXAMPLES_KEPT: usize = 5;
@@ -39,22 +40,38 @@ impl From<Rule> for CountRule {
 #[derive(Debug, Default)]
 pub struct Tally {
     pub fragments: u64,
-    pub per_spot: Vec<u64>,
+    pub per_spot: Vec<FragmentTally>,
     /// Of the fragments in spots, those on contigs that have no peak.
     pub on_other_contigs: u64,
-    /// Of the fragments in spots, those that counted.
-    pub in_peaks: u64,
     pub other_barcodes: BTreeSet<String>,
     pub other_contigs: BTreeSet<String>,
     /// A barcode such as `ACGT-2` whose stem is a spot's whole barcode.
     pub ambiguous_barcode: Option<String>,
 }
 
+impl Tally {
+    pub fn in_spots(&self) -> u64 {
+        self.per_spot.iter().map(|spot| u64::from(spot.fragments)).sum()
+    }
+
+    pub fn in_peaks(&self) -> u64 {
+        self.per_spot.iter().map(|spot| u64::from(spot.in_peaks)).sum()
+    }
+}
+
+/// Each distinct transcription start, with its flanks.
+pub fn start_windows(genes: &[Gene]) -> Vec<Interval> {
+    let site = |gene: &Gene| Interval { start: gene.start_site(), end: gene.start_site() + 1, ..gene.body.clone() };
+    genes.iter().map(|gene| site(gene).widened(TSS_FLANK[1])).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
 /// One thread's part of the work.
 pub struct ThreadTally<'a> {
     tally: Tally,
     /// The previous fragment's contig, which is usually the next one's too.
-    contig: (Vec<u8>, Option<&'a ContigPeaks>),
+    contig: Vec<u8>,
+    peaks: Option<&'a ContigPeaks>,
+    starts: Option<&'a ContigPeaks>,
     /// (spot, column shifted left by one, with the low bit set for a count of two)
     hits: Vec<(u32, u32)>,
 }
@@ -63,17 +80,21 @@ pub struct FragmentCounter<'a> {
     rule: Rule,
     columns: usize,
     peaks: PeakIndex<'a>,
+    /// Each transcription start with its flanks.
+    starts: PeakIndex<'a>,
     barcodes: &'a [String],
     spots: BarcodeIndex,
     hits_by_spot: Mutex<Vec<Vec<u32>>>,
 }
 
 impl<'a> FragmentCounter<'a> {
-    pub fn new(features: &'a [Feature], barcodes: &'a [String], rule: Rule) -> Self {
+    /// `starts` come from [`start_windows`].
+    pub fn new(features: &'a [Feature], barcodes: &'a [String], rule: Rule, starts: &'a [Interval]) -> Self {
         Self {
             rule,
             columns: features.len(),
             peaks: PeakIndex::new(features),
+            starts: PeakIndex::of(starts.iter().map(Some)),
             barcodes,
             spots: BarcodeIndex::new(barcodes),
             hits_by_spot: Mutex::new(vec![Vec::new(); barcodes.len()]),
@@ -81,8 +102,8 @@ impl<'a> FragmentCounter<'a> {
     }
 
     pub fn thread_tally(&self) -> ThreadTally<'_> {
-        let tally = Tally { per_spot: vec![0; self.barcodes.len()], ..Tally::default() };
-        ThreadTally { tally, contig: (Vec::new(), None), hits: Vec::new() }
+        let tally = Tally { per_spot: vec![FragmentTally::default(); self.barcodes.len()], ..Tally::default() };
+        ThreadTally { tally, contig: Vec::new(), peaks: None, starts: None, hits: Vec::new() }
     }
 
     #[inline(always)]
@@ -91,12 +112,25 @@ impl<'a> FragmentCounter<'a> {
         let Some(spot) = self.spots.find(barcode) else {
             return self.note_other_barcode(&mut thread.tally, barcode);
         };
-        thread.tally.per_spot[spot as usize] += 1;
         // Contig names are a few bytes long, for which a loop beats a call to memcmp.
-        if contig.len() != thread.contig.0.len() || contig.iter().zip(&thread.contig.0).any(|(new, old)| new != old) {
+        if contig.len() != thread.contig.len() || contig.iter().zip(&thread.contig).any(|(new, old)| new != old) {
             self.change_contig(thread, contig);
         }
-        let Some(peaks) = thread.contig.1 else {
+        let own = &mut thread.tally.per_spot[spot as usize];
+        own.fragments += 1;
+        own.by_length[0] += u32::from(end - start < NUCLEOSOME);
+        own.by_length[1] += u32::from((NUCLEOSOME..=2 * NUCLEOSOME).contains(&(end - start)));
+        if let Some(starts) = thread.starts {
+            for site in [start, end - 1] {
+                for distance in
+                    starts.overlapping(site, site + 1).map(|window| site.abs_diff(window.end - 1 - TSS_FLANK[1]))
+                {
+                    own.near_starts[0] += u32::from(distance <= TSS_CENTRE);
+                    own.near_starts[1] += u32::from(distance >= TSS_FLANK[0]);
+                }
+            }
+        }
+        let Some(peaks) = thread.peaks else {
             thread.tally.on_other_contigs += 1;
             return;
         };
@@ -110,7 +144,7 @@ impl<'a> FragmentCounter<'a> {
                     .push((spot, peak.column << 1 | u32::from(self.rule == Rule::Insertion && ends_inside == 2)));
             }
         }
-        thread.tally.in_peaks += u64::from(thread.hits.len() > hits_before);
+        own.in_peaks += u32::from(thread.hits.len() > hits_before);
         if thread.hits.len() >= HITS_PER_BATCH {
             self.file_hits(&mut thread.hits);
         }
@@ -130,9 +164,9 @@ impl<'a> FragmentCounter<'a> {
 
     fn change_contig<'s>(&'s self, thread: &mut ThreadTally<'s>, contig: &[u8]) {
         let name = String::from_utf8_lossy(contig);
-        contig.clone_into(&mut thread.contig.0);
-        thread.contig.1 = self.peaks.contig(&name);
-        if thread.contig.1.is_none() && thread.tally.other_contigs.len() < EXAMPLES_KEPT {
+        contig.clone_into(&mut thread.contig);
+        (thread.peaks, thread.starts) = (self.peaks.contig(&name), self.starts.contig(&name));
+        if thread.peaks.is_none() && thread.tally.other_contigs.len() < EXAMPLES_KEPT {
             thread.tally.other_contigs.insert(name.into_owned());
         }
     }
@@ -151,8 +185,7 @@ impl<'a> FragmentCounter<'a> {
             self.file_hits(&mut hits);
             total.fragments += tally.fragments;
             total.on_other_contigs += tally.on_other_contigs;
-            total.in_peaks += tally.in_peaks;
-            total.per_spot.iter_mut().zip(tally.per_spot).for_each(|(total, own)| *total += own);
+            total.per_spot.iter_mut().zip(tally.per_spot).for_each(|(total, own)| total.add(&own));
             total.other_barcodes.extend(tally.other_barcodes);
             total.other_contigs.extend(tally.other_contigs);
             total.ambiguous_barcode = total.ambiguous_barcode.or(tally.ambiguous_barcode);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::core::{Feature, contig_key};
+use crate::core::{Feature, Interval, contig_key};
 
 pub struct PeakIndex<'a>(FxHashMap<&'a str, ContigPeaks>);
 
@@ -23,9 +23,14 @@ pub struct ContigPeaks {
 
 impl<'a> PeakIndex<'a> {
     pub fn new(features: &'a [Feature]) -> Self {
+        Self::of(features.iter().map(|feature| feature.interval.as_ref()))
+    }
+
+    /// Each interval's `column` is its place in the list.
+    pub fn of(intervals: impl Iterator<Item = Option<&'a Interval>>) -> Self {
         let mut by_contig: FxHashMap<&str, Vec<Peak>> = FxHashMap::default();
-        for (feature, column) in features.iter().zip(0..) {
-            if let Some(peak) = &feature.interval {
+        for (interval, column) in intervals.zip(0..) {
+            if let Some(peak) = interval {
                 by_contig.entry(contig_key(&peak.contig)).or_default().push(Peak {
                     start: peak.start,
                     end: peak.end,
@@ -34,6 +39,11 @@ impl<'a> PeakIndex<'a> {
             }
         }
         Self(by_contig.into_iter().map(|(contig, peaks)| (contig, ContigPeaks::new(peaks))).collect())
+    }
+
+    /// The peaks that share a base with an interval.
+    pub fn under(&self, interval: &Interval) -> impl Iterator<Item = &Peak> {
+        self.contig(&interval.contig).into_iter().flat_map(|peaks| peaks.overlapping(interval.start, interval.end))
     }
 
     pub fn contig(&self, name: &str) -> Option<&ContigPeaks> {

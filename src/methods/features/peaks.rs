@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::are_tiles;
 use crate::core::{Interval, contig_key};
 
 pub struct MergeRules {
@@ -32,6 +33,8 @@ pub fn merge_peaks(sets: &[Vec<Interval>], rules: &MergeRules) -> Vec<Interval> 
         return sorted.pop().unwrap_or_default().into_iter().map(owned).collect();
     }
 
+    // METHOD: tiles of one grid touch by design, so only the same tile is joined.
+    let gap = u64::from(are_tiles(sets.iter().flatten()));
     let mut pooled: Vec<_> =
         sorted.iter().enumerate().flat_map(|(slice, set)| set.iter().map(move |&peak| (peak, slice))).collect();
     pooled.sort();
@@ -40,12 +43,12 @@ pub fn merge_peaks(sets: &[Vec<Interval>], rules: &MergeRules) -> Vec<Interval> 
     let mut last_supported = vec![0; sets.len()];
     for (peak, slice) in pooled {
         match merged.last_mut() {
-            Some(((contig, _, end), _)) if *contig == peak.0 && peak.1 <= *end => *end = peak.2.max(*end),
+            Some(((contig, _, end), _)) if *contig == peak.0 && peak.1 + gap <= *end => *end = peak.2.max(*end),
             _ => merged.push((peak, 0)),
         }
         let count = merged.len();
         merged[count - 1].1 += usize::from(std::mem::replace(&mut last_supported[slice], count) != count);
     }
     let supported = merged.into_iter().filter(|&(_, slices)| slices >= rules.min_slices).map(|(peak, _)| owned(peak));
-    supported.filter(|peak| rules.min_width < peak.width() && peak.width() < rules.max_width).collect()
+    supported.filter(|peak| gap > 0 || (rules.min_width < peak.width() && peak.width() < rules.max_width)).collect()
 }

@@ -51,6 +51,16 @@ impl Pca {
         let captured = scores.iter().map(|&score| f64::from(score).powi(2)).sum::<f64>() / total;
         Ok(Self { scores, loadings: side_by_side(&axes, components), means: centred.means, captured })
     }
+
+    pub fn keep(&mut self, components: &[usize]) {
+        for matrix in
+            [&mut self.scores, &mut self.loadings].into_iter().filter(|matrix| matrix.ncols() > components.len())
+        {
+            *matrix = Array2::from_shape_fn((matrix.nrows(), components.len()), |(row, place)| {
+                matrix[(row, components[place])]
+            });
+        }
+    }
 }
 
 struct Centred<'a> {

@@ -9,6 +9,8 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
+use crate::formats::guarded;
+
 /// A fault in the flags or settings, as opposed to the data. It exits with 2.
 #[derive(Debug)]
 pub struct WrongCall(pub String);
@@ -28,7 +30,10 @@ pub fn run_process(name: &'static str, work: impl FnOnce() -> Result<()>) -> Exi
         .log_internal_errors(false)
         .event_format(Prefixed(name))
         .init();
-    let Err(error) = work() else { return ExitCode::SUCCESS };
+    super::memory::respect_limits();
+    // A panic is reported as an error, by `guarded`.
+    std::panic::set_hook(Box::new(|_| {}));
+    let Err(error) = guarded(work) else { return ExitCode::SUCCESS };
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         usage.exit();
     }

@@ -36,11 +36,11 @@ impl Train {
             (kept.normalise(slice, &counts, self.settings.of_spatialign.standardise), graph.among(&member.run_rows))
         });
         let mut embedding = Array2::zeros((spots.len(), recipe.latent));
-        let mut model = Spatialign::new(engine, recipe, slices.collect(), self.settings.seed);
+        let (slices, prepared) = (slices.collect(), engine.prepare());
+        let mut model = Spatialign::new(engine, recipe, slices, self.settings.seed);
         let losses = if model.is_large { "sampled" } else { "exact" };
         info!("{} spots in {} slices; {losses} losses", spots.len(), spots.samples.len());
 
-        let prepared = engine.prepare();
         let losses = train_aloud(&mut model)?;
         model.settle();
         drop(prepared);

@@ -1,0 +1,162 @@
+//! Stereo-seq's GEM: a line per gene and position, summed here into square bins or segmented cells.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxHashMap;
+
+use super::{Matrix, Stored};
+use crate::core::{Csr, Feature, Interval, examples};
+use crate::formats::hdf5::counts::to_count;
+use crate::formats::text::{self, Row, each_line, integer};
+
+pub const DEFAULT_BIN_SIZE: u32 = 50;
+
+struct Layout {
+    header: String,
+    separator: u8,
+    /// The gene's identifier and name, x, y, the molecules, and the cell if the file is segmented.
+    columns: [Option<usize>; 6],
+    offset: [u64; 2],
+}
+
+pub fn has_header(lines: &[String]) -> bool {
+    Layout::parse(lines).is_some()
+}
+
+impl Layout {
+    fn parse(lines: &[String]) -> Option<Self> {
+        let header = lines.iter().find(|line| !line.starts_with('#') && !line.trim().is_empty())?;
+        let separator = if header.contains('\t') { b'\t' } else { b',' };
+        let row = Row { line: 0, cells: header.split(char::from(separator)).map(str::to_owned).collect() };
+        let required = |names: &[&str]| row.column(names).map(Some);
+        let columns = [
+            required(&["geneid", "gene", "genename"])?,
+            required(&["genename", "geneid", "gene"])?,
+            required(&["x"])?,
+            required(&["y"])?,
+            required(&["midcount", "midcounts", "umicount", "umicounts"])?,
+            row.column(&["cellid", "label"]),
+        ];
+        let offset = ["#OffsetX=", "#OffsetY="]
+            .map(|key| lines.iter().find_map(|line| Interval::coordinate(line.strip_prefix(key)?.trim())).unwrap_or(0));
+        Some(Self { header: header.trim().to_owned(), separator, columns, offset })
+    }
+}
+
+/// What one thread has read, under its own numbers for genes and spots.
+#[derive(Default)]
+struct Part {
+    genes: FxHashMap<Box<[u8]>, (u32, String)>,
+    spots: FxHashMap<[u64; 2], u32>,
+    /// For each spot, the sums of its lines' x, y and 1.
+    moments: Vec<[u128; 3]>,
+    /// Spot, gene and count.
+    entries: Vec<[u32; 3]>,
+    /// For each spot, the place of its latest entry. Files are sorted by gene, so most lines add to that.
+    latest: Vec<usize>,
+}
+
+impl Part {
+    fn add(&mut self, [id, name]: [&[u8]; 2], key: [u64; 2], [x, y]: [u64; 2], count: u32) {
+        let gene = self.genes.get(id).map(|gene| gene.0).unwrap_or_else(|| {
+            let number = self.genes.len() as u32;
+            self.genes.insert(id.into(), (number, String::from_utf8_lossy(name).into_owned()));
+            number
+        });
+        let spot = *self.spots.entry(key).or_insert_with(|| {
+            self.moments.push([0; 3]);
+            self.latest.push(usize::MAX);
+            self.moments.len() as u32 - 1
+        });
+        self.moments[spot as usize].iter_mut().zip([x, y, 1]).for_each(|(sum, term)| *sum += u128::from(term));
+        match self.entries.get_mut(self.latest[spot as usize]) {
+            Some([_, same, total]) if *same == gene => *total = total.saturating_add(count),
+            _ => {
+                self.latest[spot as usize] = self.entries.len();
+                self.entries.push([spot, gene, count]);
+            }
+        }
+    }
+}
+
+/// METHOD: bins are anchored at the chip's origin, after the header's offset is added. `ExonCount` is part
+/// of the molecules, so it is not added. In a segmented file, cell 0 is the background.
+pub fn read(path: &Path, bin_size: Option<u32>) -> Result<Stored> {
+    let layout = Layout::parse(&text::first_lines(path)?).context("it has no GEM header")?;
+    let (size, has_cells) = (u64::from(bin_size.unwrap_or(DEFAULT_BIN_SIZE)), layout.columns[5].is_some());
+    let parts = each_line(path, Part::default, |part, line| {
+        if line[0] == b'#' || line == layout.header.as_bytes() {
+            return Ok(());
+        }
+        let mut fields: [&[u8]; 6] = [&[]; 6];
+        for (place, field) in line.split(|&byte| byte == layout.separator).enumerate() {
+            fields
+                .iter_mut()
+                .zip(layout.columns)
+                .filter(|(_, column)| *column == Some(place))
+                .for_each(|(slot, _)| *slot = field);
+        }
+        let cell = if has_cells { integer(fields[5]) } else { Some(1) };
+        let ([Some(x), Some(y), Some(count)], Some(cell), [_, ..]) =
+            ([2, 3, 4].map(|field| integer(fields[field])), cell, fields[0])
+        else {
+            bail!(
+                "{} is not a gene with whole numbers for x, y and its count",
+                examples([String::from_utf8_lossy(line)])
+            );
+        };
+        let place = [x + layout.offset[0], y + layout.offset[1]];
+        if cell > 0 {
+            let key = if has_cells { [cell, 0] } else { place.map(|at| at / size * size) };
+            part.add([fields[0], fields[1]], key, place, to_count(count as f64)?);
+        }
+        Ok(())
+    })?;
+
+    let (mut genes, mut spots) = (BTreeMap::new(), BTreeMap::new());
+    for part in &parts {
+        for (id, (_, name)) in &part.genes {
+            genes
+                .entry(id.clone())
+                .and_modify(|known: &mut String| *known = name.min(known).clone())
+                .or_insert_with(|| name.clone());
+        }
+        for (key, &spot) in &part.spots {
+            spots
+                .entry(*key)
+                .or_insert([0; 3])
+                .iter_mut()
+                .zip(part.moments[spot as usize])
+                .for_each(|(sum, term)| *sum += term);
+        }
+    }
+    ensure!(!spots.is_empty(), "there are no counts under its header");
+    let (ids, keys): (Vec<_>, Vec<_>) = (genes.keys().collect(), spots.keys().collect());
+    let renumbered = parts.into_iter().map(|mut part| {
+        let (mut columns, mut rows) = (vec![0; part.genes.len()], vec![0; part.spots.len()]);
+        part.genes
+            .iter()
+            .for_each(|(id, (own, _))| columns[*own as usize] = ids.partition_point(|other| *other < id) as u32);
+        part.spots
+            .iter()
+            .for_each(|(key, &own)| rows[own as usize] = keys.partition_point(|other| *other < key) as u32);
+        part.entries
+            .iter_mut()
+            .for_each(|[spot, gene, _]| (*spot, *gene) = (rows[*spot as usize], columns[*gene as usize]));
+        part.entries
+    });
+    let counts = Csr::from_entries([keys.len(), ids.len()], renumbered.collect());
+    let (barcodes, positions): (Vec<String>, Vec<_>) = (spots.into_iter())
+        .map(|([x, y], [x_sum, y_sum, lines])| match has_cells {
+            true => (x.to_string(), Some([x_sum, y_sum].map(|sum| sum as f64 / lines as f64))),
+            false => (format!("{x}_{y}"), Some([x as f64, y as f64])),
+        })
+        .unzip();
+    let features = genes
+        .into_iter()
+        .map(|(id, name)| (Feature::gene(String::from_utf8_lossy(&id).into_owned(), name), "gene".to_owned()));
+    let Stored { matrix, kinds } = Stored::new(barcodes, features.collect(), counts);
+    Ok(Stored { matrix: Matrix { positions: Some(positions), ..matrix }, kinds })
+}

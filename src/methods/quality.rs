@@ -1,0 +1,105 @@
+//! Quality control of spots and components.
+
+mod stripes;
+
+pub use stripes::{Lanes, STRIPE_KINDS};
+
+use ndarray::Array2;
+
+use crate::core::Csr;
+
+/// Insertions this near to a transcription start count as on it.
+pub const TSS_CENTRE: u64 = 50;
+/// Those between these distances from it, on either side, are its background.
+pub const TSS_FLANK: [u64; 2] = [1901, 2000];
+/// The DNA around one nucleosome.
+pub const NUCLEOSOME: u64 = 147;
+
+/// What one spot's fragments were like.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FragmentTally {
+    pub fragments: u32,
+    pub in_peaks: u32,
+    /// Shorter than a nucleosome, and one to two nucleosomes long.
+    pub by_length: [u32; 2],
+    /// Insertions on transcription starts, and in their flanks.
+    pub near_starts: [u32; 2],
+}
+
+impl FragmentTally {
+    pub fn add(&mut self, other: &Self) {
+        (self.fragments, self.in_peaks) = (self.fragments + other.fragments, self.in_peaks + other.in_peaks);
+        for kind in 0..2 {
+            self.by_length[kind] += other.by_length[kind];
+            self.near_starts[kind] += other.near_starts[kind];
+        }
+    }
+
+    pub fn share_in_peaks(&self) -> Option<f64> {
+        ratio(self.in_peaks, self.fragments)
+    }
+
+    /// As in Signac.
+    pub fn nucleosome_signal(&self) -> Option<f64> {
+        ratio(self.by_length[1], self.by_length[0])
+    }
+
+    /// Insertions per base on the starts over those in the flanks, which are taken to have at least one.
+    pub fn tss_enrichment(&self) -> Option<f64> {
+        let bases = (2 * (TSS_FLANK[1] - TSS_FLANK[0] + 1)) as f64 / (2 * TSS_CENTRE + 1) as f64;
+        ratio(self.near_starts[0], self.near_starts[1].max(1)).filter(|_| self.fragments > 0).map(|ratio| ratio * bases)
+    }
+}
+
+fn ratio(part: u32, whole: u32) -> Option<f64> {
+    (whole > 0).then(|| f64::from(part) / f64::from(whole))
+}
+
+/// Each spot's measures by name. One that does not apply to a slice is absent for all its spots.
+pub fn spot_measures(
+    counts: &Csr<u32>,
+    tallies: &[FragmentTally],
+    has_starts: bool,
+    lanes: impl FnOnce(&[f64]) -> Option<Lanes>,
+) -> Vec<(&'static str, Vec<Option<f64>>)> {
+    let spots = 0..counts.rows();
+    let totals: Vec<f64> = spots.clone().map(|row| counts.row_total(row)).collect();
+    let of_fragments = |measure: &dyn Fn(&FragmentTally) -> Option<f64>| {
+        spots.clone().map(|row| measure(tallies.get(row)?)).collect::<Vec<_>>()
+    };
+    let fragments = of_fragments(&|tally| Some(f64::from(tally.fragments)));
+    let lanes =
+        lanes(&fragments.iter().zip(&totals).map(|(fragments, &total)| fragments.unwrap_or(total)).collect::<Vec<_>>());
+    let of_lanes = |measure: &dyn Fn(&Lanes, usize) -> Option<f64>| {
+        spots.clone().map(|row| measure(lanes.as_ref()?, row)).collect()
+    };
+    vec![
+        ("counts", totals.into_iter().map(Some).collect()),
+        ("features", spots.clone().map(|row| Some(counts.row(row).0.len() as f64)).collect()),
+        ("fragments", fragments),
+        ("share_in_peaks", of_fragments(&FragmentTally::share_in_peaks)),
+        ("nucleosome_signal", of_fragments(&FragmentTally::nucleosome_signal)),
+        ("tss_enrichment", of_fragments(&|tally| tally.tss_enrichment().filter(|_| has_starts))),
+        ("grid_column", of_lanes(&|lanes, row| Some(lanes.places[row][0] as f64))),
+        ("grid_row", of_lanes(&|lanes, row| Some(lanes.places[row][1] as f64))),
+        ("column_depth_ratio", of_lanes(&|lanes, row| lanes.ratio(row, 0))),
+        ("row_depth_ratio", of_lanes(&|lanes, row| lanes.ratio(row, 1))),
+        ("in_stripe", of_lanes(&|lanes, row| Some(f64::from(lanes.is_in_stripe(row))))),
+    ]
+}
+
+/// Pearson's correlation of each component with the logarithm of depth, over some rows.
+pub fn depth_correlations(scores: &Array2<f32>, depths: &[f64], rows: &[usize]) -> Vec<Option<f64>> {
+    let mean = rows.iter().map(|&row| depths[row].ln_1p()).sum::<f64>() / rows.len() as f64;
+    let (mut spread, mut sums) = (0.0, vec![[0.0; 3]; scores.ncols()]);
+    for &row in rows {
+        let depth = depths[row].ln_1p() - mean;
+        spread += depth * depth;
+        for ([sum, squares, products], score) in sums.iter_mut().zip(scores.row(row).iter().copied().map(f64::from)) {
+            (*sum, *squares, *products) = (*sum + score, *squares + score * score, *products + score * depth);
+        }
+    }
+    let correlation =
+        |[sum, squares, products]: [f64; 3]| products / (spread * (squares - sum * sum / rows.len() as f64)).sqrt();
+    sums.into_iter().map(|sums| Some(correlation(sums)).filter(|value| spread > 1e-12 && value.is_finite())).collect()
+}

@@ -1,0 +1,99 @@
+//! Counts a fragments file, and checks that it belongs to the slice and the peaks.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use tracing::{info, warn};
+
+use crate::core::{Csr, Feature, Interval, Spots, examples};
+use crate::formats::{fragments, in_file};
+use crate::methods::counting::{FragmentCounter, Rule, Tally};
+use crate::methods::quality::FragmentTally;
+
+pub fn count_fragments(
+    path: &Path,
+    spots: &Spots,
+    features: &[Feature],
+    rule: Rule,
+    starts: &[Interval],
+) -> Result<(Csr<u32>, Vec<FragmentTally>)> {
+    let counter = FragmentCounter::new(features, &spots.barcodes, rule, starts);
+    let threads = fragments::visit(
+        path,
+        || counter.thread_tally(),
+        #[inline(always)]
+        |thread, fragment| counter.add(thread, fragment.contig, [fragment.start, fragment.end], fragment.barcode),
+    )?;
+    let (counts, tally) = counter.finish(threads);
+    in_file(path, || review(&tally, spots, features).and_then(|()| check_coverage(&counts, features, &tally)))?;
+    Ok((counts, tally.per_spot))
+}
+
+/// Logs where the fragments went, and refuses a file that does not belong to these spots and peaks.
+fn review(tally: &Tally, spots: &Spots, features: &[Feature]) -> Result<()> {
+    ensure!(tally.fragments > 0, "there are no fragments in it");
+    if let Some(barcode) = &tally.ambiguous_barcode {
+        bail!(
+            "it has barcodes such as {barcode:?}, so it holds several libraries; give the slice's barcodes with their suffix"
+        );
+    }
+    let (in_spots, spots_seen) = (tally.in_spots(), tally.per_spot.iter().filter(|spot| spot.fragments > 0).count());
+    // Either side may rightly have many barcodes that the other lacks, but not both.
+    ensure!(
+        2 * spots_seen > spots.len() || 2 * in_spots > tally.fragments,
+        "only {spots_seen} of the slice's {} barcodes ({}) occur in it; its own include {}; give the fragments of this slice",
+        spots.len(),
+        examples(&spots.barcodes),
+        examples(&tally.other_barcodes)
+    );
+    let contigs: BTreeSet<&str> =
+        features.iter().filter_map(|peak| Some(peak.interval.as_ref()?.contig.as_str())).collect();
+    ensure!(
+        tally.on_other_contigs < in_spots,
+        "its contigs ({}) match none of the peaks' ({}); give peaks and fragments of the same genome",
+        examples(&tally.other_contigs),
+        examples(&contigs)
+    );
+    ensure!(tally.in_peaks() > 0, "none of its fragments lies in a peak; give peaks and fragments of the same genome");
+    if 2 * tally.on_other_contigs > in_spots {
+        warn!(
+            "{}: most fragments are on contigs that have no peak ({})",
+            spots.samples[0],
+            examples(&tally.other_contigs)
+        );
+    }
+    info!(
+        "{}: {} fragments: {} in peaks, {} between peaks, {} on contigs without peaks, {} of other barcodes; {spots_seen} of {} spots have fragments",
+        spots.samples[0],
+        tally.fragments,
+        tally.in_peaks(),
+        in_spots - tally.in_peaks() - tally.on_other_contigs,
+        tally.on_other_contigs,
+        tally.fragments - in_spots,
+        spots.len()
+    );
+    Ok(())
+}
+
+/// A sorted file that was cut short has no fragments on its last contigs, which would look like a batch effect.
+fn check_coverage(counts: &Csr<u32>, features: &[Feature], tally: &Tally) -> Result<()> {
+    /// With this many counts elsewhere, chance cannot leave a tenth of the peaks' contigs empty.
+    const CONCLUSIVE: u64 = 10_000;
+    let mut is_hit = vec![false; features.len()];
+    counts.indices.iter().for_each(|&column| is_hit[column as usize] = true);
+    let contigs = || features.iter().filter_map(|peak| Some(peak.interval.as_ref()?.contig.as_str()));
+    let reached: BTreeSet<&str> =
+        contigs().zip(is_hit).filter_map(|(contig, is_hit)| is_hit.then_some(contig)).collect();
+    let missed: Vec<&str> = contigs().filter(|contig| !reached.contains(contig)).collect();
+    if 10 * missed.len() > features.len() {
+        let cause = format!(
+            "no fragment lies in any of the {} peaks on {}",
+            missed.len(),
+            examples(missed.iter().collect::<BTreeSet<_>>())
+        );
+        ensure!(tally.in_peaks() < CONCLUSIVE, "{cause}; the file may be truncated, or else remove those peaks");
+        warn!("{cause}");
+    }
+    Ok(())
+}

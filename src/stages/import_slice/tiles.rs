@@ -1,0 +1,68 @@
+//! A slice from fragments alone: its spots, its informative tiles, and their counts.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+use tracing::info;
+
+use super::ImportSlice;
+use crate::core::{CountRule, Feature, Slice, Spots};
+use crate::formats::{fragments, in_file, limits};
+use crate::methods::counting::Rule;
+use crate::methods::features::{TileCounts, least_depth};
+use crate::stages::fragment_count::count_fragments;
+
+impl ImportSlice {
+    /// Without `spots`, they are the barcodes that have enough fragments.
+    pub(super) fn tiled(&self, path: &Path, spots: Option<Spots>) -> Result<Slice> {
+        let fresh = || (TileCounts::new(self.settings.tile_size as u64), FxHashMap::<Box<[u8]>, u64>::default());
+        let threads = fragments::visit(path, fresh, |(tiles, depths), fragment| {
+            if tiles.contigs() <= limits::MOST_CONTIGS {
+                tiles.add(fragment.contig, [fragment.start, fragment.end]);
+            }
+            if spots.is_none() {
+                match depths.get_mut(fragment.barcode) {
+                    Some(depth) => *depth += 1,
+                    None => drop(depths.insert(fragment.barcode.into(), 1)),
+                }
+            }
+        })?;
+        let (tiles, depths): (Vec<_>, Vec<_>) = threads.into_iter().unzip();
+        let (features, spots) = in_file(path, || {
+            let too_many = tiles.iter().any(|tiles| tiles.contigs() > limits::MOST_CONTIGS);
+            ensure!(!too_many, "it has over {} contigs; is its first column the contig?", limits::MOST_CONTIGS);
+            let features: Vec<Feature> =
+                TileCounts::informative(tiles, self.settings.most_tiles).into_iter().map(Feature::peak).collect();
+            ensure!(!features.is_empty(), "there are no fragments in it, outside the mitochondrion");
+            Ok((features, spots.map_or_else(|| self.called_spots(depths), Ok)?))
+        })?;
+        info!(
+            "{}: {} spots, {} informative tiles of {} bases",
+            self.sample,
+            spots.len(),
+            features.len(),
+            self.settings.tile_size
+        );
+        let (counts, _) = count_fragments(path, &spots, &features, Rule::Paired, &[])?;
+        Ok(Slice { spots, features, counts, rule: Some(CountRule::Paired) })
+    }
+
+    fn called_spots(&self, parts: Vec<FxHashMap<Box<[u8]>, u64>>) -> Result<Spots> {
+        let mut depths = FxHashMap::default();
+        parts.into_iter().flatten().for_each(|(barcode, depth)| *depths.entry(barcode).or_insert(0) += depth);
+        let least = self.settings.min_fragments.unwrap_or_else(|| least_depth(depths.values().copied().collect()));
+        let deep = depths.iter().filter(|&(_, &depth)| depth >= least);
+        let mut barcodes: Vec<String> =
+            deep.map(|(barcode, _)| String::from_utf8_lossy(barcode).into_owned()).collect();
+        ensure!(!barcodes.is_empty(), "no barcode has {least} fragments; lower --min-fragments");
+        barcodes.sort_unstable();
+        info!(
+            "{}: no positions; {} barcodes with under {least} fragments left out",
+            self.sample,
+            depths.len() - barcodes.len()
+        );
+        let positions = vec![None; barcodes.len()];
+        Ok(Spots::of_sample(&self.sample, barcodes, positions))
+    }
+}
