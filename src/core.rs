@@ -1,10 +1,12 @@
 //! The data types that every layer shares.
 
 mod barcodes;
+mod chain;
 mod csr;
 mod dispatch;
 mod domains;
 mod feature;
+mod findings;
 mod gene;
 mod graph;
 mod interval;
@@ -14,10 +16,12 @@ mod slice;
 mod spots;
 
 pub use barcodes::BarcodeIndex;
+pub use chain::Chain;
 pub use csr::{Csr, RowAccumulator};
 pub use dispatch::vectorised;
 pub use domains::Domains;
 pub use feature::{Feature, Modality};
+pub use findings::{Enrichment, Link, Marker, Motif};
 pub use gene::Gene;
 pub use graph::Graph;
 pub use interval::{Interval, check_contigs, contig_key};

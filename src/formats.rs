@@ -3,10 +3,13 @@
 //! Every error names the file, the line where there is one, the cause and the remedy.
 
 pub mod bed;
+pub mod chain;
 pub mod embedding;
+pub mod fasta;
 pub mod feature_set;
 pub mod fingerprint;
 pub mod fragments;
+pub mod gmt;
 pub mod gtf;
 mod guard;
 pub mod h5ad;
@@ -14,14 +17,18 @@ mod hdf5;
 pub mod labels;
 pub mod limits;
 pub mod matrix;
+pub mod motifs;
+pub mod ownership;
 pub mod pending;
 pub mod positions;
+pub mod report;
 pub mod sheet;
 pub mod signature;
 pub mod spot_table;
 pub mod subset;
 pub mod tables;
 pub mod text;
+pub mod variants;
 pub mod vendor;
 
 pub use guard::{Fault, guarded, in_file};

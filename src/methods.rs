@@ -6,10 +6,17 @@
 pub mod annotation;
 pub mod clustering;
 pub mod counting;
+pub mod enrichment;
 pub mod features;
+pub mod gene_scores;
+pub mod liftover;
+pub mod lineage;
+pub mod markers;
 pub mod metrics;
+pub mod motifs;
 pub mod quality;
 pub mod recipe;
 pub mod reduction;
 pub mod simulation;
 pub mod spatial_graph;
+pub mod umap;

@@ -4,16 +4,25 @@
 
 pub mod annotate;
 pub mod build_graph;
+pub mod embed_umap;
+pub mod enrich_terms;
 pub mod evaluate;
+pub mod export_h5ad;
+pub mod export_peaks;
 pub mod find_domains;
+pub mod find_markers;
 pub mod fragment_count;
 pub mod harness;
 pub mod import_labels;
 pub mod import_slice;
 pub mod merge_peaks;
+pub mod score_genes;
+pub mod score_motifs;
 pub mod simulate_slices;
 pub mod tfidf_pca;
+pub mod trace_lineage;
 pub mod train_settings;
+pub mod write_report;
 
 use harness::Section;
 
@@ -35,4 +44,13 @@ pub const RUN_SECTIONS: &[Section] = &[
     Section::of::<find_domains::FindDomains>(),
     Section::of::<annotate::Annotate>(),
     Section::of::<evaluate::Evaluate>(),
+    Section::of::<find_markers::FindMarkers>(),
+    Section::of::<score_genes::ScoreGenes>(),
+    Section::of::<score_motifs::ScoreMotifs>(),
+    Section::of::<enrich_terms::EnrichTerms>(),
+    Section::of::<export_peaks::ExportPeaks>(),
+    Section::of::<trace_lineage::TraceLineage>(),
+    Section::of::<embed_umap::EmbedUmap>(),
+    Section::of::<export_h5ad::ExportH5ad>(),
+    Section::of::<write_report::WriteReport>(),
 ];

@@ -9,4 +9,6 @@ PEER_COMPONENTS = 30
 
 def harmony(spots: pd.DataFrame, components: np.ndarray, seed: int) -> np.ndarray:
     first = components[:, :PEER_COMPONENTS]
-    return np.asarray(harmonypy.run_harmony(first, spots[["sample"]], "sample", random_state=seed, verbose=False).Z_corr)
+    return np.asarray(
+        harmonypy.run_harmony(first, spots[["sample"]], "sample", random_state=seed, verbose=False).Z_corr
+    )

@@ -27,7 +27,9 @@ def read_counts(folder: Path) -> scipy.sparse.csr_matrix:
 
 
 def count_folders(run: Path) -> list[Path]:
-    return [run / "counts" / f"{name}.counts" for name in pd.read_csv(run / "plan" / "samples.csv", dtype=str)["sample"]]
+    return [
+        run / "counts" / f"{name}.counts" for name in pd.read_csv(run / "plan" / "samples.csv", dtype=str)["sample"]
+    ]
 
 
 def read_graph(path: Path) -> scipy.sparse.csr_matrix:

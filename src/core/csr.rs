@@ -184,6 +184,11 @@ impl Csr<u32> {
         Self::stack(columns, blocks.collect())
     }
 
+    pub fn into_floats(self) -> Csr<f32> {
+        let Self { columns, offsets, indices, values } = self;
+        Csr { columns, offsets, indices, values: values.into_iter().map(|count| count as f32).collect() }
+    }
+
     /// From lists of row, column and count, in any order and with any repeats.
     pub fn from_entries([rows, columns]: [usize; 2], parts: Vec<Vec<[u32; 3]>>) -> Self {
         let mut offsets = vec![0; rows + 1];

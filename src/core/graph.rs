@@ -54,6 +54,11 @@ impl Graph {
         }))
     }
 
+    /// Each row's first `count` neighbours.
+    pub fn first(&self, count: usize) -> Self {
+        Self::from_rows((0..self.rows()).map(|row| &self.row(row)[..count.min(self.row(row).len())]))
+    }
+
     /// Every edge turned round. Each row's neighbours ascend.
     pub fn reversed(&self) -> Self {
         let edges = Csr {

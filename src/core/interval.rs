@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
@@ -35,6 +36,10 @@ impl Interval {
     /// The same bases with `reach` more on each side, as far as the contig's start.
     pub fn widened(&self, reach: u64) -> Self {
         Self { contig: self.contig.clone(), start: self.start.saturating_sub(reach), end: self.end + reach }
+    }
+
+    pub fn parts(&self) -> (&str, Range<u64>) {
+        (&self.contig, self.start..self.end)
     }
 
     pub fn width(&self) -> u64 {

@@ -1,6 +1,10 @@
 //! A class for each spot, where known.
 
-/// Labels as numbers into their sorted names.
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Spots;
+
+/// Labels as numbers into their sorted names. Names that are all whole numbers sort as numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Labels {
     pub names: Vec<String>,
@@ -9,12 +13,19 @@ pub struct Labels {
 
 impl Labels {
     pub fn from_names<S: AsRef<str>>(labels: &[Option<S>]) -> Self {
-        let mut names: Vec<&str> = labels.iter().flatten().map(AsRef::as_ref).collect();
-        names.sort_unstable();
-        names.dedup();
-        let code = |label: &S| names.binary_search(&label.as_ref()).ok().map(|code| code as u32);
+        let mut names: Vec<&str> =
+            labels.iter().flatten().map(AsRef::as_ref).collect::<FxHashSet<_>>().into_iter().collect();
+        let are_numbers = names.iter().all(|name| name.parse::<i64>().is_ok());
+        names.sort_unstable_by_key(|&name| (name.parse::<i64>().ok().filter(|_| are_numbers), name));
+        let numbers: FxHashMap<&str, u32> = names.iter().copied().zip(0..).collect();
+        let code = |label: &S| numbers.get(label.as_ref()).copied();
         let codes = labels.iter().map(|label| label.as_ref().and_then(code)).collect();
         Self { names: names.into_iter().map(str::to_owned).collect(), codes }
+    }
+
+    /// The slices, in their own order.
+    pub fn of_slices(spots: &Spots) -> Self {
+        Self { names: spots.samples.clone(), codes: spots.slice.iter().copied().map(Some).collect() }
     }
 
     pub fn unknown(spots: usize) -> Self {

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
 
-use super::tasks::Task;
+use super::task::Task;
 use crate::formats::fingerprint;
 use crate::formats::pending::write_if_changed;
 
@@ -49,7 +49,7 @@ impl Cache {
     }
 
     fn record_file(&self, task: &Task) -> PathBuf {
-        self.folder.join(task.name())
+        self.folder.join(&task.name)
     }
 
     fn record(&self, task: &Task, program: &Path) -> Result<String> {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tracing::info;
 
 use super::cache::Cache;
-use super::tasks::Task;
+use super::task::Task;
 use crate::stages::harness::WrongCall;
 
 /// A stage makes good use of this many threads, and fewer tasks at once need less memory.
@@ -34,15 +34,14 @@ pub fn run_phase(tasks: &[Task], cache: &Cache, threads: usize) -> Result<usize>
             .status()
             .with_context(|| format!("cannot start {}; install all the binaries in one folder", program.display()))?;
         match status.code() {
-            Some(0) => info!("{} took {:.1} s", task.name(), started.elapsed().as_secs_f64()),
-            Some(2) => bail!(WrongCall(format!("{} refused its settings; see above", task.name()))),
+            Some(0) => info!("{} took {:.1} s", task.name, started.elapsed().as_secs_f64()),
+            Some(2) => bail!(WrongCall(format!("{} refused its settings; see above", task.name))),
             Some(_) => {
-                bail!("{} failed; mend the cause above and run again, which keeps the finished stages", task.name())
+                bail!("{} failed; mend the cause above and run again, which keeps the finished stages", task.name)
             }
-            None => bail!(
-                "{} was stopped ({status}), perhaps for lack of memory; run again to go on from there",
-                task.name()
-            ),
+            None => {
+                bail!("{} was stopped ({status}), perhaps for lack of memory; run again to go on from there", task.name)
+            }
         }
         cache.after_running(task, &program)
     };

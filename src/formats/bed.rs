@@ -47,10 +47,8 @@ pub fn read(path: &Path) -> Result<Vec<Interval>> {
     })
 }
 
-pub fn write(path: &Path, peaks: &[Interval]) -> Result<()> {
-    let lines: String =
-        peaks.iter().map(|Interval { contig, start, end }| format!("{contig}\t{start}\t{end}\n")).collect();
-    Ok(std::fs::write(path, lines)?)
+pub fn lines(peaks: &[Interval]) -> String {
+    peaks.iter().map(|Interval { contig, start, end }| format!("{contig}\t{start}\t{end}\n")).collect()
 }
 
 fn is_remark(row: &Row) -> bool {

@@ -10,8 +10,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use super::tables::slice::TABLES;
-use super::{in_file, matrix, vendor};
+use super::{in_file, matrix, ownership, vendor};
 
 /// A file's pieces are hashed on all threads, and then their hashes.
 const PIECE_BYTES: u64 = 1 << 18;
@@ -20,8 +19,7 @@ const PIECE_BYTES: u64 = 1 << 18;
 pub fn of_path(path: &Path) -> Result<String> {
     in_file(path, || {
         let files: Vec<PathBuf> = match path.is_dir() {
-            true => TABLES
-                .map(PathBuf::from)
+            true => ownership::own_files(path)
                 .into_iter()
                 .chain(vendor::files(path)?)
                 .filter(|name| path.join(name).exists())

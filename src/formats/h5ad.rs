@@ -4,7 +4,7 @@ mod columns;
 mod counts;
 mod writer;
 
-pub use writer::{Annotations, H5adWriter};
+pub use writer::{Annotations, Column, H5adWriter, Named};
 
 use std::path::Path;
 

@@ -2,11 +2,13 @@
 
 mod columns;
 pub mod features;
+pub mod findings;
 mod outputs;
 pub mod per_spot;
 mod provenance;
 pub mod quality;
 pub mod records;
+pub mod results;
 mod seal;
 pub mod slice;
 mod storage;
@@ -16,4 +18,4 @@ pub mod weights;
 
 pub use columns::{Columns, Table};
 pub use outputs::Outputs;
-pub use provenance::{Kind, Provenance};
+pub use provenance::{Kind, METADATA_KEY, Provenance};

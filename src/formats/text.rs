@@ -17,15 +17,15 @@ use super::limits::LARGEST_TABLE_BYTES;
 
 /// A whole text file: UTF-8, or UTF-16 with a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
-    let mut pieces = pieces::Pieces::open(path)?;
-    let (mut bytes, mut buffer) = (Vec::new(), Vec::new());
-    while let Some(piece) = pieces.next()? {
-        bytes.extend_from_slice(piece.text(&mut buffer)?);
+    let mut bytes = Vec::new();
+    visit_pieces(path, |text| {
+        bytes.extend_from_slice(text);
         ensure!(
             bytes.len() <= LARGEST_TABLE_BYTES,
             "it has over {LARGEST_TABLE_BYTES} bytes of text, which is the limit for a table"
         );
-    }
+        Ok(())
+    })?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if let Some(place) = text.find(|letter| letter == '\0' || (malformed && letter == char::REPLACEMENT_CHARACTER)) {
         bail!("line {}: this is not UTF-8 text; save it as \"CSV UTF-8\"", text[..place].matches('\n').count() + 1);
@@ -39,4 +39,20 @@ pub fn first_lines(path: &Path) -> Result<Vec<String>> {
     let Some(piece) = pieces::Pieces::open(path)?.next()? else { return Ok(Vec::new()) };
     let mut buffer = Vec::new();
     Ok(encoding_rs::UTF_8.decode(piece.text(&mut buffer)?).0.lines().take(MOST).map(str::to_owned).collect())
+}
+
+/// Shows `visit` a file's bytes in order, a piece at a time.
+pub fn visit_pieces(path: &Path, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let (mut pieces, mut buffer) = (pieces::Pieces::open(path)?, Vec::new());
+    while let Some(piece) = pieces.next()? {
+        visit(piece.text(&mut buffer)?)?;
+    }
+    Ok(())
+}
+
+/// The lines that are neither blank nor comments, trimmed, each with its number.
+pub fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines =
+        (1..).zip(text.split('\n')).flat_map(|(number, line)| line.split('\r').map(move |line| (number, line.trim())));
+    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }

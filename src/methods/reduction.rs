@@ -6,9 +6,11 @@ mod pca;
 mod per_slice;
 mod stacked;
 mod tfidf;
+mod transform;
 
-pub use expression::log_normalise;
+pub use expression::{log_normalised, weigh_genes};
 pub use pca::Pca;
 pub use per_slice::KeptFeatures;
-pub use stacked::{Normalised, Stacked};
+pub use stacked::Stacked;
 pub use tfidf::{PeakRules, Weighting, weigh_peaks};
+pub use transform::{Formula, Transform};

@@ -5,11 +5,13 @@
 mod cell_types;
 mod cells;
 mod genome;
+mod planted;
 mod scenario;
 mod spots;
 
 pub use cells::{BatchEffects, CellModel, CellPool};
 pub use genome::{ToyGenome, barcode};
+pub use planted::Planted;
 pub use scenario::Scenario;
 pub use spots::{CELLS_PER_SPOT, SimulatedSpot, lay_out};
 
@@ -25,6 +27,7 @@ enum Purpose {
     Thinning,
     Peaks,
     Fragments,
+    References,
 }
 
 impl Purpose {

@@ -149,6 +149,18 @@ pub fn exp(x: f32) -> f32 {
     series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
 }
 
+/// The logarithm of a positive, normal x to about one part in a million, without branches.
+#[inline(always)]
+pub fn ln(x: f32) -> f32 {
+    // x is a power of two times a number between the root of a half and the root of two.
+    let twos = (x.to_bits() as i32 - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let rest = f32::from_bits((x.to_bits() as i32 - (twos << 23)) as u32);
+    let ratio = (rest - 1.0) / (rest + 1.0);
+    let square = ratio * ratio;
+    twos as f32 * std::f32::consts::LN_2
+        + ratio * (2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0))))
+}
+
 /// The sum of `term` over the pairs of two equally long rows.
 #[inline(always)]
 pub fn sum_pairs(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32 + Copy) -> f32 {

@@ -1,7 +1,61 @@
-//! Summaries of samples.
+//! Summaries of samples, and tests.
+
+use rayon::prelude::*;
+use statrs::function::erf::erfc;
+use statrs::function::factorial::ln_binomial;
 
 pub fn median(mut values: Vec<f64>) -> Option<f64> {
     let (count, middle) = (values.len(), values.len().checked_sub(1)? / 2);
     let (_, &mut lower, above) = values.select_nth_unstable_by(middle, f64::total_cmp);
     Some(if count % 2 == 1 { lower } else { 0.5 * (lower + above.iter().copied().fold(f64::INFINITY, f64::min)) })
+}
+
+/// The two-sided p-value of a standard normal statistic.
+pub fn normal_p(statistic: f64) -> f64 {
+    erfc(statistic.abs() / std::f64::consts::SQRT_2)
+}
+
+/// Benjamini and Hochberg's adjusted p-values.
+pub fn adjust(p: &[f64]) -> Vec<f64> {
+    let mut order: Vec<(f64, u32)> = p.iter().copied().zip(0..).collect();
+    order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut adjusted, mut least) = (vec![0.0; p.len()], 1f64);
+    for (rank, &(value, test)) in order.iter().enumerate().rev() {
+        least = least.min(value * p.len() as f64 / (rank + 1) as f64);
+        adjusted[test as usize] = least;
+    }
+    adjusted
+}
+
+/// How two subsets of a population overlap.
+#[derive(Clone, Copy, Debug)]
+pub struct Overlap {
+    pub shared: usize,
+    pub sizes: [usize; 2],
+    pub population: usize,
+}
+
+impl Overlap {
+    /// Over what chance would give.
+    pub fn fold(self) -> f64 {
+        (self.shared * self.population) as f64 / (self.sizes[0] * self.sizes[1]).max(1) as f64
+    }
+
+    /// The hypergeometric chance of sharing as many or more.
+    pub fn p(self) -> f64 {
+        let ([first, second], all) = (self.sizes.map(|size| size as u64), self.population as u64);
+        let (least, shared) = ((first + second).saturating_sub(all), self.shared as u64);
+        let chance =
+            |k: u64| (ln_binomial(first, k) + ln_binomial(all - first, second - k) - ln_binomial(all, second)).exp();
+        // The terms shrink away from the mean, so the sum starts next to it and soon ends.
+        let tail = |counts: &mut dyn Iterator<Item = u64>| {
+            counts
+                .map(chance)
+                .scan(0.0, |sum, term| (term > 1e-17 * *sum).then(|| *sum += term).map(|()| *sum))
+                .last()
+                .unwrap_or(0.0)
+        };
+        if self.fold() > 1.0 { tail(&mut (shared..=first.min(second))) } else { 1.0 - tail(&mut (least..shared).rev()) }
+            .clamp(0.0, 1.0)
+    }
 }

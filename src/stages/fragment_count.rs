@@ -2,7 +2,7 @@
 
 mod fragments;
 
-pub use fragments::count_fragments;
+pub use fragments::{count_fragments, tally_fragments};
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

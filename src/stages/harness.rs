@@ -4,11 +4,13 @@ mod config;
 mod memory;
 mod paths;
 mod process;
+mod results;
 pub mod values;
 
 pub use config::{Config, Preset, Section};
 pub use paths::{check_input, same_file};
 pub use process::{WrongCall, run_process};
+pub use results::ResultFiles;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -21,13 +23,15 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::formats::fingerprint;
-use crate::formats::tables::Outputs;
+use crate::formats::tables::{Outputs, Table};
 
 pub trait Stage: Parser {
     /// The binary's name, and its section's in the settings file.
     const NAME: &str;
     /// The settings in which `--preset paper` differs from the defaults.
     const PAPER: &[(&str, &str)] = &[];
+    /// The suffix of an output that is not one of our tables.
+    const WRITES: &str = "parquet";
 
     /// The flags that affect the outputs' content. Each is also a key of the settings file.
     type Settings: Args + Serialize;
@@ -73,9 +77,14 @@ pub fn main<S: Stage>() -> ExitCode {
         // As one of the workers, this thread starts on parallel work at once and need not be woken after it.
         rayon::ThreadPoolBuilder::new().num_threads(common.threads()).use_current_thread().build_global()?;
         let inputs = stage.inputs();
-        paths::check(&inputs, common.config.as_deref(), &stage.outputs())?;
+        paths::check(&inputs, common.config.as_deref(), &stage.outputs(), S::WRITES)?;
         let hashes = inputs.par_iter().map(|path| fingerprint::of_path(path)).collect::<Result<_>>()?;
-        let mut outputs = Outputs::new(S::NAME, serde_json::to_value(stage.settings())?, hashes);
+        let ancestors = inputs.par_iter().filter_map(|path| Table::provenance_within(path)).collect();
+        let names: Vec<String> = inputs.iter().map(|path| path.display().to_string()).collect();
+        let mut outputs =
+            Outputs::new(S::NAME, serde_json::to_value(stage.settings())?, hashes, ancestors, move || {
+                process::warnings(&names)
+            });
         stage.run(&mut outputs)?;
         outputs.commit()
     })

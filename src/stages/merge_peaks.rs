@@ -139,7 +139,7 @@ impl MergePeaks {
 fn remove_listed(peaks: &mut Vec<Feature>, regions: &[Interval]) -> Result<()> {
     ensure!(Modality::of(peaks) == Modality::Peaks, "a blacklist is for peaks, but the slices have genes");
     check_contigs(regions.iter(), peaks.iter().filter_map(|peak| peak.interval.as_ref()))?;
-    let (listed, before) = (PeakIndex::of(regions.iter().map(Some)), peaks.len());
+    let (listed, before) = (PeakIndex::of(regions.iter().map(Interval::parts)), peaks.len());
     peaks.retain(|peak| peak.interval.iter().all(|peak| listed.under(peak).next().is_none()));
     ensure!(!peaks.is_empty(), "it covers every peak");
     info!("{} peaks touch the blacklist and are left out", before - peaks.len());

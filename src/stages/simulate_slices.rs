@@ -1,5 +1,7 @@
 //! `simulate-slices`
 
+mod references;
+
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -13,10 +15,12 @@ use tracing::info;
 use super::harness::values::{count, non_negative, positive, switch};
 use super::harness::{Stage, WrongCall};
 use crate::core::{Csr, Modality};
-use crate::formats::h5ad::{Annotations, H5adWriter};
+use crate::formats::h5ad::{Annotations, Column, H5adWriter};
 use crate::formats::tables::Outputs;
 use crate::formats::{bed, fragments};
-use crate::methods::simulation::{BatchEffects, CellModel, Scenario, SimulatedSpot, ToyGenome, barcode, lay_out};
+use crate::methods::simulation::{
+    BatchEffects, CellModel, Planted, Scenario, SimulatedSpot, ToyGenome, barcode, lay_out,
+};
 
 /// Records how a folder's slices were made, and marks the folder as one that may be written again.
 const RECORD: &str = "simulation.yaml";
@@ -76,6 +80,9 @@ pub struct Settings {
     /// Give each slice its own biological effect, which is harder than the paper's task
     #[arg(long, value_name = "BOOL", default_value_t = false, action = ArgAction::Set, value_parser = switch)]
     independent_effects: bool,
+    /// For peaks: also write a toy genome, genes, motifs, gene sets and SNPs [default: true up to 20,000 peaks]
+    #[arg(long, value_name = "BOOL", value_parser = switch)]
+    references: Option<bool>,
     /// Seeds everything
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -128,6 +135,9 @@ impl Stage for SimulateSlices {
         };
         for (slice, name) in names.iter().enumerate() {
             let (pool, spots) = (model.pool(slice, batch, depth), lay_out(scenario, slice, spots, &model.types, seed));
+            if slice == 0 && self.has_references() {
+                references::write(outputs, &self.outdir, &Planted::new(self.genome(), &pool, &model.types))?;
+            }
             let share = depth.map_or(1.0, |depth| pool.share_for_depth(&spots, depth));
             let (mut counts, mut entries) = (0.0, 0.0);
             let blocks =
@@ -166,7 +176,9 @@ impl SimulateSlices {
             ),
         };
         let files = |name: &String| suffixes.iter().map(|suffix| format!("{name}.{suffix}")).collect::<Vec<_>>();
-        for file in names.iter().flat_map(files).chain(["samples.csv".to_owned()]).map(|file| self.outdir.join(file)) {
+        let others =
+            references::FILES.into_iter().filter(|_| self.has_references()).chain(["samples.csv"]).map(str::to_owned);
+        for file in names.iter().flat_map(files).chain(others).map(|file| self.outdir.join(file)) {
             ensure!(
                 !file.exists() || self.outdir.join(RECORD).exists(),
                 "{}: it exists and is not simulated; choose another --outdir",
@@ -174,6 +186,11 @@ impl SimulateSlices {
             );
         }
         Ok(names.iter().fold(format!("{header}\n"), |sheet, name| sheet + name + "," + &files(name).join(",") + "\n"))
+    }
+
+    fn has_references(&self) -> bool {
+        self.settings.modality == Modality::Peaks
+            && self.settings.references.unwrap_or(self.settings.features <= 20_000)
     }
 
     fn genome(&self) -> ToyGenome {
@@ -191,17 +208,18 @@ impl SimulateSlices {
             if self.settings.modality == Modality::Peaks { self.genome().peaks() } else { self.genome().genes() };
         let column = |value: fn(&SimulatedSpot) -> String| spots.iter().map(value).collect::<Vec<_>>();
         let annotations = Annotations {
-            barcodes: &column(|spot| barcode(spot.number)),
-            features: &features.into_iter().map(|feature| feature.id).collect::<Vec<_>>(),
-            columns: &[
-                ("label", column(|spot| format!("type{}", spot.label))),
-                ("domain", column(|spot| format!("domain{}", spot.domain))),
+            obs_names: column(|spot| barcode(spot.number)),
+            var_names: features.into_iter().map(|feature| feature.id).collect(),
+            obs: vec![
+                ("label".to_owned(), Column::Text(column(|spot| format!("type{}", spot.label)))),
+                ("domain".to_owned(), Column::Text(column(|spot| format!("domain{}", spot.domain)))),
             ],
-            positions: &spots.iter().map(|spot| spot.position).collect::<Vec<_>>(),
+            obsm: vec![("spatial".to_owned(), Column::Positions(spots.iter().map(|spot| spot.position).collect()))],
+            ..Annotations::default()
         };
         outputs.create(&self.outdir.join(format!("{name}.h5ad")), |path| {
             let mut writer = H5adWriter::create(&path, &annotations)?;
-            blocks.try_for_each(|block| writer.append(&block))?;
+            blocks.try_for_each(|block| writer.append(0, &block.into_floats()))?;
             writer.finish()
         })
     }
@@ -215,7 +233,7 @@ impl SimulateSlices {
     ) -> Result<()> {
         const SPOTS_PER_PIECE: usize = 16;
         let (genome, target) = (self.genome(), |suffix: &str| self.outdir.join(format!("{name}.{suffix}")));
-        outputs.create(&target("peaks.bed"), |path| bed::write(&path, &genome.called_peaks(slice)))?;
+        outputs.create(&target("peaks.bed"), |path| Ok(fs::write(path, bed::lines(&genome.called_peaks(slice)))?))?;
         outputs.create(&target("spots.csv"), |path| {
             let mut out = BufWriter::new(File::create(path)?);
             writeln!(out, "barcode,x,y,label,domain")?;

@@ -18,7 +18,7 @@ use crate::formats::tables::quality::run_table;
 use crate::formats::tables::study::check_features;
 use crate::formats::tables::{Kind, Outputs, features, per_spot, records, slice};
 use crate::methods::quality::depth_correlations;
-use crate::methods::reduction::{Normalised, Pca, PeakRules, Stacked, Weighting, log_normalise, weigh_peaks};
+use crate::methods::reduction::{Pca, PeakRules, Stacked, Transform, Weighting, weigh_genes, weigh_peaks};
 
 /// Reduces all slices' counts to principal components.
 ///
@@ -112,7 +112,9 @@ impl Stage for TfidfPca {
         let detected: Vec<usize> = counts.rows.iter().map(|(columns, _)| columns.len()).collect();
         let fewest = self.fewest_features(counts.columns);
         counts.rows.iter_mut().filter(|(columns, _)| columns.len() < fewest).for_each(|row| *row = (&[], &[]));
-        let Normalised { matrix, rows, columns } = self.normalise(&counts, modality);
+        let transform = self.transform(&counts, modality);
+        let rows: Vec<usize> = (0..all.len()).filter(|&row| transform.has_values(counts.rows[row])).collect();
+        let (matrix, columns) = (transform.tiled(&counts, &rows), &transform.columns);
         let dropped = dropped_rows(&detected, fewest, &rows);
         let totals: Vec<f64> =
             slices.iter().flat_map(|slice| (0..slice.spots.len()).map(|row| slice.counts.row_total(row))).collect();
@@ -164,7 +166,9 @@ impl TfidfPca {
         {
             let mut slice = slice?;
             let (name, first_name) = (path.display(), self.counts[0].display());
-            in_file(path, || check_features(&mut features, std::mem::take(&mut slice.features), &self.counts[0]))?;
+            let own = std::mem::take(&mut slice.features);
+            in_file(path, || check_features(if slices.is_empty() { &own } else { &features }, &own, &self.counts[0]))?;
+            features = own;
             ensure!(
                 slices.iter().all(|other| other.sample() != slice.sample()),
                 "{name}: sample {:?} is given twice; give each slice its own name",
@@ -189,13 +193,13 @@ impl TfidfPca {
         }
     }
 
-    fn normalise(&self, counts: &Stacked<'_>, modality: Modality) -> Normalised {
+    fn transform(&self, counts: &Stacked<'_>, modality: Modality) -> Transform {
         let Settings { min_share, min_peaks, binarize, weighting, scale, variable_genes, .. } = self.settings;
         match modality {
             Modality::Peaks => {
                 weigh_peaks(counts, &PeakRules { min_share, min_peaks, binarize, weighting, scale: scale as f32 })
             }
-            Modality::Genes => log_normalise(counts, variable_genes, scale as f32),
+            Modality::Genes => weigh_genes(counts, variable_genes, scale as f32),
         }
     }
 

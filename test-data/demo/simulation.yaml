@@ -10,4 +10,5 @@ simulate-slices:
   biological-effect: 0.5
   technical-effect: 0.1
   independent-effects: false
+  references: null
   seed: 0

@@ -118,7 +118,7 @@ fn tables_of_the_wrong_kind_or_of_other_rows_are_refused() {
 #[test]
 fn an_output_replaces_neither_an_input_nor_someone_elses_folder() {
     let lab = with_fragments();
-    lab.fails("merge-peaks --output data/slice0.peaks.bed s.slice", 2, &["stages write Parquet"]);
+    lab.fails("merge-peaks --output data/slice0.peaks.bed s.slice", 2, &["writes parquet"]);
     lab.ok("merge-peaks --output peaks.parquet data/slice0.peaks.bed");
     lab.fails("merge-peaks --output data/../peaks.parquet peaks.parquet", 2, &["would overwrite"]);
     lab.write("notes", "mine");

@@ -154,10 +154,10 @@ fn cut_sites_are_summed_then_halved_once_and_fragments_never() {
         let features = ["chr1:0-200", "chr1_200_500"].map(str::to_owned);
         let mut writer = H5adWriter::create(
             &lab.path("m.h5ad"),
-            &Annotations { barcodes: &barcodes, features: &features, columns: &[], positions: &[[0.0; 2]; 500] },
+            &Annotations { obs_names: barcodes, var_names: features.into(), ..Annotations::default() },
         )
         .unwrap();
-        writer.append(&counts).unwrap();
+        writer.append(0, &counts.clone().into_floats()).unwrap();
         writer.finish().unwrap();
 
         lab.ok("import-slice --sample s --matrix m.h5ad --output s.slice");

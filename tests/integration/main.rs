@@ -7,6 +7,7 @@ mod models;
 mod bad_input;
 mod counting;
 mod driver;
+mod fuzz;
 mod graph;
 mod instinct;
 mod numerics;

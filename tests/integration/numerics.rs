@@ -37,6 +37,13 @@ fn exp_is_exact_to_rounding() {
 }
 
 #[test]
+fn ln_is_exact_to_a_millionth() {
+    for x in (-600..600).map(|step| 1.1f32.powi(step)) {
+        assert!((sliceweave::numerics::simd::ln(x) - x.ln()).abs() <= 1e-6 * x.ln().abs().max(1.0), "{x}");
+    }
+}
+
+#[test]
 fn exact_neighbours_are_those_of_a_full_sort_even_far_from_the_origin() {
     let points = random_matrix(5000, 7, 0) + 100.0;
     let found = Neighbours::within(&points, 12);

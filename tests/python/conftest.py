@@ -1,5 +1,5 @@
 import pytest
-from support.programs import REFERENCE, stage
+from support.programs import REFERENCE, ROOT, stage
 
 
 def run(folder, sheet, steps, **flags):
@@ -25,3 +25,29 @@ def results(tmp_path_factory):
         return folders[name]
 
     return of
+
+
+@pytest.fixture(scope="session")
+def demo_data():
+    return ROOT / "test-data" / "demo"
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, demo_data):
+    """The demo's results, with every stage."""
+    folder, data = tmp_path_factory.mktemp("demo"), demo_data
+    files = {
+        "gtf": "genes.gtf",
+        "genome": "genome.fa.gz",
+        "motifs": "motifs.jaspar",
+        "gene_sets": "gene-sets.gmt",
+        "bim": "snps.bim",
+    }
+    stage(
+        "sliceweave",
+        "run",
+        input=data / "samples.csv",
+        outdir=folder,
+        **{flag: data / name for flag, name in files.items()},
+    )
+    return folder

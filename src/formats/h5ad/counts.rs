@@ -18,14 +18,12 @@ const CONTIG_COLUMNS: &[&str] = &["chr", "chrom", "chromosome", "contig", "seqna
 const NAME_A_LAYER: &str =
     "name the layer with the counts: --layer NAME, or `import-slice: {layer: NAME}` in the settings file";
 
+/// A feature, and its type if the file states one.
+type Typed = (Feature, String);
+
 impl H5ad {
-    /// The counts of the rows `span` of `spots`, and their features, each with its type if the file states that.
-    pub fn counts(
-        &self,
-        layer: Option<&str>,
-        spots: usize,
-        span: Range<usize>,
-    ) -> Result<(Csr<u32>, Vec<(Feature, String)>)> {
+    /// The counts of the rows `span` of `spots`, and their features.
+    pub fn counts(&self, layer: Option<&str>, spots: usize, span: Range<usize>) -> Result<(Csr<u32>, Vec<Typed>)> {
         let mut layers = self.0.members("layers")?;
         let own_layers = layers.len();
         layers.extend(self.0.has_group("raw/var").then(|| "raw".to_owned()));
@@ -76,7 +74,7 @@ impl H5ad {
     }
 
     /// The index holds identifiers, symbols, peaks' names, or mere numbers beside columns that say more.
-    fn features(&self, frame: &str) -> Result<Vec<(Feature, String)>> {
+    fn features(&self, frame: &str) -> Result<Vec<Typed>> {
         let (mut index, names) = (columns::index(&self.0, frame)?, columns::names(&self.0, frame)?);
         let column = |keys: &[&str]| {
             let Some(name) = names.iter().find(|name| keys.contains(&column_key(name).as_str())) else {

@@ -1,4 +1,4 @@
-//! Writes an h5ad whose matrix arrives in blocks of rows.
+//! Writes an h5ad whose matrices arrive in blocks of rows.
 
 use std::path::Path;
 
@@ -8,54 +8,62 @@ use hdf5_pure::{
     SyncPolicy,
 };
 
-use crate::core::{Csr, Position};
+use crate::core::{Csr, Labels};
+use crate::formats::tables::METADATA_KEY;
 
 const CHUNK_ENTRIES: u64 = 1 << 16;
 
-/// Everything but the counts.
-pub struct Annotations<'a> {
-    pub barcodes: &'a [String],
-    pub features: &'a [String],
-    /// Columns of `obs`, each with its name.
-    pub columns: &'a [(&'a str, Vec<String>)],
-    pub positions: &'a [Position],
+pub enum Column {
+    Text(Vec<String>),
+    Categories(Labels),
+    Numbers(Vec<f64>),
+    Integers(Vec<i64>),
+    /// Row by row, with its width.
+    Matrix(Vec<f32>, usize),
+    Positions(Vec<[f64; 2]>),
+}
+
+pub type Named = Vec<(String, Column)>;
+
+/// Everything but the matrices.
+#[derive(Default)]
+pub struct Annotations {
+    pub obs_names: Vec<String>,
+    pub var_names: Vec<String>,
+    pub obs: Named,
+    pub var: Named,
+    pub obsm: Named,
+    pub uns: Named,
+    pub layers: Vec<&'static str>,
+    /// What the file says about itself, as JSON.
+    pub provenance: String,
 }
 
 pub struct H5adWriter {
     file: File,
-    /// `data`, `indices` and `indptr`
-    matrix: [Dataset; 3],
-    entries: usize,
+    /// For `X` and then each layer: `data`, `indices` and `indptr`, and the entries so far.
+    matrices: Vec<([Dataset; 3], usize)>,
 }
 
 impl H5adWriter {
-    pub fn create(path: &Path, annotations: &Annotations<'_>) -> Result<Self> {
+    pub fn create(path: &Path, annotations: &Annotations) -> Result<Self> {
         let mut file = FileBuilder::new();
-        for (name, value) in encoding("anndata", "0.1.0") {
-            file.set_attr(name, value);
-        }
-        let mut add = |name: &str, (kind, version): (&str, &str), fill: &dyn Fn(&mut GroupBuilder)| {
+        encoding("anndata", "0.1.0").into_iter().for_each(|(name, value)| file.set_attr(name, value));
+        file.set_attr(METADATA_KEY, AttrValue::VarLenString(annotations.provenance.clone()));
+        let mut add = |name: &str, fill: &dyn Fn(&mut GroupBuilder)| {
             let mut group = file.create_group(name);
-            encoding(kind, version).into_iter().for_each(|(name, value)| group.set_attr(name, value));
             fill(&mut group);
             file.add_group(group.finish());
         };
-        add("obs", ("dataframe", "0.2.0"), &|group| fill_frame(group, annotations.barcodes, annotations.columns));
-        add("var", ("dataframe", "0.2.0"), &|group| fill_frame(group, annotations.features, &[]));
-        add("obsm", ("dict", "0.1.0"), &|group| {
-            let spatial = encoded(group.create_dataset("spatial"), "array");
-            spatial
-                .with_f64_data(annotations.positions.as_flattened())
-                .with_shape(&[annotations.positions.len() as u64, 2]);
-        });
-        add("X", ("csr_matrix", "0.1.0"), &|group| {
-            group.set_attr(
-                "shape",
-                AttrValue::I64Array(vec![annotations.barcodes.len() as i64, annotations.features.len() as i64]),
-            );
-            growing(group.create_dataset("data").with_f32_data(&[]));
-            growing(group.create_dataset("indices").with_i32_data(&[]));
-            growing(group.create_dataset("indptr").with_i64_data(&[0])).with_chunks(&[1024]);
+        let shape = [&annotations.obs_names, &annotations.var_names].map(|names| names.len() as i64);
+        add("obs", &|group| fill_frame(group, &annotations.obs_names, &annotations.obs));
+        add("var", &|group| fill_frame(group, &annotations.var_names, &annotations.var));
+        add("obsm", &|group| fill(group, ("dict", "0.1.0"), &annotations.obsm));
+        add("uns", &|group| fill(group, ("dict", "0.1.0"), &annotations.uns));
+        add("X", &|group| start_matrix(group, shape));
+        add("layers", &|layers| {
+            fill(layers, ("dict", "0.1.0"), &[]);
+            annotations.layers.iter().for_each(|name| add_inner(layers, name, |layer| start_matrix(layer, shape)));
         });
         file.write(path)?;
 
@@ -63,19 +71,26 @@ impl H5adWriter {
         let access =
             FileAccessProperties::new().with_locking(FileLocking::Disabled).with_sync_policy(SyncPolicy::OnClose);
         let file = File::open_rw_with_options(path, access)?;
-        Ok(Self {
-            matrix: [file.dataset("X/data")?, file.dataset("X/indices")?, file.dataset("X/indptr")?],
-            file,
-            entries: 0,
-        })
+        let groups = ["X".to_owned()].into_iter().chain(annotations.layers.iter().map(|name| format!("layers/{name}")));
+        let matrix = |group: String| {
+            let [data, indices, offsets] =
+                ["data", "indices", "indptr"].map(|part| file.dataset(&format!("{group}/{part}")));
+            Ok(([data?, indices?, offsets?], 0))
+        };
+        Ok(Self { matrices: groups.map(matrix).collect::<Result<_>>()?, file })
     }
 
-    pub fn append(&mut self, rows: &Csr<u32>) -> Result<()> {
-        let [data, indices, offsets] = &mut self.matrix;
-        data.append(&rows.values.iter().map(|&count| count as f32).collect::<Vec<_>>())?;
-        indices.append::<i32>(bytemuck::cast_slice(&rows.indices))?;
-        offsets.append(&rows.offsets[1..].iter().map(|offset| (self.entries + offset) as i64).collect::<Vec<_>>())?;
-        self.entries += rows.values.len();
+    /// `matrix` is 0 for `X`, and counts on through the layers.
+    pub fn append(&mut self, matrix: usize, rows: &Csr<f32>) -> Result<()> {
+        let ([data, indices, offsets], entries) = &mut self.matrices[matrix];
+        if !rows.values.is_empty() {
+            data.append(&rows.values)?;
+            indices.append::<i32>(bytemuck::cast_slice(&rows.indices))?;
+        }
+        if rows.rows() > 0 {
+            offsets.append(&rows.offsets[1..].iter().map(|offset| (*entries + offset) as i64).collect::<Vec<_>>())?;
+        }
+        *entries += rows.values.len();
         Ok(())
     }
 
@@ -89,24 +104,65 @@ fn encoding(kind: &str, version: &str) -> [(&'static str, AttrValue); 2] {
         .map(|(name, value)| (name, AttrValue::VarLenString(value.to_owned())))
 }
 
-fn encoded<'a>(dataset: &'a mut DatasetBuilder, kind: &str) -> &'a mut DatasetBuilder {
-    encoding(kind, "0.2.0").into_iter().fold(dataset, |dataset, (name, value)| dataset.set_attr(name, value))
+fn dataset<'a>(group: &'a mut GroupBuilder, name: &str, kind: &str) -> &'a mut DatasetBuilder {
+    encoding(kind, "0.2.0")
+        .into_iter()
+        .fold(group.create_dataset(name), |dataset, (name, value)| dataset.set_attr(name, value))
 }
 
-fn growing(dataset: &mut DatasetBuilder) -> &mut DatasetBuilder {
-    dataset.with_maxshape(&[MaxExtent::Unlimited]).with_chunks(&[CHUNK_ENTRIES])
+fn add_inner(group: &mut GroupBuilder, name: &str, fill: impl FnOnce(&mut GroupBuilder)) {
+    let mut inner = group.create_group(name);
+    fill(&mut inner);
+    group.add_group(inner.finish());
 }
 
-fn fill_frame(frame: &mut GroupBuilder, index: &[String], columns: &[(&str, Vec<String>)]) {
-    frame.set_attr("_index", AttrValue::VarLenString("_index".to_owned()));
-    frame.set_attr(
-        "column-order",
-        AttrValue::VarLenStringArray(columns.iter().map(|(name, _)| (*name).to_owned()).collect()),
-    );
-    for (name, values) in
-        [("_index", index)].into_iter().chain(columns.iter().map(|(name, values)| (*name, values.as_slice())))
-    {
-        encoded(frame.create_dataset(name), "string-array")
-            .with_vlen_strings(&values.iter().map(String::as_str).collect::<Vec<_>>());
+fn start_matrix(group: &mut GroupBuilder, shape: [i64; 2]) {
+    fill(group, ("csr_matrix", "0.1.0"), &[]);
+    group.set_attr("shape", AttrValue::I64Array(shape.to_vec()));
+    let growing = |dataset: &mut DatasetBuilder, chunk: u64| {
+        _ = dataset.with_maxshape(&[MaxExtent::Unlimited]).with_chunks(&[chunk])
+    };
+    growing(group.create_dataset("data").with_f32_data(&[]), CHUNK_ENTRIES);
+    growing(group.create_dataset("indices").with_i32_data(&[]), CHUNK_ENTRIES);
+    growing(group.create_dataset("indptr").with_i64_data(&[0]), 1024);
+}
+
+fn add_strings(group: &mut GroupBuilder, name: &str, values: &[String]) {
+    dataset(group, name, "string-array").with_vlen_strings(&values.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
+fn fill(group: &mut GroupBuilder, (kind, version): (&str, &str), columns: &[(String, Column)]) {
+    encoding(kind, version).into_iter().for_each(|(name, value)| group.set_attr(name, value));
+    for (name, column) in columns {
+        match column {
+            Column::Text(values) => add_strings(group, name, values),
+            Column::Categories(labels) => add_inner(group, name, |inner| {
+                fill(inner, ("categorical", "0.2.0"), &[]);
+                inner.set_attr("ordered", AttrValue::U8(0));
+                add_strings(inner, "categories", &labels.names);
+                let codes: Vec<i32> = labels.codes.iter().map(|code| code.map_or(-1, |code| code as i32)).collect();
+                dataset(inner, "codes", "array").with_i32_data(&codes);
+            }),
+            Column::Numbers(values) => _ = dataset(group, name, "array").with_f64_data(values),
+            Column::Integers(values) => _ = dataset(group, name, "array").with_i64_data(values),
+            Column::Matrix(values, width) => {
+                dataset(group, name, "array")
+                    .with_f32_data(values)
+                    .with_shape(&[(values.len() / width) as u64, *width as u64]);
+            }
+            Column::Positions(values) => {
+                dataset(group, name, "array")
+                    .with_f64_data(values.as_flattened())
+                    .with_shape(&[values.len() as u64, 2]);
+            }
+        }
     }
+}
+
+fn fill_frame(frame: &mut GroupBuilder, index: &[String], columns: &[(String, Column)]) {
+    fill(frame, ("dataframe", "0.2.0"), columns);
+    frame.set_attr("_index", AttrValue::VarLenString("_index".to_owned()));
+    frame
+        .set_attr("column-order", AttrValue::VarLenStringArray(columns.iter().map(|(name, _)| name.clone()).collect()));
+    add_strings(frame, "_index", index);
 }

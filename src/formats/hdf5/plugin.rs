@@ -1,5 +1,6 @@
 //! Reads an array chunk by chunk, for the filters that the HDF5 library that we use lacks.
 
+use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -113,8 +114,8 @@ impl<'a> Chunks<'a> {
             if length == 0 {
                 return Ok(String::new());
             }
-            if !heaps.contains_key(&address) {
-                heaps.insert(address, self.heap(address)?);
+            if let Entry::Vacant(slot) = heaps.entry(address) {
+                slot.insert(self.heap(address)?);
             }
             Ok(text(heaps[&address].get(&number?).and_then(|object| object.get(..length)).context(DAMAGED)?))
         };

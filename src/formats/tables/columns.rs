@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, PrimitiveArray, RecordBatch, StringArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListArray, PrimitiveArray, RecordBatch, StringArray};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::{CastOptions, cast_with_options, concat_batches};
 use arrow::datatypes::{ArrowPrimitiveType, DataType, Field, Float64Type};
+use serde_json::{Map, Value};
 
 use super::provenance::{Kind, Provenance};
 use super::storage;
@@ -32,13 +33,39 @@ impl Table {
         only: Option<&[&str]>,
         check: impl FnOnce(Option<&Provenance>) -> Result<()>,
     ) -> Result<Self> {
-        let (groups, _) = storage::read_groups(path, only, check, Ok)?;
+        let mut groups = Vec::new();
+        storage::visit_groups(path, only, check, Ok, |group| {
+            groups.push(group);
+            Ok(())
+        })?;
         Ok(Self(concat_batches(&groups[0].schema(), &groups)?))
     }
 
     /// What the table says about itself, if one of our stages wrote it.
     pub fn provenance_of(path: &Path) -> Result<Option<Provenance>> {
         guarded(|| storage::provenance_in(storage::read_schema(path)?.as_ref()))
+    }
+
+    /// The same for a table or a slice's folder, and nothing for any other file.
+    pub fn provenance_within(path: &Path) -> Option<Provenance> {
+        let table = if path.is_dir() { &path.join(super::slice::SPOTS_FILE) } else { path };
+        Self::provenance_of(table).ok().flatten()
+    }
+
+    /// Some rows as JSON objects, without the columns of lists.
+    pub fn records(&self, rows: &[usize]) -> Result<Value> {
+        let mut records = vec![Map::new(); rows.len()];
+        for (name, column) in self.names().zip(self.0.columns()).filter(|(_, column)| !column.data_type().is_nested()) {
+            let cells: Vec<Value> = if column.data_type().is_numeric() || *column.data_type() == DataType::Boolean {
+                let numbers = self.numbers::<Float64Type>(name)?;
+                rows.iter().map(|&row| numbers[row].into()).collect()
+            } else {
+                let strings = self.strings(name)?;
+                rows.iter().map(|&row| strings[row].clone().into()).collect()
+            };
+            records.iter_mut().zip(cells).for_each(|(record, cell)| drop(record.insert(name.to_owned(), cell)));
+        }
+        Ok(records.into())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -147,6 +174,10 @@ impl Columns {
         values: impl IntoIterator<Item = Option<T::Native>>,
     ) -> Self {
         self.with(name, values.into_iter().collect::<PrimitiveArray<T>>())
+    }
+
+    pub fn flags(self, name: &'static str, values: impl IntoIterator<Item = bool>) -> Self {
+        self.with(name, values.into_iter().map(Some).collect::<BooleanArray>())
     }
 
     /// `values` holds the lists end to end.

@@ -16,12 +16,22 @@ pub struct Outputs {
     pub settings: serde_json::Value,
     /// Hashes of the inputs' content.
     pub inputs: Vec<String>,
+    /// Gives the warnings so far.
+    warnings: Box<dyn Fn() -> Vec<String>>,
+    /// What the inputs say about the stages before this one.
+    ancestors: Vec<Provenance>,
     pending: Vec<Pending>,
 }
 
 impl Outputs {
-    pub fn new(stage: &str, settings: serde_json::Value, inputs: Vec<String>) -> Self {
-        Self { stage: stage.to_owned(), settings, inputs, pending: Vec::new() }
+    pub fn new(
+        stage: &str,
+        settings: serde_json::Value,
+        inputs: Vec<String>,
+        ancestors: Vec<Provenance>,
+        warnings: impl Fn() -> Vec<String> + 'static,
+    ) -> Self {
+        Self { stage: stage.to_owned(), settings, inputs, ancestors, warnings: Box::new(warnings), pending: Vec::new() }
     }
 
     pub fn provenance(&self, kind: Kind) -> Provenance {
@@ -33,6 +43,10 @@ impl Outputs {
             settings: self.settings.clone(),
             inputs: self.inputs.clone(),
             count_rule: None,
+            earlier: (self.ancestors.iter())
+                .flat_map(|own| own.earlier.clone().into_iter().chain([(own.stage.clone(), own.settings.clone())]))
+                .collect(),
+            warnings: self.ancestors.iter().flat_map(|own| own.warnings.clone()).chain((self.warnings)()).collect(),
         }
     }
 

@@ -87,7 +87,12 @@ pub fn check_finite(barcodes: &[String], embedding: &Array2<f32>) -> Result<()> 
 }
 
 /// Reads a table that must have the rows of `spots`, in their order.
-fn read_aligned<T>(path: &Path, kind: Kind, spots: &Spots, convert: impl FnOnce(&Table) -> Result<T>) -> Result<T> {
+pub(super) fn read_aligned<T>(
+    path: &Path,
+    kind: Kind,
+    spots: &Spots,
+    convert: impl FnOnce(&Table) -> Result<T>,
+) -> Result<T> {
     in_file(path, || {
         let table = Table::read(path, &[kind])?;
         check_same_rows(&spots_of(&table)?, spots)?;
@@ -95,7 +100,7 @@ fn read_aligned<T>(path: &Path, kind: Kind, spots: &Spots, convert: impl FnOnce(
     })
 }
 
-fn check_same_rows(own: &Spots, spots: &Spots) -> Result<()> {
+pub fn check_same_rows(own: &Spots, spots: &Spots) -> Result<()> {
     const REMEDY: &str = "give tables from the same run, with the same rows in the same order";
     ensure!(own.len() == spots.len(), "it has {} rows, but the input has {}; {REMEDY}", own.len(), spots.len());
     fn name(spots: &Spots, row: usize) -> (&str, &str) {
@@ -135,10 +140,21 @@ pub fn label_columns(spots: &Spots, labels: &Labels) -> Columns {
 }
 
 pub fn read_labels(path: &Path, spots: &Spots) -> Result<Labels> {
-    read_aligned(path, Kind::Labels, spots, |table| {
-        Ok(Labels::from_names(
-            &table.strings("label")?.iter().map(|cell| cell.as_deref().and_then(text::label)).collect::<Vec<_>>(),
-        ))
+    read_aligned(path, Kind::Labels, spots, |table| label_column(table, "label"))
+}
+
+pub(super) fn label_column(table: &Table, name: &str) -> Result<Labels> {
+    Ok(Labels::from_names(
+        &table.strings(name)?.iter().map(|cell| cell.as_deref().and_then(text::label)).collect::<Vec<_>>(),
+    ))
+}
+
+/// The spots of a table of domains, labels or annotations, and their groups.
+pub fn read_groups(path: &Path) -> Result<(Spots, Labels)> {
+    in_file(path, || {
+        let table = Table::read(path, &[Kind::Domains, Kind::Labels, Kind::Annotations])?;
+        let name = ["domain", "label", "predicted", "group"].into_iter().find(|name| table.has(name));
+        Ok((checked(spots_of(&table)?)?, label_column(&table, name.unwrap_or("domain"))?))
     })
 }
 

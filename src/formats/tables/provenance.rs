@@ -1,5 +1,6 @@
 //! What each table records about itself. Never a time, a path or a thread count.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
@@ -32,6 +33,16 @@ pub enum Kind {
     Clusters,
     Annotations,
     Metrics,
+    Markers,
+    Terms,
+    Motifs,
+    MotifEnrichment,
+    Deviations,
+    Lineage,
+    Pseudotime,
+    Umap,
+    H5ad,
+    Report,
 }
 
 impl fmt::Display for Kind {
@@ -51,6 +62,12 @@ pub struct Provenance {
     pub inputs: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count_rule: Option<CountRule>,
+    /// The settings of the stages that led to this one, by stage.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier: BTreeMap<String, serde_json::Value>,
+    /// Of this stage and of those.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub warnings: BTreeSet<String>,
 }
 
 impl Provenance {

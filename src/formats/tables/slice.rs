@@ -4,13 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use arrow::datatypes::Int32Type;
+use arrow::datatypes::{Float32Type, Int32Type};
 
 use super::columns::check_kind;
 use super::outputs::write_table;
 use super::per_spot::{checked, spot_columns, spots_of};
 use super::{Columns, Kind, Outputs, Provenance, Table, features, storage};
-use crate::core::{Csr, Feature, Slice, Spots, examples};
+use crate::core::{CountRule, Csr, Feature, Slice, Spots, examples};
 use crate::formats::in_file;
 use crate::formats::signature::Signature;
 
@@ -75,14 +75,6 @@ pub(super) fn write_folder(
     })
 }
 
-/// Whether replacing this folder would lose nothing but a slice.
-pub fn is_replaceable(folder: &Path) -> bool {
-    let is_ours = |name: &str| TABLES.contains(&name) || name == ".snakemake_timestamp";
-    fs::read_dir(folder).is_ok_and(|mut entries| {
-        entries.all(|entry| entry.is_ok_and(|entry| is_ours(&entry.file_name().to_string_lossy())))
-    })
-}
-
 pub fn read_features(folder: &Path) -> Result<Vec<Feature>> {
     in_file(folder, || {
         const REMEDY: &str = "give a folder that import-slice or fragment-count wrote";
@@ -99,30 +91,73 @@ pub fn read_features(folder: &Path) -> Result<Vec<Feature>> {
 
 pub fn read(folder: &Path) -> Result<Slice> {
     let features = read_features(folder)?;
+    let (spots, counts, rule) = read_counts(folder, features.len())?;
+    Ok(Slice { spots, features, counts, rule })
+}
+
+pub fn read_counts(folder: &Path, columns: usize) -> Result<(Spots, Csr<u32>, Option<CountRule>)> {
     let path = folder.join(SPOTS_FILE);
     in_file(&path, || {
-        let (groups, provenance) = storage::read_groups(
+        let (mut spots, mut blocks) = (Spots::default(), Vec::new());
+        let convert = |batch| {
+            let table = Table(batch);
+            Ok((spots_of(&table)?, read_group(&table, columns)?))
+        };
+        let provenance = storage::visit_groups(
             &path,
             None,
             |provenance| check_kind(provenance, &[Kind::Counts]),
-            |batch| read_group(&Table(batch), features.len()),
+            convert,
+            |(own, block)| {
+                spots.extend_from(&own, 0..own.len());
+                blocks.push(block);
+                Ok(())
+            },
         )?;
-        let (mut spots, mut blocks) = (Spots::default(), Vec::new());
-        for (own, block) in groups {
-            spots.extend_from(&own, 0..own.len());
-            blocks.push(block);
-        }
         ensure!(
             spots.samples.len() <= 1,
             "it holds several samples ({}); give each a folder of its own",
             examples(&spots.samples)
         );
-        let (spots, counts) = (checked(spots)?, Csr::stack(features.len(), blocks));
-        Ok(Slice { spots, features, counts, rule: provenance.and_then(|provenance| provenance.count_rule) })
+        Ok((checked(spots)?, Csr::stack(columns, blocks), provenance.and_then(|provenance| provenance.count_rule)))
     })
 }
 
-fn read_group(table: &Table, columns: usize) -> Result<(Spots, Csr<u32>)> {
+/// Counts or values.
+pub fn kind_of(folder: &Path) -> Result<Kind> {
+    let schema = in_file(folder, || storage::read_schema(&folder.join(SPOTS_FILE)))?;
+    Ok(if schema.column_with_name("value").is_some() { Kind::Values } else { Kind::Counts })
+}
+
+/// Shows `visit` a folder's counts or values, some rows at a time.
+pub fn visit(folder: &Path, columns: usize, mut visit: impl FnMut(Csr<f32>) -> Result<()>) -> Result<()> {
+    let (path, mut outcome) = (folder.join(SPOTS_FILE), Ok(()));
+    let convert = |batch| {
+        let table = Table(batch);
+        if !table.has("value") {
+            return Ok(read_group(&table, columns)?.into_floats());
+        }
+        let (offsets, values) = table.lists::<Float32Type>("value")?;
+        ensure!(
+            offsets.iter().zip(0..).all(|(&offset, row)| offset == row * columns),
+            "a spot's `value` list does not have one per feature"
+        );
+        ensure!(values.iter().all(|value| value.is_finite()), "a `value` is not finite");
+        Ok(Csr::from_dense(&values, columns))
+    };
+    // The visitor's own error is not this file's.
+    let take = |block| {
+        outcome = visit(block);
+        ensure!(outcome.is_ok(), "stopped");
+        Ok(())
+    };
+    let check = |provenance: Option<&Provenance>| check_kind(provenance, &[Kind::Counts, Kind::Values]);
+    let read =
+        in_file(&path, || storage::visit_groups(&path, Some(&["feature", "count", "value"]), check, convert, take));
+    outcome.and(read.map(drop))
+}
+
+fn read_group(table: &Table, columns: usize) -> Result<Csr<u32>> {
     let ((offsets, indices), (count_offsets, values)) =
         (table.lists::<Int32Type>("feature")?, table.lists::<Int32Type>("count")?);
     ensure!(offsets == count_offsets, "a spot's `feature` and `count` lists differ in length");
@@ -132,5 +167,5 @@ fn read_group(table: &Table, columns: usize) -> Result<(Spots, Csr<u32>)> {
         indices.iter().max().is_none_or(|&last| (last as usize) < columns),
         "a `feature` is not one of the {columns} rows of {FEATURES_FILE}; number them from 0"
     );
-    Ok((spots_of(table)?, Csr { columns, offsets, indices, values }.into_canonical()))
+    Ok(Csr { columns, offsets, indices, values }.into_canonical())
 }

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::BufWriter;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use arrow::array::RecordBatch;
 use arrow::datatypes::{DataType, Schema};
 use arrow::ipc::reader::FileReader;
@@ -37,42 +38,46 @@ pub fn provenance_in(schema: &Schema) -> Result<Option<Provenance>> {
     schema.metadata().get(METADATA_KEY).map(|json| Provenance::parse(json)).transpose()
 }
 
-/// Reads a table's columns (all, or those named), turning each row group into a `T` on some thread.
-/// There is at least one group, even of no rows.
-pub fn read_groups<T: Send>(
+/// Reads a table's columns (all, or those named), turning each row group into a `T` on some thread, and
+/// gives these to `take` in order. There is at least one group, even of no rows.
+pub fn visit_groups<T: Send>(
     path: &Path,
     only: Option<&[&str]>,
     check: impl FnOnce(Option<&Provenance>) -> Result<()>,
     convert: impl Fn(RecordBatch) -> Result<T> + Sync,
-) -> Result<(Vec<T>, Option<Provenance>)> {
-    let checked = |schema: &Schema| {
-        let provenance = provenance_in(schema)?;
-        check(provenance.as_ref()).map(|()| provenance)
-    };
+    mut take: impl FnMut(T) -> Result<()>,
+) -> Result<Option<Provenance>> {
     let signature = Signature::of(path)?;
-    if signature.is_table() {
-        seal::check(path)?;
-    }
-    let (mut groups, schema, provenance) = match signature {
-        Signature::Arrow => {
-            let reader = FileReader::try_new_buffered(File::open(path)?, None).context(DAMAGED)?;
-            let (schema, provenance) = (reader.schema(), checked(&reader.schema())?);
-            (reader.map(|batch| convert(batch.context(DAMAGED)?)).collect::<Result<Vec<T>>>()?, schema, provenance)
+    ensure!(signature.is_table(), "this is {}; give a Parquet or Arrow table", signature.description());
+    seal::check(path)?;
+    let (schema, mut groups) = (read_schema(path)?, 0);
+    let provenance = provenance_in(&schema)?;
+    check(provenance.as_ref())?;
+    if signature == Signature::Arrow {
+        for batch in FileReader::try_new_buffered(File::open(path)?, None).context(DAMAGED)? {
+            take(convert(batch.context(DAMAGED)?)?)?;
+            groups += 1;
         }
-        Signature::Parquet => {
-            let metadata = ArrowReaderMetadata::load(&File::open(path)?, Default::default()).context(DAMAGED)?;
-            let provenance = checked(metadata.schema())?;
-            let groups = (0..metadata.metadata().num_row_groups()).into_par_iter();
-            let groups: Vec<_> =
-                groups.map(|group| convert(read_group(path, &metadata, group, only).context(DAMAGED)?)).collect();
-            (groups.into_iter().collect::<Result<_>>()?, metadata.schema().clone(), provenance)
+    } else {
+        let metadata = ArrowReaderMetadata::load(&File::open(path)?, Default::default()).context(DAMAGED)?;
+        groups = metadata.metadata().num_row_groups();
+        for numbers in in_turns(groups) {
+            let converted = numbers
+                .into_par_iter()
+                .map(|group| convert(read_group(path, &metadata, group, only).context(DAMAGED)?));
+            converted.collect::<Vec<_>>().into_iter().try_for_each(|group| take(group?))?;
         }
-        other => bail!("this is {}; give a Parquet or Arrow table", other.description()),
-    };
-    if groups.is_empty() {
-        groups.push(convert(RecordBatch::new_empty(schema))?);
     }
-    Ok((groups, provenance))
+    if groups == 0 {
+        take(convert(RecordBatch::new_empty(schema))?)?;
+    }
+    Ok(provenance)
+}
+
+/// A few groups at a time, so that the whole table is never in memory.
+fn in_turns(groups: usize) -> impl Iterator<Item = Range<usize>> {
+    let turn = 8 * rayon::current_num_threads();
+    (0..groups).step_by(turn).map(move |first| first..groups.min(first + turn))
 }
 
 fn read_group(path: &Path, metadata: &ArrowReaderMetadata, group: usize, only: Option<&[&str]>) -> Result<RecordBatch> {
@@ -120,9 +125,8 @@ pub fn write_groups(
             });
             encode_column.collect()
         };
-        // A few groups at a time, so that the encoded table is never all in memory.
-        for numbers in (0..groups).collect::<Vec<_>>().chunks(4 * rayon::current_num_threads()) {
-            for chunks in numbers.par_iter().map(|&number| encode(number)).collect::<Result<Vec<_>>>()? {
+        for numbers in in_turns(groups) {
+            for chunks in numbers.into_par_iter().map(encode).collect::<Result<Vec<_>>>()? {
                 let mut row_group = writer.next_row_group()?;
                 chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut row_group))?;
                 row_group.close()?;

@@ -1,81 +1,196 @@
 //! Several slices' folders, joined to the rows of a run by sample and barcode.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
 
-use super::{per_spot, slice};
-use crate::core::{Csr, Feature, Spots, examples};
+use super::{Kind, per_spot, quality, slice};
+use crate::core::{BarcodeIndex, Csr, Feature, Spots, examples};
 use crate::formats::in_file;
 
-/// A folder for each slice of the run, in the run's order, all on the same features.
+/// Folders of the run's slices, in the run's order.
 pub struct Study {
-    pub features: Vec<Feature>,
     pub members: Vec<Member>,
+    /// Adjusted values or scores, not counts.
+    pub holds_values: bool,
 }
 
 pub struct Member {
     pub folder: PathBuf,
-    /// The slice's rows in the run, and the same spots' rows in the folder.
+    pub slice: usize,
+    pub features: Arc<Vec<Feature>>,
+    /// The slice's rows in the run, ascending, and the same spots' rows in the folder.
     pub run_rows: Vec<usize>,
     own_rows: Vec<usize>,
+    own_spots: usize,
 }
 
 impl Study {
+    /// Every slice must have a folder with all its spots, and all the same features.
     pub fn open(folders: &[PathBuf], spots: &Spots) -> Result<Self> {
-        let (mut features, mut members) = (Vec::new(), Vec::new());
-        members.resize_with(spots.samples.len(), || None);
-        let rows_by_slice = spots.rows_by_slice();
-        for folder in folders {
-            let (own_features, own) = (slice::read_features(folder)?, per_spot::read_spots(folder)?);
-            in_file(folder, || {
-                check_features(&mut features, own_features, &folders[0])?;
-                let sample = &own.samples[0];
-                let slice = spots.samples.iter().position(|known| known == sample).with_context(|| {
-                    format!("sample {sample:?} is not among those of the other inputs ({})", examples(&spots.samples))
-                })?;
-                let member = Member::new(folder, &own, spots, rows_by_slice[slice].clone())?;
-                ensure!(members[slice].replace(member).is_none(), "sample {sample:?} is given twice");
-                Ok(())
+        let study = Self::open_some(folders, spots)?;
+        for (slice, rows) in spots.rows_by_slice().into_iter().enumerate() {
+            let member = study.members.iter().find(|member| member.slice == slice);
+            let member = member.with_context(|| {
+                format!("no folder holds sample {:?}; give one for each slice", spots.samples[slice])
             })?;
+            if let Some(&row) = rows.iter().find(|row| member.run_rows.binary_search(row).is_err()) {
+                anyhow::bail!(
+                    "{}: it lacks barcode {:?}; give files of the same run",
+                    member.folder.display(),
+                    spots.barcodes[row]
+                );
+            }
         }
-        let members = members.into_iter().zip(&spots.samples).map(|(member, sample)| {
-            member.with_context(|| format!("no folder holds sample {sample:?}; give one for each slice"))
-        });
-        Ok(Self { features, members: members.collect::<Result<_>>()? })
+        study.features().map(drop).map(|()| study)
+    }
+
+    /// Slices may be left out, and a folder may lack some of its slice's spots.
+    pub fn open_some(folders: &[PathBuf], spots: &Spots) -> Result<Self> {
+        let (mut members, mut kinds, rows_by_slice) = (Vec::<Member>::new(), Vec::new(), spots.rows_by_slice());
+        for batch in folders.chunks(rayon::current_num_threads()) {
+            for opened in batch.par_iter().map(|folder| Member::open(folder, spots, &rows_by_slice)).collect::<Vec<_>>()
+            {
+                let (mut member, kind) = opened?;
+                let (name, sample) = (member.folder.display(), &spots.samples[member.slice]);
+                ensure!(
+                    members.iter().all(|other| other.slice != member.slice),
+                    "{name}: sample {sample:?} is given twice"
+                );
+                ensure!(
+                    kinds.iter().all(|&other| other == kind),
+                    "{name}: give either counts or values for all slices"
+                );
+                if let Some(first) = members.first().filter(|first| first.features == member.features) {
+                    member.features = first.features.clone();
+                }
+                kinds.push(kind);
+                members.push(member);
+            }
+        }
+        members.sort_by_key(|member| member.slice);
+        Ok(Self { members, holds_values: kinds.first() == Some(&Kind::Values) })
+    }
+
+    /// The features, if all slices have the same.
+    pub fn features(&self) -> Result<&[Feature]> {
+        let first = &self.members[0];
+        for member in self.members.iter().filter(|member| !Arc::ptr_eq(&member.features, &first.features)) {
+            in_file(&member.folder, || check_features(&first.features, &member.features, &first.folder))?;
+        }
+        Ok(&first.features)
+    }
+
+    /// Shows `visit` the counts or values block by block, with each row's number in the run.
+    pub fn visit(&self, mut visit: impl FnMut(&[usize], &Csr<f32>) -> Result<()>) -> Result<()> {
+        self.members.iter().try_for_each(|member| member.visit(&mut visit))
+    }
+
+    /// The same in blocks of at least `entries`, but for the last.
+    pub fn visit_batches(
+        &self,
+        entries: usize,
+        mut visit: impl FnMut(&[usize], &Csr<f32>) -> Result<()>,
+    ) -> Result<()> {
+        let fresh = || (Vec::new(), Csr::new(self.members[0].features.len()));
+        let (mut rows, mut batch) = fresh();
+        self.visit(|own, block| {
+            rows.extend_from_slice(own);
+            (0..block.rows()).map(|row| block.row(row)).for_each(|(columns, values)| batch.push_row(columns, values));
+            if batch.values.len() >= entries {
+                visit(&rows, &batch)?;
+                (rows, batch) = fresh();
+            }
+            Ok(())
+        })?;
+        visit(&rows, &batch)
+    }
+
+    /// The run's rows in the order of [`Self::visit`].
+    pub fn visiting_order(&self) -> Vec<usize> {
+        self.members.iter().flat_map(|member| member.run_row_of_own().into_iter().flatten()).collect()
+    }
+
+    /// The quality measures that any slice has, for each of the run's `spots`.
+    pub fn measures(&self, spots: usize) -> Result<Vec<(String, Vec<Option<f64>>)>> {
+        let mut all: Vec<(String, Vec<Option<f64>>)> = Vec::new();
+        for member in &self.members {
+            for (name, values) in quality::read_measures(&member.folder)?
+                .into_iter()
+                .filter(|(_, values)| values.iter().any(Option::is_some))
+            {
+                ensure!(
+                    values.len() == member.own_spots,
+                    "{}: its qc.parquet does not have a row per spot",
+                    member.folder.display()
+                );
+                let place = all.iter().position(|known| known.0 == name).unwrap_or_else(|| {
+                    all.push((name, vec![None; spots]));
+                    all.len() - 1
+                });
+                member.run_rows.iter().zip(&member.own_rows).for_each(|(&row, &own)| all[place].1[row] = values[own]);
+            }
+        }
+        Ok(all)
     }
 }
 
-/// The first slice's features become `common`; every other's must equal them.
-pub fn check_features(common: &mut Vec<Feature>, own: Vec<Feature>, first: &Path) -> Result<()> {
+pub fn check_features(common: &[Feature], own: &[Feature], first: &Path) -> Result<()> {
     ensure!(!own.is_empty(), "the slice has no counts yet; run fragment-count on it");
     ensure!(
-        common.is_empty() || *common == own,
+        common == own,
         "its features differ from those of {}; run fragment-count on every slice with the same --peaks",
         first.display()
     );
-    *common = own;
     Ok(())
 }
 
 impl Member {
-    fn new(folder: &Path, own: &Spots, spots: &Spots, run_rows: Vec<usize>) -> Result<Self> {
-        let places: FxHashMap<&String, usize> = own.barcodes.iter().zip(0..).collect();
-        let own_rows = run_rows.iter().map(|&row| {
-            let barcode = &spots.barcodes[row];
-            places.get(barcode).copied().with_context(|| {
-                format!(
-                    "it lacks barcode {barcode:?}; its own are {}; give files of the same run",
-                    examples(&own.barcodes)
-                )
-            })
-        });
-        Ok(Self { folder: folder.to_owned(), own_rows: own_rows.collect::<Result<_>>()?, run_rows })
+    fn open(folder: &Path, spots: &Spots, rows_by_slice: &[Vec<usize>]) -> Result<(Self, Kind)> {
+        let (features, own, kind) =
+            (slice::read_features(folder)?, per_spot::read_spots(folder)?, slice::kind_of(folder)?);
+        in_file(folder, || {
+            check_features(&features, &features, folder)?;
+            let sample = &own.samples[0];
+            let slice = (spots.samples.iter().position(|known| known == sample)).with_context(|| {
+                format!("sample {sample:?} is not among those of the other inputs ({})", examples(&spots.samples))
+            })?;
+            let (index, rows) = (BarcodeIndex::new(&own.barcodes), &rows_by_slice[slice]);
+            let found =
+                rows.iter().filter_map(|&row| Some((row, index.find(spots.barcodes[row].as_bytes())? as usize)));
+            let (run_rows, own_rows): (Vec<usize>, Vec<usize>) = found.unzip();
+            ensure!(
+                2 * run_rows.len() > rows.len(),
+                "it has only {} of the slice's {} barcodes ({}); its own are {}; give files of the same spots",
+                run_rows.len(),
+                rows.len(),
+                examples(rows.iter().map(|&row| &spots.barcodes[row])),
+                examples(&own.barcodes)
+            );
+            let (folder, features) = (folder.to_owned(), Arc::new(features));
+            Ok((Self { folder, slice, features, run_rows, own_rows, own_spots: own.len() }, kind))
+        })
     }
 
-    /// The counts of the run's spots, in its order.
+    /// The counts of `run_rows`.
     pub fn counts(&self) -> Result<Csr<u32>> {
-        Ok(slice::read(&self.folder)?.counts.into_rows(&self.own_rows))
+        Ok(slice::read_counts(&self.folder, self.features.len())?.1.into_rows(&self.own_rows))
+    }
+
+    fn run_row_of_own(&self) -> Vec<Option<usize>> {
+        let mut rows = vec![None; self.own_spots];
+        self.own_rows.iter().zip(&self.run_rows).for_each(|(&own, &row)| rows[own] = Some(row));
+        rows
+    }
+
+    pub fn visit(&self, mut visit: impl FnMut(&[usize], &Csr<f32>) -> Result<()>) -> Result<()> {
+        let mut run_rows = self.run_row_of_own().into_iter();
+        slice::visit(&self.folder, self.features.len(), |block| {
+            let rows = run_rows.by_ref().take(block.rows()).enumerate().filter_map(|(own, row)| Some((own, row?)));
+            let (own, rows): (Vec<usize>, Vec<usize>) = rows.unzip();
+            visit(&rows, &block.into_rows(&own))
+        })
     }
 }

@@ -7,9 +7,10 @@ use anyhow::{Result, ensure};
 use arrow::datatypes::Float32Type;
 
 use super::per_spot::spot_columns;
-use super::slice::{GROUP_ENTRIES, is_replaceable, write_folder};
+use super::slice::{GROUP_ENTRIES, write_folder};
 use super::{Kind, Outputs};
 use crate::core::{Feature, Spots};
+use crate::formats::ownership::is_our_folder;
 use crate::formats::sheet::check_name;
 
 /// Where a sample's values go, if that replaces nothing but earlier values.
@@ -17,7 +18,7 @@ pub fn folder_in(parent: &Path, sample: &str) -> Result<PathBuf> {
     check_name(sample)?;
     let folder = parent.join(format!("{sample}.values"));
     ensure!(
-        !folder.exists() || is_replaceable(&folder),
+        !folder.exists() || is_our_folder(&folder),
         "{}: this exists and is not an output of ours",
         folder.display()
     );

@@ -14,6 +14,9 @@ pub fn destinations(own: &[Feature], common: &[Feature]) -> Vec<Option<u32>> {
     if Modality::of(own) == Modality::Genes {
         return match_genes(own, common);
     }
+    if Modality::of(common) == Modality::Genes {
+        return vec![None; own.len()];
+    }
     let peaks = PeakIndex::new(common);
     let destination = |feature: &Feature| {
         let own = feature.interval.as_ref()?;

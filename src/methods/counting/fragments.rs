@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::peak_index::{ContigPeaks, PeakIndex};
-use crate::core::{BarcodeIndex, CountRule, Csr, Feature, Gene, Interval};
+use crate::core::{BarcodeIndex, CountRule, Csr, Gene, Interval};
 use crate::methods::quality::{FragmentTally, NUCLEOSOME, TSS_CENTRE, TSS_FLANK};
 
 const HITS_PER_BATCH: usize = 1 << 16;
@@ -54,6 +54,10 @@ impl Tally {
         self.per_spot.iter().map(|spot| u64::from(spot.fragments)).sum()
     }
 
+    pub fn spots_seen(&self) -> usize {
+        self.per_spot.iter().filter(|spot| spot.fragments > 0).count()
+    }
+
     pub fn in_peaks(&self) -> u64 {
         self.per_spot.iter().map(|spot| u64::from(spot.in_peaks)).sum()
     }
@@ -78,7 +82,6 @@ pub struct ThreadTally<'a> {
 
 pub struct FragmentCounter<'a> {
     rule: Rule,
-    columns: usize,
     peaks: PeakIndex<'a>,
     /// Each transcription start with its flanks.
     starts: PeakIndex<'a>,
@@ -89,12 +92,11 @@ pub struct FragmentCounter<'a> {
 
 impl<'a> FragmentCounter<'a> {
     /// `starts` come from [`start_windows`].
-    pub fn new(features: &'a [Feature], barcodes: &'a [String], rule: Rule, starts: &'a [Interval]) -> Self {
+    pub fn new(peaks: PeakIndex<'a>, barcodes: &'a [String], rule: Rule, starts: &'a [Interval]) -> Self {
         Self {
             rule,
-            columns: features.len(),
-            peaks: PeakIndex::new(features),
-            starts: PeakIndex::of(starts.iter().map(Some)),
+            peaks,
+            starts: PeakIndex::of(starts.iter().map(Interval::parts)),
             barcodes,
             spots: BarcodeIndex::new(barcodes),
             hits_by_spot: Mutex::new(vec![Vec::new(); barcodes.len()]),
@@ -190,7 +192,7 @@ impl<'a> FragmentCounter<'a> {
             total.other_contigs.extend(tally.other_contigs);
             total.ambiguous_barcode = total.ambiguous_barcode.or(tally.ambiguous_barcode);
         }
-        let counts = Csr::accumulate(self.barcodes.len(), self.columns, |spot, sums| {
+        let counts = Csr::accumulate(self.barcodes.len(), self.peaks.columns, |spot, sums| {
             // Taken, so that the hits are freed as the matrix grows.
             let hits =
                 std::mem::take(&mut self.hits_by_spot.lock().expect("no thread panics while it holds the lock")[spot]);

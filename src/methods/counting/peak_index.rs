@@ -1,10 +1,15 @@
 //! Finds the peaks under an interval in constant time. Peaks may overlap and come in any order.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use crate::core::{Feature, Interval, contig_key};
 
-pub struct PeakIndex<'a>(FxHashMap<&'a str, ContigPeaks>);
+pub struct PeakIndex<'a> {
+    contigs: FxHashMap<&'a str, ContigPeaks>,
+    pub columns: usize,
+}
 
 #[derive(Clone, Copy)]
 pub struct Peak {
@@ -22,23 +27,22 @@ pub struct ContigPeaks {
 }
 
 impl<'a> PeakIndex<'a> {
+    /// All the features must be peaks.
     pub fn new(features: &'a [Feature]) -> Self {
-        Self::of(features.iter().map(|feature| feature.interval.as_ref()))
+        Self::of(features.iter().filter_map(|feature| feature.interval.as_ref()).map(Interval::parts))
     }
 
     /// Each interval's `column` is its place in the list.
-    pub fn of(intervals: impl Iterator<Item = Option<&'a Interval>>) -> Self {
-        let mut by_contig: FxHashMap<&str, Vec<Peak>> = FxHashMap::default();
-        for (interval, column) in intervals.zip(0..) {
-            if let Some(peak) = interval {
-                by_contig.entry(contig_key(&peak.contig)).or_default().push(Peak {
-                    start: peak.start,
-                    end: peak.end,
-                    column,
-                });
-            }
+    pub fn of(intervals: impl Iterator<Item = (&'a str, Range<u64>)>) -> Self {
+        let (mut by_contig, mut columns) = (FxHashMap::<&str, Vec<Peak>>::default(), 0);
+        for (contig, Range { start, end }) in intervals {
+            by_contig.entry(contig_key(contig)).or_default().push(Peak { start, end, column: columns as u32 });
+            columns += 1;
         }
-        Self(by_contig.into_iter().map(|(contig, peaks)| (contig, ContigPeaks::new(peaks))).collect())
+        Self {
+            contigs: by_contig.into_iter().map(|(contig, peaks)| (contig, ContigPeaks::new(peaks))).collect(),
+            columns,
+        }
     }
 
     /// The peaks that share a base with an interval.
@@ -47,7 +51,7 @@ impl<'a> PeakIndex<'a> {
     }
 
     pub fn contig(&self, name: &str) -> Option<&ContigPeaks> {
-        self.0.get(contig_key(name))
+        self.contigs.get(contig_key(name))
     }
 }
 

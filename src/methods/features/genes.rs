@@ -31,7 +31,7 @@ fn unambiguous(genes: &[Feature], key: fn(&Feature) -> &str) -> FxHashMap<&str, 
     for (gene, column) in genes.iter().zip(0u32..) {
         match columns.entry(key(gene)) {
             Entry::Vacant(slot) => {
-                drop(slot.insert((!key(gene).is_empty() && gene.interval.is_none()).then_some(column)))
+                _ = slot.insert((!key(gene).is_empty() && gene.interval.is_none()).then_some(column))
             }
             Entry::Occupied(mut slot) => drop(slot.get_mut().take_if(|first| genes[*first as usize].id != gene.id)),
         }

@@ -1,27 +1,50 @@
 //! The transcriptomics variant: variable genes by Seurat v3's rule, then log-normalised counts.
 
-use super::loess;
-use super::stacked::{Normalised, Stacked};
+use rayon::prelude::*;
+
+use super::{Formula, Stacked, Transform, Weighting, loess};
+use crate::core::Csr;
+use crate::numerics::dense::split_at_bounds;
+use crate::numerics::simd::{ln, vectorised};
 
 const LOESS_SPAN: f64 = 0.3;
 
-/// Drops genes and spots that are all zero, keeps the `most_genes` most variable, and takes
-/// ln(1 + scale x / r), where r is the spot's total over all genes.
-pub fn log_normalise(counts: &Stacked<'_>, most_genes: usize, scale: f32) -> Normalised {
-    let totals: Vec<f32> = counts
-        .rows
-        .iter()
-        .map(|(_, counts)| counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f32)
-        .collect();
-    let spots = totals.iter().filter(|&&total| total > 0.0).count();
-    let genes = variable_genes(counts, spots as f64, (0..counts.columns).collect(), most_genes);
-    counts.normalised(
-        genes,
-        |row| totals[row] > 0.0,
-        |row, entries| {
-            entries.iter_mut().for_each(|(_, value)| *value = (1.0 + *value * scale / totals[row]).ln());
-        },
+/// Keeps the `most_genes` most variable, and none that is all zero.
+pub fn weigh_genes(counts: &Stacked<'_>, most_genes: usize, scale: f32) -> Transform {
+    let spots = counts.rows.iter().filter(|(genes, _)| !genes.is_empty()).count();
+    Transform::of_genes(
+        counts.columns,
+        variable_genes(counts, spots as f64, (0..counts.columns).collect(), most_genes),
+        scale,
     )
+}
+
+impl Transform {
+    /// ln(1 + scale x / r), where r is the spot's total over all genes.
+    pub fn of_genes(genes: usize, kept: Vec<usize>, scale: f32) -> Self {
+        let weights = vec![1.0; kept.len()];
+        Self::new(
+            Formula { weighting: Weighting::LogOnly, binarize: false, scale, totals_all: true },
+            genes,
+            kept,
+            weights,
+        )
+    }
+}
+
+/// The same formula on a block of counts.
+pub fn log_normalised(counts: &Csr<f32>, scale: f64) -> Csr<f32> {
+    let mut logged = counts.clone();
+    split_at_bounds(&mut logged.values, counts.offsets.iter().copied()).into_par_iter().enumerate().for_each(
+        |(row, values)| {
+            let factor = (scale / counts.row_total(row)) as f32;
+            vectorised(
+                #[inline(always)]
+                || values.iter_mut().for_each(|value| *value = ln(1.0 + *value * factor)),
+            );
+        },
+    );
+    logged
 }
 
 /// Those of `genes` that vary most, in column order.

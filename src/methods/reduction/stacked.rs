@@ -4,21 +4,16 @@ use rayon::prelude::*;
 
 use crate::core::Csr;
 use crate::numerics::dense::sum_in_order;
-use crate::numerics::tiled::TiledMatrix;
 
 /// Column sums are made in this many parts, whatever the number of threads.
 const PARTS: usize = 16;
 
+/// A spot's features and their counts.
+pub type CountRow<'a> = (&'a [u32], &'a [u32]);
+
 pub struct Stacked<'a> {
     pub columns: usize,
-    pub rows: Vec<(&'a [u32], &'a [u32])>,
-}
-
-/// The values that enter the PCA, and where they came from in the stacked counts.
-pub struct Normalised {
-    pub matrix: TiledMatrix,
-    pub rows: Vec<usize>,
-    pub columns: Vec<usize>,
+    pub rows: Vec<CountRow<'a>>,
 }
 
 impl<'a> Stacked<'a> {
@@ -48,23 +43,5 @@ impl<'a> Stacked<'a> {
             sums.into_flattened()
         });
         sum_in_order(parts.collect()).as_chunks().0.to_vec()
-    }
-
-    /// Keeps `columns` and the rows that `keep_row` accepts. `normalise` turns a row's counts in
-    /// those columns, given as (place in `columns`, count), into its values.
-    pub fn normalised(
-        &self,
-        columns: Vec<usize>,
-        keep_row: impl Fn(usize) -> bool,
-        normalise: impl Fn(usize, &mut [(u32, f32)]) + Sync,
-    ) -> Normalised {
-        let mut places = vec![None; self.columns];
-        columns.iter().zip(0u32..).for_each(|(&column, place)| places[column] = Some(place));
-        let rows: Vec<usize> = (0..self.rows.len()).filter(|&row| keep_row(row)).collect();
-        let matrix = TiledMatrix::from_rows(rows.len(), columns.len(), |row, entries| {
-            entries.extend(self.entries(rows[row]).filter_map(|(column, count)| Some((places[column]?, count as f32))));
-            normalise(rows[row], entries);
-        });
-        Normalised { matrix, rows, columns }
     }
 }

@@ -1,12 +1,12 @@
 //! The peak filter and TF-IDF.
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::stacked::{Normalised, Stacked};
+use super::{Formula, Stacked, Transform};
 
 /// With x a count, r its spot's total, c its peak's total and N the number of spots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Weighting {
     /// ln(1 + scale (x / r) (N / c)), Signac's default
@@ -29,8 +29,14 @@ pub struct PeakRules {
     pub scale: f32,
 }
 
-/// Drops rare peaks, then the spots that are left empty, and weighs the rest.
-pub fn weigh_peaks(counts: &Stacked<'_>, rules: &PeakRules) -> Normalised {
+impl PeakRules {
+    /// Signac's weighting of every peak that has a count.
+    pub const PLAIN: Self =
+        Self { min_share: 0.0, min_peaks: 0, binarize: false, weighting: Weighting::Signac, scale: 1e4 };
+}
+
+/// Drops rare peaks, and weighs the rest. Spots that are left empty do not count.
+pub fn weigh_peaks(counts: &Stacked<'_>, rules: &PeakRules) -> Transform {
     let sums = counts.column_sums(|_, count| [1.0, if rules.binarize { 1.0 } else { f64::from(count) }]);
     let open_in: Vec<f64> = sums.iter().map(|[spots, _]| *spots).collect();
     let fewest_spots = fewest_spots(&open_in, counts.rows.len(), rules);
@@ -47,7 +53,8 @@ pub fn weigh_peaks(counts: &Stacked<'_>, rules: &PeakRules) -> Normalised {
         Weighting::LogOnly => 1.0,
     };
     let weights: Vec<f32> = columns.iter().map(|&column| peak_weight(sums[column]) as f32).collect();
-    counts.normalised(columns, |row| has_counts[row], |_, entries| weigh_spot(entries, &weights, rules))
+    let PeakRules { weighting, binarize, scale, .. } = *rules;
+    Transform::new(Formula { weighting, binarize, scale, totals_all: false }, counts.columns, columns, weights)
 }
 
 fn fewest_spots(open_in: &[f64], spots: usize, rules: &PeakRules) -> f64 {
@@ -57,24 +64,4 @@ fn fewest_spots(open_in: &[f64], spots: usize, rules: &PeakRules) -> f64 {
     descending.sort_unstable_by(|a, b| b.total_cmp(a));
     let by_number = descending.iter().take(rules.min_peaks).next_back().copied().unwrap_or(f64::INFINITY);
     by_share.min(by_number).max(1.0)
-}
-
-fn weigh_spot(entries: &mut [(u32, f32)], peak_weights: &[f32], rules: &PeakRules) {
-    let mut total = 0.0;
-    for (peak, value) in entries.iter_mut() {
-        let count = if rules.binarize { 1.0 } else { *value };
-        total += f64::from(count);
-        *value = count * peak_weights[*peak as usize];
-    }
-    let factor = match rules.weighting {
-        Weighting::Signac | Weighting::LogOnly => rules.scale / total as f32,
-        Weighting::LogIdf => 1.0 / total as f32,
-        Weighting::UnitLength => {
-            1.0 / entries.iter().map(|(_, value)| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE)
-        }
-    };
-    let take_log = matches!(rules.weighting, Weighting::Signac | Weighting::LogOnly);
-    for (_, value) in entries {
-        *value = if take_log { (1.0 + *value * factor).ln() } else { *value * factor };
-    }
 }

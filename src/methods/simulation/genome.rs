@@ -7,7 +7,7 @@ use crate::core::{Feature, Interval};
 
 const CONTIGS: usize = 5;
 /// Each peak has a stretch of this many bases, in the middle of which it lies.
-const STRETCH: u64 = 5000;
+pub(super) const STRETCH: u64 = 5000;
 const PEAK: [u64; 2] = [2000, 2500];
 /// A slice's own peaks reach up to this much further on each side.
 const EDGE_JITTER: u64 = 40;
@@ -33,7 +33,7 @@ impl ToyGenome {
         (1 + feature / per_contig, (feature % per_contig) as u64 * STRETCH)
     }
 
-    fn peak(&self, feature: usize, [before, after]: [u64; 2]) -> Interval {
+    pub(super) fn peak(&self, feature: usize, [before, after]: [u64; 2]) -> Interval {
         let (contig, origin) = self.place(feature);
         Interval { contig: format!("chr{contig}"), start: origin + PEAK[0] - before, end: origin + PEAK[1] + after }
     }

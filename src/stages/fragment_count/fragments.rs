@@ -8,7 +8,7 @@ use tracing::{info, warn};
 
 use crate::core::{Csr, Feature, Interval, Spots, examples};
 use crate::formats::{fragments, in_file};
-use crate::methods::counting::{FragmentCounter, Rule, Tally};
+use crate::methods::counting::{FragmentCounter, PeakIndex, Rule, Tally};
 use crate::methods::quality::FragmentTally;
 
 pub fn count_fragments(
@@ -18,7 +18,13 @@ pub fn count_fragments(
     rule: Rule,
     starts: &[Interval],
 ) -> Result<(Csr<u32>, Vec<FragmentTally>)> {
-    let counter = FragmentCounter::new(features, &spots.barcodes, rule, starts);
+    let counter = FragmentCounter::new(PeakIndex::new(features), &spots.barcodes, rule, starts);
+    let (counts, tally) = tally_fragments(path, &counter, spots)?;
+    in_file(path, || review(&tally, spots, features).and_then(|()| check_coverage(&counts, features, &tally)))?;
+    Ok((counts, tally.per_spot))
+}
+
+pub fn tally_fragments(path: &Path, counter: &FragmentCounter<'_>, spots: &Spots) -> Result<(Csr<u32>, Tally)> {
     let threads = fragments::visit(
         path,
         || counter.thread_tally(),
@@ -26,19 +32,17 @@ pub fn count_fragments(
         |thread, fragment| counter.add(thread, fragment.contig, [fragment.start, fragment.end], fragment.barcode),
     )?;
     let (counts, tally) = counter.finish(threads);
-    in_file(path, || review(&tally, spots, features).and_then(|()| check_coverage(&counts, features, &tally)))?;
-    Ok((counts, tally.per_spot))
+    in_file(path, || check_barcodes(&tally, spots)).map(|()| (counts, tally))
 }
 
-/// Logs where the fragments went, and refuses a file that does not belong to these spots and peaks.
-fn review(tally: &Tally, spots: &Spots, features: &[Feature]) -> Result<()> {
+fn check_barcodes(tally: &Tally, spots: &Spots) -> Result<()> {
     ensure!(tally.fragments > 0, "there are no fragments in it");
     if let Some(barcode) = &tally.ambiguous_barcode {
         bail!(
             "it has barcodes such as {barcode:?}, so it holds several libraries; give the slice's barcodes with their suffix"
         );
     }
-    let (in_spots, spots_seen) = (tally.in_spots(), tally.per_spot.iter().filter(|spot| spot.fragments > 0).count());
+    let (in_spots, spots_seen) = (tally.in_spots(), tally.spots_seen());
     // Either side may rightly have many barcodes that the other lacks, but not both.
     ensure!(
         2 * spots_seen > spots.len() || 2 * in_spots > tally.fragments,
@@ -47,6 +51,12 @@ fn review(tally: &Tally, spots: &Spots, features: &[Feature]) -> Result<()> {
         examples(&spots.barcodes),
         examples(&tally.other_barcodes)
     );
+    Ok(())
+}
+
+/// Logs where the fragments went, and refuses a file that does not belong to these peaks.
+fn review(tally: &Tally, spots: &Spots, features: &[Feature]) -> Result<()> {
+    let (in_spots, spots_seen) = (tally.in_spots(), tally.spots_seen());
     let contigs: BTreeSet<&str> =
         features.iter().filter_map(|peak| Some(peak.interval.as_ref()?.contig.as_str())).collect();
     ensure!(

@@ -7,8 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::WrongCall;
 use crate::formats::in_file;
-use crate::formats::signature::Signature;
-use crate::formats::tables::slice::is_replaceable;
+use crate::formats::ownership::{is_our_file, is_our_folder};
 
 pub fn check_input(path: &Path) -> Result<()> {
     in_file(path, || {
@@ -33,22 +32,21 @@ pub fn same_file(first: &Path, second: &Path) -> bool {
     first.starts_with(&second) || second.starts_with(&first)
 }
 
-pub fn check(inputs: &[&Path], config: Option<&Path>, outputs: &[&Path]) -> Result<()> {
+pub fn check(inputs: &[&Path], config: Option<&Path>, outputs: &[&Path], writes: &str) -> Result<()> {
     inputs.iter().try_for_each(|input| check_input(input))?;
     for (number, output) in outputs.iter().enumerate() {
         let refuse = |cause: String| {
             bail!(WrongCall(format!("{}: {cause}; choose another name for the output", output.display())))
         };
-        let is_named = |suffixes: &[&str]| {
-            output.extension().is_some_and(|own| suffixes.iter().any(|suffix| own.eq_ignore_ascii_case(suffix)))
-        };
-        if is_named(&["csv", "tsv", "txt", "bed", "narrowPeak", "gz", "h5ad", "h5", "yaml"]) {
-            return refuse("stages write Parquet, not what this name says".to_owned());
+        let is_named = |suffix: &str| output.extension().is_some_and(|own| own.eq_ignore_ascii_case(suffix));
+        let others = ["csv", "tsv", "txt", "bed", "narrowPeak", "gz", "h5ad", "h5", "html", "yaml", "parquet"];
+        if others.into_iter().any(|suffix| suffix != writes && is_named(suffix)) {
+            return refuse(format!("this stage writes {writes}, not what this name says"));
         }
-        let is_ours =
-            || is_named(&["parquet", "arrow", "safetensors"]) || Signature::of(output).is_ok_and(Signature::is_table);
+        // A table under one of our own names may be a damaged output, which is what a rerun is for.
+        let is_ours = || is_our_file(output) || ["parquet", "arrow", "safetensors"].into_iter().any(is_named);
         if fs::metadata(output)
-            .is_ok_and(|old| if old.is_file() { old.len() > 0 && !is_ours() } else { !is_replaceable(output) })
+            .is_ok_and(|old| if old.is_file() { old.len() > 0 && !is_ours() } else { !is_our_folder(output) })
         {
             return refuse("this exists and is not an output of ours".to_owned());
         }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use anyhow::Result;
 use tracing::{Event, Level, Subscriber};
@@ -41,6 +42,18 @@ pub fn run_process(name: &'static str, work: impl FnOnce() -> Result<()>) -> Exi
     ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
 }
 
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// The warnings so far, to store with the outputs. Those hold no paths, so each input's becomes its number.
+pub(super) fn warnings(inputs: &[String]) -> Vec<String> {
+    let mut numbered: Vec<(&String, usize)> = inputs.iter().zip(1..).collect();
+    numbered.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
+    let plain = |warning: &String| {
+        numbered.iter().fold(warning.clone(), |text, (path, number)| text.replace(*path, &format!("input {number}")))
+    };
+    WARNINGS.lock().map_or(Vec::new(), |warnings| warnings.iter().map(plain).collect())
+}
+
 /// Starts each line with the program's name, since a run's stages share one terminal.
 struct Prefixed(&'static str);
 
@@ -51,8 +64,11 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
             Level::WARN => "warning: ",
             _ => "",
         };
-        write!(out, "{}: {severity}", self.0)?;
-        context.format_fields(out.by_ref(), event)?;
-        writeln!(out)
+        let mut message = String::new();
+        context.format_fields(Writer::new(&mut message), event)?;
+        if let (Level::WARN, Ok(mut warnings)) = (*event.metadata().level(), WARNINGS.lock()) {
+            warnings.push(format!("{}: {message}", self.0));
+        }
+        writeln!(out, "{}: {severity}{message}", self.0)
     }
 }

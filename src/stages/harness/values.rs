@@ -1,7 +1,12 @@
 //! Kinds of value that several stages' flags take.
 
+use std::path::Path;
+
 use clap::ValueEnum;
 use serde::Serialize;
+
+use crate::core::{Labels, Spots};
+use crate::formats::tables::per_spot;
 
 /// The model that a run trains. The stages before training prepare its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
@@ -9,6 +14,21 @@ use serde::Serialize;
 pub enum Method {
     Instinct,
     Spatialign,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Grouping {
+    Group,
+    Slice,
+}
+
+impl Grouping {
+    pub fn read(self, path: &Path) -> anyhow::Result<(Spots, Labels)> {
+        let (spots, groups) = per_spot::read_groups(path)?;
+        let groups = if self == Self::Slice { Labels::of_slices(&spots) } else { groups };
+        Ok((spots, groups))
+    }
 }
 
 pub fn count<const LEAST: usize, const MOST: usize>(text: &str) -> Result<usize, String> {

@@ -30,8 +30,9 @@ impl Train {
         let recipe = self.settings.spatialign()?;
         let spots = per_spot::read_spots(path)?;
         let (graph, study) = (per_spot::read_graph(path, &spots)?, Study::open(&self.counts, &spots)?);
+        let all_features = study.features()?;
         let counts: Vec<Csr<u32>> = study.members.iter().map(Member::counts).collect::<Result<_>>()?;
-        let kept = self.kept_features(&spots, &study.features, &counts)?;
+        let kept = self.kept_features(&spots, all_features, &counts)?;
         let slices = counts.into_iter().zip(&study.members).enumerate().map(|(slice, (counts, member))| {
             (kept.normalise(slice, &counts, self.settings.of_spatialign.standardise), graph.among(&member.run_rows))
         });
@@ -44,7 +45,7 @@ impl Train {
         let losses = train_aloud(&mut model)?;
         model.settle();
         drop(prepared);
-        let features: Vec<Feature> = kept.shared.iter().map(|&column| study.features[column].clone()).collect();
+        let features: Vec<Feature> = kept.shared.iter().map(|&column| all_features[column].clone()).collect();
         for (slice, member) in study.members.iter().enumerate() {
             let (own, decoder) = model.embed(slice);
             member.run_rows.iter().zip(own.rows()).for_each(|(&row, own)| embedding.row_mut(row).assign(&own));

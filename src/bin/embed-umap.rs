@@ -1,0 +1,5 @@
+use sliceweave::stages::{embed_umap::EmbedUmap, harness};
+
+fn main() -> std::process::ExitCode {
+    harness::main::<EmbedUmap>()
+}

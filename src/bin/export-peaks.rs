@@ -1,0 +1,5 @@
+use sliceweave::stages::{export_peaks::ExportPeaks, harness};
+
+fn main() -> std::process::ExitCode {
+    harness::main::<ExportPeaks>()
+}

@@ -1,0 +1,5 @@
+use sliceweave::stages::{harness, score_motifs::ScoreMotifs};
+
+fn main() -> std::process::ExitCode {
+    harness::main::<ScoreMotifs>()
+}

@@ -1,0 +1,5 @@
+use sliceweave::stages::{harness, trace_lineage::TraceLineage};
+
+fn main() -> std::process::ExitCode {
+    harness::main::<TraceLineage>()
+}

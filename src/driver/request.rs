@@ -1,0 +1,113 @@
+//! The flags of `sliceweave run` and `sliceweave plan`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{ArgAction, Args};
+
+use crate::stages::harness::values::switch;
+use crate::stages::harness::{Common, Config};
+
+#[derive(Args)]
+pub struct Request {
+    /// A row per slice: sample, and matrix or fragments; optionally peaks, positions, labels, subset and rna
+    #[arg(long, value_name = "samples.csv")]
+    pub input: PathBuf,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR")]
+    pub outdir: PathBuf,
+    /// The model to train: instinct or spatialign [default: instinct]
+    #[arg(long)]
+    method: Option<String>,
+    /// The number of domains [default: the number of labels, or else found by Leiden]
+    #[arg(long, value_name = "K")]
+    domains: Option<usize>,
+    /// Seeds every stage that draws [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The column that holds the labels [default: label]
+    #[arg(long, value_name = "NAME")]
+    label_column: Option<String>,
+    /// Where to train: auto, cpu or cuda [default: auto]
+    #[arg(long)]
+    device: Option<String>,
+    /// With spatialign: also write each slice's adjusted values, which are dense and large
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_value_t = false, default_missing_value = "true", action = ArgAction::Set, value_parser = switch)]
+    pub adjusted: bool,
+    /// Regions whose peaks to leave out
+    #[arg(long, value_name = "FILE.bed", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"], conflicts_with = "peaks")]
+    pub blacklist: Option<PathBuf>,
+    /// Genes, for TSS enrichment, gene scores and their markers
+    #[arg(long, value_name = "FILE.gtf", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"])]
+    pub gtf: Option<PathBuf>,
+    /// The genome, for motifs
+    #[arg(long, value_name = "FILE.fa", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"], requires = "motifs")]
+    pub genome: Option<PathBuf>,
+    /// Motifs, in JASPAR's or MEME's format
+    #[arg(long, value_name = "FILE", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"], requires = "genome")]
+    pub motifs: Option<PathBuf>,
+    /// Gene sets, for the enrichment of marker genes
+    #[arg(long, value_name = "FILE.gmt", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"])]
+    pub gene_sets: Option<PathBuf>,
+    /// Lifts the specific peaks to another genome
+    #[arg(long, value_name = "FILE.chain", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"])]
+    pub chain: Option<PathBuf>,
+    /// SNPs, for LDSC's and SNPsea's files
+    #[arg(long, value_name = "FILE.bim", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"], num_args = 1..)]
+    pub bim: Vec<PathBuf>,
+    /// In place of merge-peaks: a BED file or a table of features
+    #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]
+    pub peaks: Option<PathBuf>,
+    /// In place of tfidf-pca and the stages before it
+    #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]
+    pub pca: Option<PathBuf>,
+    /// In place of build-graph
+    #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]
+    pub graph: Option<PathBuf>,
+    /// In place of train and the stages before it
+    #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]
+    pub embedding: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+const REFERENCES: &str = "Reference files";
+const OWN_FILES: &str = "Your own file in a stage's place";
+
+impl Request {
+    /// The user's own files, each with its flag.
+    pub fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let files = [
+            ("--blacklist", &self.blacklist),
+            ("--gtf", &self.gtf),
+            ("--genome", &self.genome),
+            ("--motifs", &self.motifs),
+            ("--gene-sets", &self.gene_sets),
+            ("--chain", &self.chain),
+            ("--peaks", &self.peaks),
+            ("--pca", &self.pca),
+            ("--graph", &self.graph),
+            ("--embedding", &self.embedding),
+        ];
+        files
+            .into_iter()
+            .filter_map(|(flag, file)| Some((flag, file.as_deref()?)))
+            .chain(self.bim.iter().map(|file| ("--bim", file.as_path())))
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        let mut config = Config::load(self.common.config.as_deref(), self.common.preset)?;
+        let flags = [
+            ("method", self.method.clone()),
+            ("domains", self.domains.map(|domains| domains.to_string())),
+            ("seed", self.seed.map(|seed| seed.to_string())),
+            ("label-column", self.label_column.clone()),
+            ("device", self.device.clone()),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(key, value)| Some((key, value?)))
+            .for_each(|(key, value)| config.overrule(key, value));
+        Ok(config)
+    }
+}

@@ -1,0 +1,69 @@
+//! Checks on the files around a run.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::plan::{Folder, Plan};
+use super::task::Task;
+use crate::formats::ownership::{is_our_file, is_our_folder};
+use crate::formats::signature::Signature;
+use crate::stages::harness::{check_input, same_file};
+
+/// An earlier run with other slices or flags may have left results that this one did not renew.
+pub fn warn_of_leftovers(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
+    let used =
+        || phases.iter().flatten().flat_map(|task| task.inputs.iter().chain(task.outputs.iter().map(|(path, _)| path)));
+    let folders = Folder::ALL.map(|kind| plan.request.outdir.join(kind.names().0));
+    for entry in folders.iter().chain([&plan.request.outdir]).flat_map(std::fs::read_dir).flatten() {
+        let path = entry?.path();
+        let is_result = path.extension().is_some_and(|suffix| Folder::ALL.iter().any(|kind| suffix == kind.names().1))
+            || (path.is_file() && is_our_file(&path));
+        if is_result && !used().any(|used| *used == path) && !plan.request.files().any(|(_, own)| same_file(own, &path))
+        {
+            tracing::warn!("{} is not from this run", path.display());
+        }
+    }
+    Ok(())
+}
+
+/// Reports at once every file that is missing, or that the run would overwrite.
+pub fn check_files(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
+    let sheet = plan.request.input.display();
+    let in_sheet = plan.samples.iter().flat_map(|sample| {
+        let sheet = &sheet;
+        sample
+            .files()
+            .filter_map(move |(column, file)| Some((format!("{sheet}: line {}: `{column}`", sample.line), file?)))
+    });
+    let in_flags = plan.request.files().map(|(flag, file)| (flag.to_owned(), file));
+    let tasks = || phases.iter().flatten();
+    let mut faults = Vec::new();
+    for (origin, file) in
+        in_sheet.chain(in_flags).filter(|(_, file)| tasks().any(|task| task.inputs.iter().any(|input| input == file)))
+    {
+        if let Err(error) = check_input(file) {
+            faults.push(format!("{origin}: {error:#}"));
+        } else if tasks().flat_map(|task| &task.outputs).any(|(output, _)| output.exists() && same_file(output, file)) {
+            faults.push(format!("{origin}: the run would overwrite {}; choose another --outdir", file.display()));
+        }
+    }
+    for (output, _) in tasks().flat_map(|task| &task.outputs).filter(|(output, _)| is_foreign(output)) {
+        faults.push(format!(
+            "{}: no stage wrote this, and the run would overwrite it; move it elsewhere",
+            output.display()
+        ));
+    }
+    ensure!(faults.is_empty(), faults.join("\n  "));
+    Ok(())
+}
+
+/// What is too damaged to tell is left to the stage.
+fn is_foreign(output: &Path) -> bool {
+    match Signature::of(output) {
+        Ok(Signature::Folder) => !is_our_folder(output),
+        Ok(Signature::Other) if output.extension().is_some_and(|suffix| suffix != "html") => false,
+        Ok(_) => !is_our_file(output),
+        Err(_) => false,
+    }
+}

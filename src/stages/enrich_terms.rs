@@ -1,0 +1,122 @@
+//! `enrich-terms`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, Parser};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tracing::info;
+
+use super::harness::{Stage, paths};
+use crate::core::{Feature, Modality, examples};
+use crate::formats::tables::{Kind, Outputs, findings};
+use crate::formats::{feature_set, gmt};
+use crate::methods::enrichment::enrich;
+
+/// Tests which gene sets, such as GO terms, each group's marker genes are enriched in.
+///
+/// The test is hypergeometric, against the genes that were tested. Symbols match in any letter case.
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  enrich-terms --markers markers.parquet --tested tested.parquet --gene-sets GO.gmt --output terms.parquet"
+)]
+pub struct EnrichTerms {
+    /// Marker genes, from find-markers
+    #[arg(long, value_name = "markers.parquet")]
+    markers: PathBuf,
+    /// The genes that were tested: from find-markers --tested, or a slice's folder
+    #[arg(long, value_name = "FILE")]
+    tested: PathBuf,
+    /// Gene sets, by symbol or identifier
+    #[arg(long, required = true, num_args = 1.., value_name = "FILE.gmt")]
+    gene_sets: Vec<PathBuf>,
+    /// The table to write, with the sets that hold any marker
+    #[arg(long, value_name = "terms.parquet")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// Test the sets that have at least this many of the tested genes
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    min_size: usize,
+}
+
+impl Stage for EnrichTerms {
+    const NAME: &str = "enrich-terms";
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths(self.gene_sets.iter().chain([&self.markers, &self.tested]), &[])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        vec![&self.output]
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let genes = feature_set::read(&self.tested)?;
+        ensure!(
+            Modality::of(&genes) == Modality::Genes,
+            "{}: these are peaks; gene sets need marker genes, from paired RNA or from --gtf",
+            self.tested.display()
+        );
+        let lists = findings::read_markers(&self.markers, &genes)?;
+        let numbers = numbers_by_name(&genes);
+        let (mut names, mut sets) = (Vec::new(), Vec::new());
+        for path in &self.gene_sets {
+            let (own, before) = (gmt::read(path)?, sets.len());
+            for set in &own {
+                let mut members: Vec<u32> =
+                    set.genes.iter().filter_map(|gene| numbers.get(&gene.to_uppercase())).flatten().copied().collect();
+                members.sort_unstable();
+                members.dedup();
+                if members.len() >= self.settings.min_size.max(1) {
+                    names.push(set.name.clone());
+                    sets.push(members);
+                }
+            }
+            ensure!(
+                sets.len() > before,
+                "{}: its genes ({}) are not among those tested ({}); give sets of the same species, by symbol",
+                path.display(),
+                examples(&own[0].genes),
+                examples(genes.iter().map(|gene| &gene.name))
+            );
+            info!("{}: {} of its {} sets have tested genes", path.display(), sets.len() - before, own.len());
+        }
+        let mut found = enrich(&lists.markers, &sets.iter().map(Vec::as_slice).collect::<Vec<_>>(), genes.len());
+        found.retain(|own| !own.shared.is_empty());
+        let listed = |shared: &[u32]| {
+            shared.iter().map(|&gene| genes[gene as usize].name.as_str()).collect::<Vec<_>>().join(", ")
+        };
+        let table = findings::enrichment_columns(&found, &lists.groups, |table| {
+            table.strings("term", found.iter().map(|own| Some(&names[own.set])))
+        });
+        outputs.table(
+            &self.output,
+            Kind::Terms,
+            table.strings("genes", found.iter().map(|own| Some(listed(&own.shared)))),
+        )
+    }
+}
+
+fn numbers_by_name(genes: &[Feature]) -> FxHashMap<String, Vec<u32>> {
+    let mut numbers = FxHashMap::<String, Vec<u32>>::default();
+    for (gene, number) in genes.iter().zip(0..) {
+        [&gene.id, &gene.name]
+            .into_iter()
+            .for_each(|name| numbers.entry(name.to_uppercase()).or_default().push(number));
+    }
+    numbers
+}

@@ -1,0 +1,189 @@
+//! `export-peaks`
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, Parser};
+use rayon::prelude::*;
+use serde::Serialize;
+use tracing::{info, warn};
+
+use super::harness::{Stage, paths, values};
+use crate::core::{Interval, check_contigs};
+use crate::formats::ownership::{MANIFEST, MANIFEST_HEADER};
+use crate::formats::tables::{Outputs, findings};
+use crate::formats::variants::{self, Snp};
+use crate::formats::{bed, chain, feature_set, in_file};
+use crate::methods::counting::PeakIndex;
+use crate::methods::liftover::Lifter;
+
+const BACKGROUND: &str = "background";
+
+/// Writes each group's specific peaks, and the background, for other tools.
+///
+/// The background is the peaks that are specific to no group. Each set becomes a BED file, and with --bim
+/// also LDSC's annotation files and SNPsea's list of SNPs. files.tsv in the folder lists them all.
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  export-peaks --markers markers.parquet --tested tested.parquet --chain mm10ToHg19.over.chain.gz --bim 1000G.*.bim --outdir peak-sets"
+)]
+pub struct ExportPeaks {
+    /// Specific peaks, from find-markers
+    #[arg(long, value_name = "markers.parquet")]
+    markers: PathBuf,
+    /// The peaks that were tested: from find-markers --tested, or peaks.parquet
+    #[arg(long, value_name = "FILE")]
+    tested: PathBuf,
+    /// Lift the peaks to another genome first
+    #[arg(long, value_name = "FILE.chain")]
+    chain: Option<PathBuf>,
+    /// SNPs, in PLINK's format and on the genome that the peaks end on
+    #[arg(long, num_args = 1.., value_name = "FILE.bim")]
+    bim: Vec<PathBuf>,
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    outdir: PathBuf,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// The share of a peak's bases that must lift. Between species, use about 0.1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.95, value_parser = values::share)]
+    min_match: f64,
+}
+
+impl Stage for ExportPeaks {
+    const NAME: &str = "export-peaks";
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths(self.bim.iter().chain([&self.markers, &self.tested]), &[&self.chain])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        vec![&self.outdir]
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let features = feature_set::read(&self.tested)?;
+        let peaks: Vec<Interval> = features.iter().filter_map(|peak| peak.interval.clone()).collect();
+        ensure!(peaks.len() == features.len(), "{}: these are genes, not peaks", self.tested.display());
+        let (lists, peaks) = (findings::read_markers(&self.markers, &features)?, self.lifted(peaks)?);
+        let snps = self
+            .bim
+            .par_iter()
+            .map(|path| variants::read_bim(path))
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>();
+        self.check_snps(&snps, &peaks)?;
+
+        let mut is_specific = vec![false; peaks.len()];
+        lists.markers.iter().flatten().for_each(|&peak| is_specific[peak as usize] = true);
+        let background = (0..peaks.len() as u32).filter(|&peak| !is_specific[peak as usize]).collect();
+        let mut sets: Vec<PeakSet> = Vec::new();
+        for (group, members) in
+            [(BACKGROUND.to_owned(), background)].into_iter().chain(lists.groups.into_iter().zip(lists.markers))
+        {
+            let mut peaks: Vec<Interval> = members.iter().filter_map(|&peak| peaks[peak as usize].clone()).collect();
+            peaks.sort_unstable();
+            sets.push(PeakSet { stem: file_stem(&group, &sets), group, peaks });
+        }
+        info!("{} groups have specific peaks; the background has {}", sets.len() - 1, sets[0].peaks.len());
+        outputs.create(&self.outdir, |folder| {
+            fs::create_dir(&folder)?;
+            let lines: Vec<String> = sets.par_iter().map(|set| set.write(&folder, &snps)).collect::<Result<_>>()?;
+            Ok(fs::write(folder.join(MANIFEST), format!("{MANIFEST_HEADER}\n{}", lines.concat()))?)
+        })
+    }
+}
+
+impl ExportPeaks {
+    fn lifted(&self, peaks: Vec<Interval>) -> Result<Vec<Option<Interval>>> {
+        let Some(path) = &self.chain else { return Ok(peaks.into_iter().map(Some).collect()) };
+        let chains = chain::read(path)?;
+        in_file(path, || check_contigs(chains.iter().map(|chain| &chain.source), peaks.iter()))?;
+        let lifter = Lifter::new(&chains);
+        let lifted: Vec<Option<Interval>> =
+            peaks.par_iter().map(|peak| lifter.lift(peak, self.settings.min_match)).collect();
+        let count = lifted.iter().flatten().count();
+        ensure!(count > 0, "{}: it lifts none of the peaks; give a chain from their genome", path.display());
+        info!("{count} of {} peaks lift; the others are left out", peaks.len());
+        if 2 * count < peaks.len() {
+            warn!("most peaks do not lift through the chain; between species, lower --min-match");
+        }
+        Ok(lifted)
+    }
+
+    fn check_snps(&self, snps: &[Snp], peaks: &[Option<Interval>]) -> Result<()> {
+        let Some(path) = self.bim.first() else { return Ok(()) };
+        let chromosomes = snps
+            .chunk_by(|a, b| a.chromosome == b.chromosome)
+            .flat_map(|same| [&same[0].chromosome, same[0].contig(|_| false)]);
+        let places: Vec<Interval> =
+            chromosomes.map(|contig| Interval { contig: contig.to_owned(), start: 0, end: 1 }).collect();
+        in_file(path, || check_contigs(places.iter(), peaks.iter().flatten()))
+    }
+}
+
+struct PeakSet {
+    group: String,
+    stem: String,
+    peaks: Vec<Interval>,
+}
+
+/// A name that is safe in a shell and in LDSC's lists, and that no earlier set has in any letter case.
+fn file_stem(group: &str, earlier: &[PeakSet]) -> String {
+    let mut stem: String =
+        group.chars().take(60).map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
+    while earlier.iter().any(|set| set.stem.to_lowercase() == stem.to_lowercase()) {
+        stem = format!("{stem}_{}", earlier.len());
+    }
+    stem
+}
+
+impl PeakSet {
+    /// Returns the files' lines for the manifest.
+    fn write(&self, folder: &Path, snps: &[Snp]) -> Result<String> {
+        let (mut lines, group) = (String::new(), self.group.replace(char::is_control, " "));
+        let mut add = |suffix: &str, content: &str, rows: usize, bytes: Vec<u8>| {
+            lines += &format!("{}.{suffix}\t{group}\t{content}\t{rows}\n", self.stem);
+            fs::write(folder.join(format!("{}.{suffix}", self.stem)), bytes)
+        };
+        add("bed", "peaks", self.peaks.len(), bed::lines(&self.peaks).into_bytes())?;
+        let (index, mut chromosomes) =
+            (PeakIndex::of(self.peaks.iter().map(Interval::parts)), BTreeMap::<&str, Vec<(&Snp, bool)>>::new());
+        for snp in snps {
+            let peaks = index.contig(snp.contig(|name| index.contig(name).is_some()));
+            let is_inside = peaks
+                .is_some_and(|peaks| peaks.overlapping(snp.position.saturating_sub(1), snp.position).next().is_some());
+            chromosomes.entry(snp.chromosome.trim_start_matches("chr")).or_default().push((snp, is_inside));
+        }
+        for (chromosome, snps) in &chromosomes {
+            add(
+                &format!("{chromosome}.annot.gz"),
+                "ldsc",
+                snps.len(),
+                variants::ldsc_annotation(&format!("set_{}", self.stem), snps.iter().copied())?,
+            )?;
+        }
+        if !snps.is_empty() {
+            let inside: Vec<&Snp> =
+                chromosomes.values().flatten().filter(|(_, is_inside)| *is_inside).map(|(snp, _)| *snp).collect();
+            add("snps.txt", "snpsea", inside.len(), variants::snpsea_list(inside.into_iter()))?;
+        }
+        Ok(lines)
+    }
+}

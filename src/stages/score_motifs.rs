@@ -1,0 +1,226 @@
+//! `score-motifs`
+
+mod sequences;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use arrow::datatypes::{Float32Type, Float64Type, Int32Type};
+use clap::{Args, Parser};
+use serde::Serialize;
+use tracing::info;
+
+use super::harness::values::{self, Grouping};
+use super::harness::{Stage, paths};
+use crate::core::{Csr, Enrichment, Feature, Labels, Modality, Motif, Spots};
+use crate::formats::motifs;
+use crate::formats::tables::study::Study;
+use crate::formats::tables::{Columns, Kind, Outputs, features, findings, per_spot};
+use crate::methods::enrichment::enrich;
+use crate::methods::motifs::{Deviations, Scanner, WIDEST_MOTIF, backgrounds};
+
+/// Spots are scored in batches of about this many counts.
+const BATCH_ENTRIES: usize = 1 << 22;
+
+/// Finds motifs in the peaks, and scores each spot's accessibility at them as chromVAR does.
+///
+/// The table lists the motifs by their variability between spots. With markers, it also tests which motifs
+/// are enriched in each group's specific peaks.
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  score-motifs --genome mm10.fa.gz --motifs JASPAR.txt --groups domains.parquet --markers markers.parquet \\\n    --output motifs.parquet --enrichment motif-enrichment.parquet E11.counts E13.counts"
+)]
+pub struct ScoreMotifs {
+    /// The slices, from fragment-count
+    #[arg(required = true, value_name = "S.counts")]
+    counts: Vec<PathBuf>,
+    /// The genome, plain or compressed
+    #[arg(long, value_name = "FILE.fa")]
+    genome: PathBuf,
+    /// Motifs in JASPAR's or MEME's format
+    #[arg(long, value_name = "FILE")]
+    motifs: PathBuf,
+    /// Domains, labels or annotations, whose rows are the spots to score
+    #[arg(long, value_name = "domains.parquet")]
+    groups: PathBuf,
+    /// The groups' specific peaks, from find-markers
+    #[arg(long, value_name = "markers.parquet")]
+    markers: Option<PathBuf>,
+    /// The table of motifs to write
+    #[arg(long, value_name = "motifs.parquet")]
+    output: PathBuf,
+    /// Also write each spot's deviations and z-scores, in the order of the motif file
+    #[arg(long, value_name = "FILE")]
+    deviations: Option<PathBuf>,
+    /// Also write each group's mean z-scores, and the enrichment in its markers
+    #[arg(long, value_name = "FILE")]
+    enrichment: Option<PathBuf>,
+    /// Also write each peak's GC share, motifs and background peaks
+    #[arg(long, value_name = "FILE")]
+    matches: Option<PathBuf>,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// A match is a score that random DNA reaches with this chance
+    #[arg(long, value_name = "P", default_value_t = 5e-5, value_parser = values::share)]
+    p_value: f64,
+    /// Background peaks for each peak
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = values::count::<2, 1000>)]
+    backgrounds: usize,
+    /// Seeds the backgrounds
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Stage for ScoreMotifs {
+    const NAME: &str = "score-motifs";
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths(self.counts.iter().chain([&self.genome, &self.motifs, &self.groups]), &[&self.markers])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        paths([&self.output], &[&self.deviations, &self.enrichment, &self.matches])
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let (motifs, (spots, groups)) = (motifs::read(&self.motifs)?, Grouping::Group.read(&self.groups)?);
+        if let Some(wide) = motifs.iter().find(|motif| motif.counts.len() > WIDEST_MOTIF) {
+            anyhow::bail!(
+                "{}: motif {:?} has over {WIDEST_MOTIF} positions, which is the limit",
+                self.motifs.display(),
+                wide.id
+            );
+        }
+        let study = Study::open(&self.counts, &spots)?;
+        let peaks = study.features()?;
+        ensure!(
+            Modality::of(peaks) == Modality::Peaks && !study.holds_values,
+            "{}: motifs need counts in peaks",
+            self.counts[0].display()
+        );
+        let (matches, gc) = sequences::scan(&self.genome, peaks, &Scanner::new(&motifs, self.settings.p_value))?;
+        info!("{} matches of {} motifs in {} peaks", matches.neighbours.len(), motifs.len(), peaks.len());
+        let mut totals = vec![0.0; peaks.len()];
+        study.visit(|_, block| {
+            block
+                .indices
+                .iter()
+                .zip(&block.values)
+                .for_each(|(&peak, &count)| totals[peak as usize] += f64::from(count));
+            Ok(())
+        })?;
+        let drawn = backgrounds(&totals, &gc, self.settings.backgrounds, self.settings.seed);
+        let [deviations, z] =
+            score(&study, &spots, &Deviations::new(&matches, motifs.len(), &totals, &drawn), motifs.len())?;
+
+        let mut members = vec![Vec::new(); motifs.len()];
+        matches.edges().for_each(|(peak, motif)| members[motif].push(peak as u32));
+        outputs.table(&self.output, Kind::Motifs, motif_columns(&motifs, &members, &z))?;
+        if let Some(path) = &self.enrichment {
+            outputs.table(
+                path,
+                Kind::MotifEnrichment,
+                self.enrichment_columns(&motifs, &members, peaks, &groups, &z)?,
+            )?;
+        }
+        if let Some(path) = &self.matches {
+            let signed = |numbers: Vec<u32>| bytemuck::cast_vec(numbers);
+            let lengths: Vec<usize> = (0..peaks.len()).map(|peak| matches.row(peak).len()).collect();
+            let table = (features::columns(peaks.iter()).numbers::<Float64Type>("gc", gc.into_iter().map(Some)))
+                .lists::<Int32Type>("motifs", lengths, signed(matches.neighbours))
+                .lists::<Int32Type>("backgrounds", peaks.iter().map(|_| self.settings.backgrounds), signed(drawn));
+            outputs.table(path, Kind::Features, table)?;
+        }
+        self.deviations.as_deref().map_or(Ok(()), |path| {
+            let widths = || (0..spots.len()).map(|_| motifs.len());
+            let table = per_spot::spot_columns(&spots).lists::<Float32Type>("deviation", widths(), deviations);
+            outputs.table(path, Kind::Deviations, table.lists::<Float32Type>("z", widths(), z))
+        })
+    }
+}
+
+/// The deviations and z-scores, spots by motifs.
+fn score(study: &Study, spots: &Spots, deviations: &Deviations<'_>, motifs: usize) -> Result<[Vec<f32>; 2]> {
+    let mut all = [(); 2].map(|()| vec![0.0; spots.len() * motifs]);
+    study.visit_batches(BATCH_ENTRIES, |rows, batch: &Csr<f32>| {
+        for (all, own) in all.iter_mut().zip(deviations.of(batch)) {
+            rows.iter()
+                .zip(own.chunks_exact(motifs))
+                .for_each(|(row, own)| all[row * motifs..][..motifs].copy_from_slice(own));
+        }
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+/// Each motif's mean z-score over some spots, and its deviation.
+fn summarise(z: &[f32], motifs: usize, rows: impl Iterator<Item = usize>) -> Vec<[f64; 2]> {
+    let (mut count, mut sums) = (0.0, vec![[0.0; 2]; motifs]);
+    for row in rows {
+        count += 1.0;
+        sums.iter_mut()
+            .zip(&z[row * motifs..])
+            .for_each(|([sum, squares], &z)| (*sum, *squares) = (*sum + f64::from(z), *squares + f64::from(z).powi(2)));
+    }
+    sums.into_iter()
+        .map(|[sum, squares]| [sum / count, ((squares - sum * sum / count) / (count - 1.0)).max(0.0).sqrt()])
+        .collect()
+}
+
+fn motif_columns(motifs: &[Motif], members: &[Vec<u32>], z: &[f32]) -> Columns {
+    let (summaries, mut order) =
+        (summarise(z, motifs.len(), 0..z.len() / motifs.len()), (0..motifs.len()).collect::<Vec<_>>());
+    order.sort_by(|&a, &b| summaries[b][1].total_cmp(&summaries[a][1]));
+    findings::with_motifs(Columns::default(), order.iter().map(|&motif| &motifs[motif]))
+        .numbers::<Int32Type>("number", order.iter().map(|&motif| Some(motif as i32)))
+        .numbers::<Int32Type>("peaks", order.iter().map(|&motif| Some(members[motif].len() as i32)))
+        .numbers::<Float64Type>("variability", order.iter().map(|&motif| Some(summaries[motif][1])))
+}
+
+impl ScoreMotifs {
+    /// By group; within a group by p, and then by mean z-score.
+    fn enrichment_columns(
+        &self,
+        motifs: &[Motif],
+        members: &[Vec<u32>],
+        peaks: &[Feature],
+        groups: &Labels,
+        z: &[f32],
+    ) -> Result<Columns> {
+        let lists =
+            self.markers.as_deref().map(|path| findings::read_markers(path, peaks)).transpose()?.unwrap_or_default();
+        ensure!(
+            lists.groups.iter().all(|group| groups.names.contains(group)),
+            "the markers are of other groups than those of {}",
+            self.groups.display()
+        );
+        let of_group = |name: &String| {
+            lists.groups.iter().position(|own| own == name).map_or(Vec::new(), |place| lists.markers[place].clone())
+        };
+        let sets: Vec<&[u32]> = members.iter().map(Vec::as_slice).collect();
+        let mut found = enrich(&groups.names.iter().map(of_group).collect::<Vec<_>>(), &sets, peaks.len());
+        let summaries: Vec<_> = (0..groups.names.len() as u32)
+            .map(|group| {
+                summarise(z, motifs.len(), groups.known().filter(|&(_, own)| own == group).map(|(row, _)| row))
+            })
+            .collect();
+        let mean_z = |own: &Enrichment| summaries[own.group][own.set][0];
+        found.sort_by(|a, b| a.group.cmp(&b.group).then(a.p.total_cmp(&b.p)).then(mean_z(b).total_cmp(&mean_z(a))));
+        Ok(findings::enrichment_columns(&found, &groups.names, |table| {
+            findings::with_motifs(table, found.iter().map(|own| &motifs[own.set]))
+                .numbers::<Float64Type>("mean_z", found.iter().map(|own| Some(mean_z(own))))
+        }))
+    }
+}

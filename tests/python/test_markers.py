@@ -1,0 +1,141 @@
+"""Markers against Scanpy and SciPy, and gene sets against SciPy."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+import scanpy
+import scipy.sparse
+import scipy.stats
+from helpers import imported, needs_shared, read_values, refused, write, write_h5ad
+from support.programs import REFERENCE, stage
+from support.tables import SPOT_COLUMNS, count_folders, read_counts
+
+
+def markers(folders, groups, folder, **flags):
+    stage("find-markers", *folders, groups=groups, output=folder / "m.parquet", **flags)
+    return pd.read_parquet(folder / "m.parquet")
+
+
+def kept_counts(run):
+    spots = pd.concat(pd.read_parquet(folder / "spots.parquet", columns=SPOT_COLUMNS) for folder in count_folders(run))
+    keys = [
+        pd.MultiIndex.from_frame(table[["sample", "barcode"]])
+        for table in (spots, pd.read_parquet(run / "domains.parquet"))
+    ]
+    return scipy.sparse.vstack([read_counts(folder) for folder in count_folders(run)]).tocsr()[
+        keys[0].get_indexer(keys[1])
+    ]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["dlpfc", "scenario-6"])
+def test_the_paper_preset_equals_scanpy(results, name, tmp_path):
+    run = results(name)
+    domains = pd.read_parquet(run / "domains.parquet").domain.astype(str).astype("category")
+    data = anndata.AnnData(
+        kept_counts(run).astype(np.float64), var=pd.read_parquet(run / "peaks.parquet")[["id"]].set_index("id")
+    )
+    if name == "dlpfc":
+        scanpy.pp.normalize_total(data, target_sum=1e4)
+    else:
+        data = data[:, data.X.getnnz(axis=0) >= int(0.03 * data.n_obs)].copy()
+        rarity = (data.X.getnnz(axis=1) > 0).sum() / data.X.sum(axis=0).A1
+        scanpy.pp.normalize_total(data, target_sum=1e4)
+        data.X = data.X @ scipy.sparse.diags(rarity)
+    # Ratios that are equal must tie, whatever their rounding.
+    data.X.data = np.log1p(data.X.data.astype(np.float32), dtype=np.float64).round(9)
+    data.obs["domain"] = domains.array
+    scanpy.tl.rank_genes_groups(data, "domain", method="wilcoxon")
+    expected = scanpy.get.rank_genes_groups_df(data, None).set_index(["group", "names"])
+    found = markers(count_folders(run), run / "domains.parquet", tmp_path, preset="paper", keep_all=True)
+    assert len(found) == len(expected)
+    expected = expected.loc[list(zip(found.group, found.feature_id, strict=True))]
+    for own, theirs in {
+        "statistic": "scores",
+        "log2_fold_change": "logfoldchanges",
+        "p": "pvals",
+        "adjusted_p": "pvals_adj",
+    }.items():
+        assert np.allclose(found[own], expected[theirs], rtol=1e-4, atol=1e-4), own
+
+
+@needs_shared
+def test_myelin_marks_the_white_matter(results, tmp_path):
+    found = markers(count_folders(results("dlpfc")), results("dlpfc") / "labels.parquet", tmp_path)
+    assert {"MBP", "PLP1"} & set(found[found.group == "WM"].feature[:5])
+
+
+@pytest.mark.parametrize("name", ["dlpfc", "marrow-spots", "scenario-6"])
+def test_random_domains_in_unequal_shares_have_no_markers_unless_pooled(results, name, tmp_path):
+    spots, random = pd.read_parquet(results(name) / "domains.parquet"), np.random.default_rng(0)
+    for rows in spots.groupby("sample").indices.values():
+        spots.loc[rows, "domain"] = random.choice(6, len(rows), p=random.dirichlet([0.7] * 6)).astype(np.int32)
+    spots.to_parquet(tmp_path / "random.parquet")
+    assert markers(count_folders(results(name)), tmp_path / "random.parquet", tmp_path).empty
+    assert not markers(count_folders(results(name)), tmp_path / "random.parquet", tmp_path, within_slices=False).empty
+    assert set(markers(count_folders(results(name)), tmp_path / "random.parquet", tmp_path, by="slice").group) <= set(
+        spots["sample"]
+    )
+
+
+def test_values_are_ranked_as_they_are(demo, tmp_path):
+    folders = sorted((demo / "gene-scores").iterdir())
+    values, domains = (
+        np.concatenate([read_values(folder) for folder in folders]),
+        pd.read_parquet(demo / "domains.parquet").domain,
+    )
+    found = markers(folders, demo / "domains.parquet", tmp_path, within_slices=False, keep_all=True)
+    own = found[found.group == "1"].set_index("feature").loc[pd.read_parquet(folders[0] / "features.parquet").name]
+    assert np.allclose(
+        own.statistic, scipy.stats.ranksums(values[domains == 1], values[domains != 1]).statistic, atol=1e-6
+    )
+
+
+def test_paired_rna_may_lack_spots_and_differ_in_genes(demo, tmp_path):
+    spots, random = pd.read_parquet(demo / "domains.parquet"), np.random.default_rng(0)
+    for number, (name, own) in enumerate(spots.groupby("sample")):
+        counts = random.poisson(3, (len(own), 30))
+        counts[:, 9] += 9 * (own.domain == 2).to_numpy()
+        genes, barcodes = [f"g{gene}" for gene in range(30)], own.barcode.str.removesuffix("-1").tolist()
+        imported(
+            tmp_path,
+            name,
+            matrix=write_h5ad(tmp_path / "rna.h5ad", counts[:9:-1, number:], genes[number:], barcodes[:9:-1]),
+        )
+    found = markers(sorted(tmp_path.glob("*.slice")), demo / "domains.parquet", tmp_path)
+    assert found[["group", "feature"]].to_numpy().tolist() == [["2", "g9"]]
+
+
+def check_terms(terms, found, tested, path):
+    lines = (line.rstrip("\n").split("\t") for line in path.read_text().splitlines())
+    sets = {name: set(map(str.upper, genes)) for name, _, *genes in lines}
+    names = tested.name.str.upper()
+    sets = {name: set(tested.id[names.isin(genes)]) for name, genes in sets.items()}
+    sets = {name: genes for name, genes in sets.items() if genes}
+    for group, own in terms.groupby("group"):
+        chosen = set(found.feature_id[found.group == group])
+        overlaps, sizes = np.transpose([(len(genes & chosen), len(genes)) for genes in sets.values()])
+        p = scipy.stats.hypergeom.sf(overlaps - 1, len(tested), sizes, len(chosen))
+        expected = pd.DataFrame(
+            {"p": p, "adjusted_p": scipy.stats.false_discovery_control(p), "overlap": overlaps}, list(sets)
+        )
+        assert len(own) == (overlaps > 0).sum()
+        assert np.allclose(own[list(expected)], expected.loc[own.term], rtol=1e-7, atol=1e-300)
+
+
+@needs_shared
+def test_hallmark_sets_equal_the_hypergeometric_test(results, tmp_path):
+    run, path = results("dlpfc"), REFERENCE / "data/reference/gmt/h.all.v7.0.symbols.gmt"
+    files = {"markers": run / "markers.parquet", "tested": run / "tested.parquet", "output": tmp_path / "t.parquet"}
+    stage("enrich-terms", gene_sets=path, **files)
+    check_terms(*(pd.read_parquet(files[name]) for name in ("output", "markers", "tested")), path)
+    refused("not among those tested", "enrich-terms", gene_sets=write(tmp_path / "x.gmt", "a\tb\tnone\n"), **files)
+
+
+def test_each_planted_term_ranks_first_in_its_domain(demo, demo_data):
+    terms, found, tested = (
+        pd.read_parquet(demo / f"{name}.parquet") for name in ("terms", "gene-markers", "tested-genes")
+    )
+    check_terms(terms, found, tested, demo_data / "gene-sets.gmt")
+    assert terms.groupby("group").term.first().to_dict() == {str(kind): f"type{kind} genes" for kind in range(5)}
