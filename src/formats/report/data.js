@@ -71,6 +71,11 @@ function pick(layer, code) {
   choose({ picked: isPicked(layer, code) ? null : { layer, code } });
 }
 
+function showOnSlices(layer) {
+  choose({ layer });
+  document.getElementById("slices")?.scrollIntoView();
+}
+
 const isPicked = (layer, code) => state.picked?.layer === layer && state.picked.code === code;
 const isFaded = (layer, code) => state.picked?.layer === layer && state.picked.code !== code;
 

@@ -37,15 +37,19 @@ function chart(name, vector) {
   return html("figure", {}, frame, saveButtons(name, vector));
 }
 
+/** What the upper end of a ramp says: spots beyond it have its colour too. */
+const rampEnd = (layer) => `≥ ${number(layer.values.high)}`;
+
 /** Its classes can be picked out. */
-function legend(currentLayer) {
+function legend(currentLayer, title) {
   const box = html("div", { class: "legend" });
   follow(() => {
     const layer = currentLayer();
     const entry = (name, place) =>
       html("button", { "aria-pressed": isPicked(layer, place + 1), click: () => pick(layer, place + 1) }, swatch(layer.colours[place + 1]), clip(name, 40));
     const ramp = html("span", { class: "ramp", style: `background:linear-gradient(90deg,${VIRIDIS})` });
-    box.replaceChildren(...(layer.names ? layer.names.slice(0, 200).map(entry) : [number(layer.values.low), ramp, number(layer.values.high)]));
+    box.replaceChildren(...(layer.names ? layer.names.slice(0, 200).map(entry) : [number(layer.values.low), ramp, rampEnd(layer)]));
+    if (title) box.prepend(html("strong", {}, title));
     if (state.picked) box.append(html("button", { click: () => choose({ picked: null }) }, "Show all"));
   });
   return box;
@@ -57,7 +61,7 @@ function drawnLegend(layer, width, top) {
   let [x, y] = [8, top + 30];
   if (!layer.names) {
     layer.colours.slice(1).forEach((fill, step) => parts.push(svg("rect", { x: 60 + step * 0.7, y: y - 10, width: 1.2, height: 12, fill })));
-    parts.push(label(54, y, number(layer.values.low), { "text-anchor": "end" }), label(246, y, number(layer.values.high)));
+    parts.push(label(54, y, number(layer.values.low), { "text-anchor": "end" }), label(246, y, rampEnd(layer)));
   }
   (layer.names ?? []).forEach((name, place) => {
     const length = 32 + 7 * clip(name, 40).length;

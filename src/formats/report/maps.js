@@ -2,23 +2,27 @@
 
 const TITLE_HEIGHT = 24;
 const MARGIN = 10;
+/** The share of a panel's width that stays empty on either side, so that slices do not run together. */
+const GUTTER = 0.06;
 
-/** Where a panel's spots go within a square, and how large a dot may be. */
-function project(panel, side) {
+const spansOf = (panel) => panel.places.map((axis) => axis.high - axis.low);
+const scaleOf = (panel, side) => ((1 - 2 * GUTTER) * side) / (Math.max(...spansOf(panel)) || 1);
+
+/** Where a panel's spots go within its width `side` and its height `tall`, and how large a dot may be. */
+function project(panel, side, tall) {
   const [xs, ys] = panel.places.map(unpack);
-  const spans = panel.places.map((axis) => axis.high - axis.low);
-  const scale = (side - 2 * MARGIN) / (Math.max(...spans) || 1);
+  const [spans, scale] = [spansOf(panel), scaleOf(panel, side)];
   const [xStep, yStep] = spans.map((span, axis) => (span * scale) / (panel.places[axis].steps - 1));
-  const [left, top] = spans.map((span) => (side - span * scale) / 2);
+  const [left, top] = spans.map((span, axis) => ([side, tall][axis] - span * scale) / 2);
   const x = Float32Array.from(xs, (code) => (code ? left + (code - 1) * xStep : NaN));
-  const y = Float32Array.from(ys, (code) => (code ? (panel.isTissue ? top + (code - 1) * yStep : side - top - (code - 1) * yStep) : NaN));
+  const y = Float32Array.from(ys, (code) => (code ? (panel.isTissue ? top + (code - 1) * yStep : tall - top - (code - 1) * yStep) : NaN));
   // On tissue the dots should just fill the area that they cover.
   const cell = Math.max(1, (2 * side) / Math.sqrt(xs.length));
-  const cells = Math.ceil(side / cell) + 1;
+  const cells = Math.ceil(Math.max(side, tall) / cell) + 1;
   const covered = new Uint8Array(cells * cells);
   x.forEach((own, spot) => (covered[Math.floor(own / cell) * cells + Math.floor(y[spot] / cell)] = 1));
   const pitch = cell * Math.sqrt(covered.reduce((sum, one) => sum + one, 0) / xs.length);
-  return { x, y, radius: panel.isTissue ? Math.min(0.48 * pitch, 9) : Math.min(Math.max(130 / Math.sqrt(xs.length), 0.4), 3) };
+  return { x, y, radius: panel.isTissue ? Math.min((pitch > 8 ? 0.48 : 0.54) * pitch, 9) : Math.min(Math.max((0.4 * side) / Math.sqrt(xs.length), 0.4), 3) };
 }
 
 /** Calls `draw` with each spot's place and colour: those not picked first, and in an order that favours no slice. */
@@ -28,6 +32,7 @@ function eachDot(panel, draw) {
   const stride = x.length % 7919 ? 7919 : 7907;
   for (const wanted of picked ? [false, true] : [true]) {
     for (let count = 0, spot = 0; count < x.length; count++, spot = (spot + stride) % x.length) {
+      if (panel.slice && sliceCodes[spot] !== panel.slice) continue;
       const isShown = !picked || picked[panel.first + spot] === state.picked.code;
       if (isShown === wanted && x[spot] === x[spot]) draw(x[spot], y[spot], wanted ? codes[panel.first + spot] : 0);
     }
@@ -35,7 +40,7 @@ function eachDot(panel, draw) {
 }
 
 /** Many small dots are stamped straight into the pixels; a few large ones get smooth edges. */
-function paint(context, panel, side, density) {
+function paint(context, panel, side, tall, density) {
   const [colours, radius] = [panel.layer().colours, panel.dots.radius];
   const [left, top] = [panel.left, panel.top + TITLE_HEIGHT];
   if (radius * density >= 3.5) {
@@ -46,8 +51,9 @@ function paint(context, panel, side, density) {
       context.fill();
     });
   }
-  const [size, reach] = [Math.floor(side * density), Math.max(radius * density, 0.5)];
-  const image = new ImageData(size, size);
+  // On tissue they overlap a little, since rounding to pixels would leave a grid of gaps.
+  const [size, reach] = [Math.floor(side * density), Math.max(radius * density + (panel.isTissue ? 0.5 : 0), 0.5)];
+  const image = new ImageData(size, Math.floor(tall * density));
   const pixels = new Uint32Array(image.data.buffer).fill(0xffffffff);
   const packed = colours.map((colour) => new Uint32Array(Uint8Array.of(...channels(colour), 255).buffer)[0]);
   const stamp = [];
@@ -76,23 +82,24 @@ function paths(panel) {
   return svg("g", { transform: `translate(${panel.left} ${panel.top + TITLE_HEIGHT})`, ...style }, parts);
 }
 
-/** Panels side by side. Each has a title, `places`, its `first` spot, and a function for its `layer`. */
+/** Panels side by side. Each has a title, `places`, its `first` spot, and a function for its `layer`; one with a `slice` shows only that. */
 function dotFigure(name, panels) {
   const room = 1220;
   const columns = panels.length <= 4 ? panels.length : Math.min(Math.ceil(panels.length / Math.ceil(panels.length / (panels.length > 12 ? 8 : 4))), 8);
   const side = Math.min(Math.floor(room / columns), 520);
-  const [width, height, density] = [columns * side, Math.ceil(panels.length / columns) * (side + TITLE_HEIGHT), 2];
+  const tall = Math.ceil(Math.max(...panels.map((panel) => spansOf(panel)[1] * scaleOf(panel, side)))) + 2 * MARGIN;
+  const [width, height, density] = [columns * side, Math.ceil(panels.length / columns) * (tall + TITLE_HEIGHT), 2];
   panels.forEach((panel, place) => {
-    Object.assign(panel, { left: (place % columns) * side, top: Math.floor(place / columns) * (side + TITLE_HEIGHT), dots: project(panel, side) });
+    Object.assign(panel, { left: (place % columns) * side, top: Math.floor(place / columns) * (tall + TITLE_HEIGHT), dots: project(panel, side, tall) });
     panel.title = clip(panel.title, Math.floor(side / 8));
   });
-  const canvas = html("canvas", { width: density * width, height: density * height, style: `width:${width}px`, role: "img", "aria-label": name });
+  const canvas = html("canvas", { width: density * width, height: density * height, style: `width:${width}px;margin:auto`, role: "img", "aria-label": name });
   const context = canvas.getContext("2d");
   context.scale(density, density);
   follow(() => {
     context.clearRect(0, 0, width, height);
     for (const panel of panels) {
-      paint(context, panel, side, density);
+      paint(context, panel, side, tall, density);
       Object.assign(context, { fillStyle: "#1c2530", font: "bold 13px Helvetica, Arial, sans-serif", textAlign: "center" });
       context.fillText(panel.title, panel.left + side / 2, panel.top + 17);
     }

@@ -24,7 +24,7 @@ const QUALITY = {
 const note = (text) => html("p", { class: "note" }, text);
 const table = (header, rows) => html("table", {}, header && html("tr", {}, header.map((cell) => html("th", {}, cell))),
   rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell)))));
-const bar = (share) => html("span", { class: "bar", style: `width:${Math.max(0, Math.min(share, 1)) * 80}px` });
+const bar = (share) => html("span", { class: "bar" }, html("span", { style: `width:${Math.max(0, Math.min(share, 1)) * 100}%` }));
 
 function section(id, title, ...content) {
   document.querySelector("nav").append(html("a", { href: `#${id}` }, title));
@@ -36,7 +36,7 @@ function showMaps() {
   let panels = data.slices.filter((slice) => slice.places).map(({ name, places, first }) => ({ title: name, places, first, layer, isTissue: true }));
   const remarks = ["Each class has one colour in every slice. Click one in the legend to pick it out everywhere."];
   if (!panels.length && data.layouts.length) {
-    panels = [{ title: "UMAP", places: data.layouts[0], first: 0, layer }];
+    panels = data.slices.map(({ name }, place) => ({ title: name, places: data.layouts[0], first: 0, layer, slice: place + 1 }));
     remarks.push("The spots have no positions, so their UMAP stands in for the tissue.");
   }
   if (!panels.length) return;
@@ -47,8 +47,8 @@ function showMaps() {
     layers.filter((own) => own.group == null).map(option),
     groups.map((group) => html("optgroup", { label: `Markers of domain ${group}` }, layers.filter((own) => own.group === group).map(option))));
   follow(() => (menu.value = layers.indexOf(state.layer)));
-  section("slices", "Slices", note(remarks.join(" ")), html("div", { class: "controls" }, html("label", { for: "colour" }, "Colour by"), menu),
-    legend(layer), dotFigure("slices", panels));
+  section("slices", "Slices", note(remarks.join(" ")),
+    html("div", { class: "controls" }, html("label", { for: "colour" }, "Colour by"), menu, legend(layer)), dotFigure("slices", panels));
 }
 
 function showUmaps() {
@@ -57,7 +57,7 @@ function showUmaps() {
   const shown = [bySlice, domains].filter(Boolean);
   const panels = shown.flatMap((own) => stages.map(([stage, places]) => ({ title: `${stage}, by ${own.key}`, places, first: 0, layer: () => own })));
   section("integration", "Integration", note("UMAP of the spots before and after integration. Afterwards the slices should mix, and the domains stay apart."),
-    html("div", { class: "row" }, shown.map((own) => html("div", { class: "wide" }, legend(() => own)))), dotFigure("umap", panels));
+    html("div", { class: "row" }, shown.map((own) => html("div", { class: "wide" }, legend(() => own, own.title)))), dotFigure("umap", panels));
 }
 
 function showComposition() {
@@ -69,7 +69,7 @@ function showComposition() {
   ];
   section("composition", "Composition", html("div", { class: "row" },
     html("div", { class: "wide" }, note("The share of each slice that each domain takes."), chart("composition", composition), choice),
-    tables.lineage?.length > 0 && html("div", {}, note("PAGA: how the domains adjoin in the embedding. Its tree is dark."), chart("lineage", lineageGraph))));
+    tables.lineage?.length > 0 && html("div", {}, note("PAGA's tree (dark) and its strongest other links."), chart("lineage", lineageGraph))));
 }
 
 function showScores() {
@@ -80,23 +80,49 @@ function showScores() {
   section("scores", "Scores", note(`Pooled over the slices; higher is better. metrics.parquet has them all, slice by slice too.${unlabelled}`), table(null, rows));
 }
 
+/** For each domain, the commonest given label and its share of the labelled spots. */
+function leadingLabels() {
+  const given = data.classes.find((own) => own.key === "label");
+  if (!given || !domains) return [];
+  const [own, tallies] = [unpack(domains.values), domains.names.map(() => new Uint32Array(given.names.length))];
+  unpack(given.values).forEach((code, spot) => code && own[spot] && tallies[own[spot] - 1][code - 1]++);
+  return tallies.map((tally) => {
+    const [most, total] = [Math.max(...tally), tally.reduce((sum, count) => sum + count, 0)];
+    return total > 0 && `${Math.round((100 * most) / total)}% ${clip(given.names[tally.indexOf(most)], 40)}`;
+  });
+}
+
+/** Each domain's best few markers that the page has values of: genes, if there are any. */
+function markerFigure() {
+  if (!domains) return null;
+  const [rows, each] = [tables.geneMarkers ?? tables.markers ?? [], Math.min(Math.max(Math.floor(64 / domains.names.length), 1), 5)];
+  const best = (group) => rows.filter((row) => row.group === group).map((row) => markerLayer(row.feature)).filter(Boolean).slice(0, each);
+  const shown = [...new Set(domains.names.flatMap(best))];
+  // The page of a very large study has room for too few.
+  return 2 * shown.length >= domains.names.length && [chart("markers", () => dotPlot(shown)),
+    note("A dot's area is the share of the domain's spots that have the marker. Its colour runs from the lowest mean of any domain (pale) to the highest (dark).")];
+}
+
+const markerLayer = (feature) => layers.find((own) => own.group != null && own.key === feature);
+
 function showFindings() {
   const { markers, geneMarkers, motifEnrichment, terms, motifs } = tables;
   const all = [markers, geneMarkers, motifEnrichment, terms].flatMap((rows) => rows ?? []);
   if (![markers, geneMarkers, motifEnrichment, terms].some(Boolean)) return;
   const chip = ({ feature, log2_fold_change, adjusted_p }) => {
-    const layer = layers.find((own) => own.group != null && own.key === feature);
-    const show = () => (choose({ layer }), document.getElementById("slices")?.scrollIntoView());
+    const layer = markerLayer(feature);
     const title = `log2 fold change ${number(log2_fold_change, 2)}, adjusted p ${pValue(adjusted_p)}`;
-    return html("button", layer ? { title, click: show } : { title, disabled: "" }, feature);
+    return html("button", layer ? { title, click: () => showOnSlices(layer) } : { title, disabled: "" }, feature);
   };
+  const leading = leadingLabels();
   const card = (group) => {
     const own = (rows) => rows.filter((row) => row.group === group);
     const part = (title, rows, show) => rows && [html("h4", {}, title), own(rows).length ? show(own(rows)) : note("None is significant.")];
     const enriched = (name) => (rows) => table(null, rows.map((row) => [row[name], `${number(row.fold_enrichment, 2)}×, p ${pValue(row.adjusted_p)}`]));
     const significant = (rows) => rows?.filter((row) => row.adjusted_p < 0.05);
     const code = (domains?.names.indexOf(group) ?? -1) + 1;
-    const box = html("div", { class: "card" }, html("h3", {}, code ? [swatch(colourOf(code - 1)), "Domain "] : null, group),
+    const likeness = leading[code - 1] && html("span", { class: "note", title: "The commonest given label" }, leading[code - 1]);
+    const box = html("div", { class: "card" }, html("h3", {}, code ? [swatch(colourOf(code - 1)), "Domain "] : null, group, likeness),
       part(geneMarkers ? "Peaks" : "Markers", markers, (rows) => rows.slice(0, geneMarkers ? 4 : 10).map(chip)), part("Genes", geneMarkers, (rows) => rows.map(chip)),
       part("Motifs", significant(motifEnrichment), enriched("name")), part("Gene sets", significant(terms), enriched("term")));
     follow(() => box.classList.toggle("faded", isFaded(domains, code)));
@@ -104,7 +130,7 @@ function showFindings() {
   };
   const groups = [...new Set([...(domains?.names ?? []), ...all.map((row) => row.group)])];
   section("markers", "Markers", note("Each domain's best markers, and what is enriched among them, with adjusted p. Click a marker to see it on the slices."),
-    html("div", { class: "cards" }, groups.map(card)),
+    markerFigure(), html("div", { class: "cards" }, groups.map(card)),
     motifs && [html("h3", {}, "The motifs that vary most between spots"), note("chromVAR's variability: about 1 for a motif that does not matter."),
       table(["Motif", "Name", "Peaks", "Variability", ""], motifs.map((row) => [row.motif, row.name, number(row.peaks), number(row.variability), bar(row.variability / motifs[0].variability)]))]);
 }
@@ -123,10 +149,14 @@ function showQuality() {
 
 function showTraining() {
   if (!tables.losses?.length) return;
-  const names = Object.keys(tables.losses[0]).filter((name) => !["step", "stage"].includes(name));
-  const series = names.map((name) => ({ title: name.replaceAll("_", " "), points: tables.losses.filter((row) => row[name] != null).map((row) => [row.step, row[name]]) }))
-    .filter((own) => own.points.length);
-  section("training", "Training", note("The losses, unweighted. Each should level off; a jump marks the start of a new stage."), chart("losses", () => curves(series, "step")));
+  const names = Object.keys(tables.losses[0]).filter((name) => !["step", "round", "stage"].includes(name));
+  const points = (name) => tables.losses.map((row, place) => [row.step ?? row.round ?? place + 1, row[name]]).filter(([, value]) => value != null);
+  const series = names.map((name) => ({ title: name.replaceAll("_", " "), points: points(name) })).filter((own) => own.points.length);
+  if (!series.length) return;
+  const [across, remark] = names.includes("mismatch")
+    ? ["round", "The mismatch between the slices in each round of alignment. It should fall and level off."]
+    : ["step", "The losses, unweighted. Each should level off; a jump marks the start of a new stage."];
+  section("training", "Training", note(remark), chart("losses", () => curves(series, across, { width: series.length > 2 ? 205 : 420 })));
 }
 
 function methodsText() {
@@ -134,12 +164,15 @@ function methodsText() {
   const models = {
     instinct: "INSTINCT (Liu et al. 2025, Nature Communications 16, 1247), a graph attention autoencoder with adversarial translation between slices",
     spatialign: "spatiAlign (Zhang et al. 2024, GigaScience 13, giae042), a contrastive graph autoencoder",
+    weave: "sliceweave's method weave, in which the components are centred per slice, freed of depth, reduced to the axes that neighbouring spots agree on, " +
+      "aligned between slices by affine maps fitted on mutual nearest neighbours, and smoothed over neighbours",
   };
+  const clusterer = train?.method === "weave" && !["leiden", "ward"].includes(clustering?.clustering) ? " by a tied Gaussian mixture with a Potts prior" : "";
   return [
     `${number(totalSpots)} spots in ${data.slices.length} slices were analysed with sliceweave ${data.version}.`,
     data.settings["tfidf-pca"] && `Counts on the features common to all slices were normalised (TF-IDF for peaks, log-normalisation for genes) and reduced to at most ${data.settings["tfidf-pca"].components} principal components.`,
     train && `The slices were integrated by ${models[train.method]} (seed ${train.seed}).`,
-    domains && clustering && `The embedding was clustered into ${domains.names.length} domains.`,
+    domains && clustering && `The embedding was clustered into ${domains.names.length} domains${clusterer}.`,
     data.layouts.length > 0 && "It was laid out by UMAP (McInnes et al. 2018, arXiv:1802.03426).",
     markers && `Markers were found by Wilcoxon's rank-sum test${markers["within-slices"] ? ", stratified by slice (van Elteren 1960)," : ""} with Benjamini and Hochberg's adjustment.`,
     data.settings["score-genes"] && "Gene activity follows ArchR's model (Granja et al. 2021, Nature Genetics 53, 403).",
