@@ -1,13 +1,13 @@
 #!/usr/bin/env nextflow
 
+include { fileOptions ; optionalFile ; settingOptions } from './functions/options'
 include { helpText ; parameterFaults ; readSchema } from './functions/parameters'
 include { protectFromStubs } from './functions/overwriting'
-include { optionalFile     } from './functions/plan'
 include { SLICEWEAVE       } from './subworkflows/sliceweave'
 
 workflow {
     def schema = readSchema(projectDir.resolve('nextflow_schema.json'))
-    def faults = parameterFaults(schema, params, workflow)
+    def faults = parameterFaults(schema, params, args, workflow)
     if (params.help) {
         println(helpText(schema))
     }
@@ -15,9 +15,7 @@ workflow {
         error(faults.join('\n'))
     }
     else {
-        def options = params.subMap(
-            ['preset', 'method', 'domains', 'seed', 'label_column', 'device', 'adjusted', 'peaks', 'pca', 'graph', 'embedding', 'outdir']
-        )
+        def options = params.subMap(settingOptions() + fileOptions() + ['bim', 'outdir'])
         if (workflow.stubRun) {
             protectFromStubs(options)
         }

@@ -1,4 +1,4 @@
-// A small ATAC pipeline that hands its fragments and peaks to sliceweave, and uses the domains.
+// A small ATAC pipeline that hands its fragments and peaks to sliceweave, and uses the domains and the report.
 // `--slices` is a CSV of sample, fragments, peaks, positions and labels, such as the demo's.
 
 include { SLICEWEAVE             } from '../subworkflows/sliceweave'
@@ -46,5 +46,5 @@ workflow {
     }
     SLICEWEAVE(SLICEWEAVE_WRITE_SHEET(ch_slices), params.settings ? file(params.settings) : [], [domains: 4])
 
-    ARCHIVE(SLICEWEAVE.out.domains.mix(SLICEWEAVE.out.embedding).collect())
+    ARCHIVE(SLICEWEAVE.out.domains.mix(SLICEWEAVE.out.embedding, SLICEWEAVE.out.report).collect())
 }

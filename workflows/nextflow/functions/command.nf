@@ -4,12 +4,18 @@ def quote(text) {
     return "'" + text.toString().replace("'", "'\\''") + "'"
 }
 
-// `--name=value` for each entry that has a value. An absent optional file is an empty list.
+// `--name=value` for each entry that has a value, and for each item of a list. An absent file is an empty list.
 def flags(Map values) {
     return values
-        .findAll { _name, value -> value != null && value != [] }
-        .collect { name, value -> quote("--${name.replace('_', '-')}=${value}") }
+        .collectMany { name, value ->
+            def items = value instanceof List ? value : [value]
+            items.findAll { item -> item != null && item.toString() }.collect { item -> quote("--${name.replace('_', '-')}=${item}") }
+        }
         .join(' ')
+}
+
+def namedFlags(List names, List files) {
+    return flags([names, files.toList()].transpose().collectEntries())
 }
 
 // The inputs without a flag. They come last.

@@ -1,25 +1,33 @@
 // Publishing replaces whatever has a result's name, so these stop the run first. The layout is conf/publish.config's.
 
-// The results that are already in options.outdir, and that a run with these options writes again.
+// The results that are already in options.outdir, and that a run with these options may write again.
 def replacedResults(Map options) {
     if (!options.outdir) {
         return []
     }
-    def names = ['plan/samples.csv', 'labels.parquet', 'domains.parquet', 'annotations.parquet', 'metrics.parquet']
-    names += [
-        'import-slice', 'merge-peaks', 'fragment-count', 'tfidf-pca', 'import-labels',
-        'build-graph', 'train', 'find-domains', 'annotate', 'evaluate',
-    ].collect { stage -> "plan/${stage}.yaml" }
-    names += options.graph ? [] : ['graph.parquet']
-    names += options.embedding ? [] : ['embedding.parquet', 'losses.parquet']
+    def stages = [
+        'import-slice', 'merge-peaks', 'fragment-count', 'tfidf-pca', 'import-labels', 'build-graph', 'train',
+        'find-domains', 'annotate', 'evaluate', 'find-markers', 'score-genes', 'score-motifs', 'enrich-terms',
+        'export-peaks', 'trace-lineage', 'embed-umap', 'export-h5ad', 'write-report',
+    ]
+    def names = ['plan/samples.csv', 'plan/steps.json', 'integrated.h5ad', 'report.html']
+    def tables = ['labels', 'domains', 'annotations', 'metrics', 'lineage', 'umap']
+    tables += options.graph ? [] : ['graph']
+    tables += options.embedding ? [] : ['embedding', 'losses']
 
     def outdir = file(options.outdir.toString(), glob: false)
     def folders = []
     if (!options.pca && !options.embedding) {
-        names += ['pca.parquet', 'dropped.parquet'] + (options.peaks ? [] : ['peaks.parquet'])
-        folders = entries(outdir.resolve('slices'), '.slice') + entries(outdir.resolve('counts'), '.counts')
-        folders += entries(outdir.resolve('adjusted'), '.values')
+        names += ['peak-sets']
+        tables += options.peaks ? [] : ['peaks']
+        tables += [
+            'pca', 'dropped', 'qc', 'markers', 'tested', 'gene-markers', 'tested-genes',
+            'motifs', 'deviations', 'motif-enrichment', 'terms', 'pseudotime',
+        ]
+        def suffixes = [slices: '.slice', counts: '.counts', adjusted: '.values', rna: '.slice', 'gene-scores': '.values']
+        folders = suffixes.collectMany { parent, suffix -> entries(outdir.resolve(parent), suffix) }
     }
+    names += stages.collect { stage -> "plan/${stage}.yaml" } + tables.collect { table -> "${table}.parquet" }
     return names.collect { name -> outdir.resolve(name.toString()) }.findAll { path -> path.exists() } + folders
 }
 

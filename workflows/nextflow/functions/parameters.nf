@@ -13,7 +13,7 @@ def helpText(groups) {
     return sections.join('\n\n')
 }
 
-def parameterFaults(groups, Map given, run) {
+def parameterFaults(groups, Map given, List stray, run) {
     def known = groups.collectMany { group -> group['properties'].keySet() as List }
     def missing = groups.collectMany { group -> group.required ?: [] }.findAll { name -> given[name] == null }
     // A site's configuration may define parameters of its own, so only typed ones can be unknown.
@@ -25,6 +25,8 @@ def parameterFaults(groups, Map given, run) {
     def faults = missing.collect { name -> "--${name} is required" }
     faults += unknown.collect { name -> "there is no parameter --${name}; there are ${known.join(', ')}" }
     faults += bare.collect { name -> "--${name} needs a value" }
+    // Nextflow would drop all but the first file of a pattern that the shell expanded.
+    faults += stray.collect { word -> "${word} belongs to no parameter; give several files with commas, or as a pattern in quotes" }
     def profiles = run.profile.tokenize(',')
     if (profiles.intersect(['docker', 'podman', 'apptainer', 'singularity']) && !run.container) {
         faults += 'this profile needs --container IMAGE; docs/installing.md shows how to build one'

@@ -1,7 +1,9 @@
 include { flags ; stageCall } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 process SLICEWEAVE_ANNOTATE {
     label 'process_low'
+    ext load_mb: { loadMb([embedding, labels]) }
 
     input:
     path embedding, stageAs: 'embedding/*'

@@ -1,7 +1,9 @@
 include { flags ; stageCall } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 process SLICEWEAVE_BUILD_GRAPH {
     label 'process_single'
+    ext load_mb: { loadMb([spots]) }
 
     input:
     path spots, stageAs: 'spots/*'

@@ -1,7 +1,9 @@
 include { flags ; stageCall } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 process SLICEWEAVE_EVALUATE {
     label 'process_medium'
+    ext load_mb: { loadMb([embedding, labels, domains, graph, before]) }
 
     input:
     path embedding, stageAs: 'embedding/*'

@@ -1,7 +1,9 @@
 include { flags ; stageCall } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 process SLICEWEAVE_FIND_DOMAINS {
     label 'process_medium'
+    ext load_mb: { loadMb([embedding, labels, graph]) }
 
     input:
     path embedding, stageAs: 'embedding/*'

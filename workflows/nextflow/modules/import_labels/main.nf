@@ -1,11 +1,14 @@
-include { flags ; operands ; stageCall } from '../../functions/command'
+include { flags ; operands ; quote ; stageCall } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 process SLICEWEAVE_IMPORT_LABELS {
     label 'process_single'
+    ext load_mb: { loadMb([spots, files]) }
 
     input:
     path spots, stageAs: 'spots/*'
     tuple val(samples), path(files, stageAs: 'slice?/*', arity: '0..*')
+    val subsets
     val settings
 
     output:
@@ -14,9 +17,10 @@ process SLICEWEAVE_IMPORT_LABELS {
     script:
     prefix = task.ext.prefix ?: 'labels'
     def sources = [samples, files.toList()].transpose().collect { sample, source -> sample + '=' + source.toString() }
+    def picks = subsets.collect { sample, subset -> "--subset ${quote(sample)} ${quote(subset)}" }
     """
     ${stageCall('import-labels', settings, task)} \\
-        ${flags(spots: spots)} \\
+        ${picks.join(' ')} ${flags(spots: spots)} \\
         --output=${prefix}.parquet \\
         ${operands(sources)}
     """

@@ -1,8 +1,10 @@
 include { flags } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 // It has no stub: it opens no data file, and a stub run needs its list of slices.
 process SLICEWEAVE_PLAN {
     label 'process_single'
+    ext load_mb: { loadMb([sheet, settings]) }
 
     input:
     tuple val(location), path(sheet, stageAs: 'sheet/*')

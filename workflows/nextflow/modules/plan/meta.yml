@@ -6,5 +6,5 @@ input:
   - settings: The settings file, or an empty list
   - options: A map of further flags of `sliceweave plan` and their values
 output:
-  files: The clean sheet and a settings file for each stage, all in a folder named plan
+  files: The clean sheet, steps.json and a settings file for each stage, all in a folder named plan
   versions: The program's name and version, which all its binaries share

@@ -1,7 +1,9 @@
 include { operands ; stageCall } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 process SLICEWEAVE_TFIDF_PCA {
     label 'process_high'
+    ext load_mb: { loadMb([counts]) }
 
     input:
     tuple val(samples), path(counts, stageAs: 'slice?/*', arity: '1..*')
@@ -10,6 +12,7 @@ process SLICEWEAVE_TFIDF_PCA {
     output:
     path "${prefix}.parquet", emit: pca
     path 'dropped.parquet', emit: dropped
+    path 'qc.parquet', emit: qc
 
     script:
     prefix = task.ext.prefix ?: 'pca'
@@ -17,12 +20,13 @@ process SLICEWEAVE_TFIDF_PCA {
     ${stageCall('tfidf-pca', settings, task)} \\
         --output=${prefix}.parquet \\
         --dropped=dropped.parquet \\
+        --qc=qc.parquet \\
         ${operands(counts)}
     """
 
     stub:
     prefix = task.ext.prefix ?: 'pca'
     """
-    touch ${prefix}.parquet dropped.parquet
+    touch ${prefix}.parquet dropped.parquet qc.parquet
     """
 }

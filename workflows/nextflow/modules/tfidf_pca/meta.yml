@@ -7,3 +7,4 @@ input:
 output:
   pca: The components, before integration
   dropped: The spots left out, and why
+  qc: The quality of slices and components

@@ -1,8 +1,10 @@
-include { flags ; operands ; stageCall } from '../../functions/command'
+include { escapeName ; flags ; operands ; quote ; stageCall } from '../../functions/command'
+include { loadMb } from '../../functions/resources'
 
 process SLICEWEAVE_TRAIN {
     label 'process_high'
     label 'process_gpu'
+    ext load_mb: { loadMb([pca, graph, counts]) }
     // By content, so that earlier stages that ran again and gave the same bytes cost no training.
     cache 'deep'
 
@@ -16,21 +18,25 @@ process SLICEWEAVE_TRAIN {
     output:
     path "${prefix}.parquet", emit: embedding
     path 'losses.parquet', emit: losses
-    path 'adjusted/*.values', type: 'dir', emit: adjusted, optional: true
+    path 'adjusted/*.values', type: 'dir', arity: '0..*', emit: adjusted
 
     script:
     prefix = task.ext.prefix ?: 'embedding'
+    def escapes = samples.collect { sample -> "mv ${quote('unescaped/' + sample + '.values')} adjusted/${escapeName(sample)}.values" }
     """
     ${stageCall('train', settings, task)} \\
-        ${flags(input: pca, graph: graph, adjusted: adjusted ? 'adjusted' : null)} \\
+        ${flags(input: pca, graph: graph, adjusted: adjusted ? 'unescaped' : null)} \\
         --output=${prefix}.parquet \\
         --losses=losses.parquet \\
-        ${operands(counts.toList())}
+        ${operands(counts)}
+    ${adjusted ? 'mkdir adjusted && ' + escapes.join(' && ') : ''}
     """
 
     stub:
     prefix = task.ext.prefix ?: 'embedding'
+    def folders = samples.collect { sample -> "adjusted/${escapeName(sample)}.values" }
     """
     touch ${prefix}.parquet losses.parquet
+    ${adjusted ? 'mkdir -p ' + folders.join(' ') : ''}
     """
 }

@@ -10,4 +10,4 @@ input:
 output:
   embedding: The embedding, free of batch effects
   losses: The losses during training
-  adjusted: A folder of adjusted values for each slice
+  adjusted: A list of the slices' folders of adjusted values, under their escaped names; empty if none were asked for

@@ -1,4 +1,4 @@
-# From the principal components to the scores, as in src/driver/tasks.rs.
+# From the principal components to the scores, as in src/driver/tasks/integration.rs.
 
 
 rule import_labels:
@@ -18,14 +18,14 @@ rule import_labels:
         IMAGE
     threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(60),
+        **requests("low"),
     params:
         settings=settings_text("import-labels"),
+        subsets=label_subsets,
         sources=label_sources,
     shell:
         "import-labels --config={input.settings:q} --threads={threads}"
-        " --spots={input.spots:q} --output={output:q}"
+        " {params.subsets} --spots={input.spots:q} --output={output:q}"
         " -- {params.sources:q} 2> {log:q}"
 
 
@@ -47,8 +47,7 @@ if not config.get("graph"):
             IMAGE
         threads: 1
         resources:
-            mem_mb=growing(2000),
-            runtime=growing(60),
+            **requests("low"),
         params:
             settings=settings_text("build-graph"),
         shell:
@@ -60,7 +59,7 @@ if not config.get("embedding"):
 
     rule train:
         input:
-            pca=training_pca,
+            pca=with_step("train_on_counts", [], table("pca")),
             counts=training_counts,
             graph=table("graph"),
             settings=settings_file("train"),
@@ -78,8 +77,7 @@ if not config.get("embedding"):
             IMAGE
         threads: 8
         resources:
-            mem_mb=growing(16000),
-            runtime=growing(240),
+            **requests("high"),
         params:
             settings=settings_text("train"),
             files=lambda wildcards, input, output: flags(
@@ -110,8 +108,7 @@ rule find_domains:
         IMAGE
     threads: 4
     resources:
-        mem_mb=growing(8000),
-        runtime=growing(120),
+        **requests("medium"),
     params:
         settings=settings_text("find-domains"),
     shell:
@@ -137,8 +134,7 @@ rule annotate:
         IMAGE
     threads: 2
     resources:
-        mem_mb=growing(8000),
-        runtime=growing(60),
+        **requests("low"),
     params:
         settings=settings_text("annotate"),
     shell:
@@ -153,7 +149,7 @@ rule evaluate:
         labels="<results>/labels.parquet",
         domains="<results>/domains.parquet",
         graph=table("graph"),
-        before=BEFORE,
+        before=before,
         settings=settings_file("evaluate"),
     output:
         "<results>/metrics.parquet",
@@ -167,8 +163,7 @@ rule evaluate:
         IMAGE
     threads: 4
     resources:
-        mem_mb=growing(8000),
-        runtime=growing(120),
+        **requests("medium"),
     params:
         settings=settings_text("evaluate"),
         files=optional("before"),

@@ -2,9 +2,10 @@
 checkpoint plan:
     input:
         sheet=given_sheet,
-        config=config.get("settings") or [],
+        config=given("settings"),
     output:
         sheet="<results>/plan/samples.csv",
+        steps="<results>/plan/steps.json",
         settings=[f"<results>/plan/{stage}.yaml" for stage in STAGES],
     log:
         "<logs>/plan.log",
@@ -17,7 +18,10 @@ checkpoint plan:
         # Absolute, so that a project that has moved is planned again.
         sheet=lambda wildcards: os.path.join(os.getcwd(), config["input"]),
         config=optional("config"),
-        flags=flags(**{name: config.get(name) for name in PLAN_FLAGS + OWN_FILES}),
+        flags=flags(
+            **{name: config.get(name) for name in SETTINGS + REFERENCES + OWN_FILES},
+            bim=BIM,
+        ),
         outdir=subpath(output.sheet, ancestor=2),
     shell:
         "sliceweave plan --input={params.sheet:q} {params.config} {params.flags}"

@@ -1,10 +1,11 @@
-# From the users' files to the principal components, as in src/driver/tasks.rs.
+# From the users' files to the principal components, as in src/driver/tasks/reduction.rs.
 
 
 # A checkpoint, so that later rules can see whether the slice's content changed.
 checkpoint import_slice:
     input:
         matrix=sheet_file("matrix"),
+        fragments=sheet_file("tiled"),
         positions=sheet_file("positions"),
         settings=settings_file("import-slice"),
     output:
@@ -21,14 +22,14 @@ checkpoint import_slice:
         IMAGE
     threads: 2
     resources:
-        mem_mb=growing(8000),
-        runtime=growing(60),
+        **requests("low"),
     params:
         settings=settings_text("import-slice"),
-        files=optional("matrix", "positions"),
+        subset=subset_flag,
+        files=optional("matrix", "fragments", "positions"),
     shell:
         "import-slice --config={input.settings:q} --threads={threads}"
-        " --sample={wildcards.sample:q} {params.files}"
+        " --sample={wildcards.sample:q} {params.subset} {params.files}"
         " --output={output:q} 2> {log:q}"
 
 
@@ -37,6 +38,7 @@ if REDUCES and not config.get("peaks"):
     rule merge_peaks:
         input:
             sources=peak_sources,
+            blacklist=given("blacklist"),
             settings=settings_file("merge-peaks"),
         output:
             "<results>/peaks.parquet",
@@ -50,15 +52,15 @@ if REDUCES and not config.get("peaks"):
             IMAGE
         threads: 2
         resources:
-            mem_mb=growing(8000),
-            runtime=growing(60),
+            **requests("low"),
         params:
             settings=settings_text("merge-peaks"),
             slices=peak_source_digests,
+            files=optional("blacklist"),
             order=slice_names,
         shell:
             "merge-peaks --config={input.settings:q} --threads={threads}"
-            " --output={output:q} -- {input.sources:q} 2> {log:q}"
+            " {params.files} --output={output:q} -- {input.sources:q} 2> {log:q}"
 
 
 rule fragment_count:
@@ -66,6 +68,7 @@ rule fragment_count:
         peaks=table("peaks"),
         slice=own_slice,
         fragments=sheet_file("fragments"),
+        gtf=fragments_gtf,
         settings=settings_file("fragment-count"),
     output:
         directory("<results>/counts/{sample}.counts"),
@@ -81,12 +84,11 @@ rule fragment_count:
         IMAGE
     threads: 4
     resources:
-        mem_mb=growing(8000),
-        runtime=growing(120),
+        **requests("medium"),
     params:
         settings=settings_text("fragment-count"),
         slice=own_slice_digest,
-        files=optional("fragments"),
+        files=optional("fragments", "gtf"),
     shell:
         "fragment-count --config={input.settings:q} --threads={threads}"
         " --peaks={input.peaks:q} --slice={input.slice:q} {params.files}"
@@ -102,6 +104,7 @@ if REDUCES:
         output:
             pca="<results>/pca.parquet",
             dropped="<results>/dropped.parquet",
+            qc="<results>/qc.parquet",
         log:
             "<logs>/tfidf-pca.log",
         benchmark:
@@ -112,12 +115,11 @@ if REDUCES:
             IMAGE
         threads: 8
         resources:
-            mem_mb=growing(16000),
-            runtime=growing(240),
+            **requests("high"),
         params:
             settings=settings_text("tfidf-pca"),
             order=slice_names,
         shell:
             "tfidf-pca --config={input.settings:q} --threads={threads}"
-            " --output={output.pca:q} --dropped={output.dropped:q}"
+            " --output={output.pca:q} --dropped={output.dropped:q} --qc={output.qc:q}"
             " -- {input.counts:q} 2> {log:q}"

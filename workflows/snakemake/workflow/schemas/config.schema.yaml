@@ -33,6 +33,30 @@ properties:
     description: "With spatialign: also write each slice's adjusted values"
     type: [boolean, string, "null"]
 
+  blacklist:
+    description: Regions whose peaks to leave out
+    type: [string, "null"]
+  gtf:
+    description: Genes, for TSS enrichment, gene scores and their markers
+    type: [string, "null"]
+  genome:
+    description: The genome, for motifs
+    type: [string, "null"]
+  motifs:
+    description: Motifs, in JASPAR's or MEME's format
+    type: [string, "null"]
+  gene_sets:
+    description: Gene sets, for the enrichment of marker genes
+    type: [string, "null"]
+  chain:
+    description: Lifts the specific peaks to another genome
+    type: [string, "null"]
+  bim:
+    description: "SNPs, for LDSC's and SNPsea's files: paths or patterns, with commas between them or in a list"
+    type: [string, array, "null"]
+    items:
+      type: string
+
   peaks:
     description: Your own file in place of merge-peaks
     type: [string, "null"]
