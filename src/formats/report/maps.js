@@ -14,15 +14,20 @@ function project(panel, side, tall) {
   const [spans, scale] = [spansOf(panel), scaleOf(panel, side)];
   const [xStep, yStep] = spans.map((span, axis) => (span * scale) / (panel.places[axis].steps - 1));
   const [left, top] = spans.map((span, axis) => ([side, tall][axis] - span * scale) / 2);
-  const x = Float32Array.from(xs, (code) => (code ? left + (code - 1) * xStep : NaN));
-  const y = Float32Array.from(ys, (code) => (code ? (panel.isTissue ? top + (code - 1) * yStep : tall - top - (code - 1) * yStep) : NaN));
-  // On tissue the dots should just fill the area that they cover.
+  const [x, y] = [new Float32Array(xs.length), new Float32Array(xs.length)];
+  for (let spot = 0; spot < xs.length; spot++) {
+    const down = top + (ys[spot] - 1) * yStep;
+    x[spot] = xs[spot] ? left + (xs[spot] - 1) * xStep : NaN;
+    y[spot] = panel.isTissue ? down : tall - down;
+  }
+  if (!panel.isTissue) return { x, y, radius: Math.min(Math.max((0.4 * side) / Math.sqrt(xs.length), 0.4), 3) };
+  // The dots should just fill the area that they cover.
   const cell = Math.max(1, (2 * side) / Math.sqrt(xs.length));
   const cells = Math.ceil(Math.max(side, tall) / cell) + 1;
   const covered = new Uint8Array(cells * cells);
   x.forEach((own, spot) => (covered[Math.floor(own / cell) * cells + Math.floor(y[spot] / cell)] = 1));
   const pitch = cell * Math.sqrt(covered.reduce((sum, one) => sum + one, 0) / xs.length);
-  return { x, y, radius: panel.isTissue ? Math.min((pitch > 8 ? 0.48 : 0.54) * pitch, 9) : Math.min(Math.max((0.4 * side) / Math.sqrt(xs.length), 0.4), 3) };
+  return { x, y, radius: Math.min((pitch > 8 ? 0.48 : 0.54) * pitch, 9) };
 }
 
 /** Calls `draw` with each spot's place and colour: those not picked first, and in an order that favours no slice. */
