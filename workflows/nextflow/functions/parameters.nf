@@ -25,8 +25,8 @@ def parameterFaults(groups, Map given, List stray, run) {
     def faults = missing.collect { name -> "--${name} is required" }
     faults += unknown.collect { name -> "there is no parameter --${name}; there are ${known.join(', ')}" }
     faults += bare.collect { name -> "--${name} needs a value" }
-    // Nextflow would drop all but the first file of a pattern that the shell expanded.
-    faults += stray.collect { word -> "${word} belongs to no parameter; give several files with commas, or as a pattern in quotes" }
+    // Nextflow would drop all but the first file of a pattern that the shell expanded. It adds a `true` after -stub-run.
+    faults += (stray - 'true').collect { word -> "${word} belongs to no parameter; give several files with commas, or as a pattern in quotes" }
     def profiles = run.profile.tokenize(',')
     if (profiles.intersect(['docker', 'podman', 'apptainer', 'singularity']) && !run.container) {
         faults += 'this profile needs --container IMAGE; docs/installing.md shows how to build one'
