@@ -1,5 +1,5 @@
 import pytest
-from projects import DEMO, Project, from_scratch, tables
+from projects import DEMO, DEMO_REFERENCES, Project, from_scratch, tables
 
 # These change the machine, so they run only when named: `make test-slow`.
 collect_ignore = ["slow"]
@@ -13,3 +13,9 @@ def project(tmp_path):
 @pytest.fixture(scope="session")
 def demo_tables():
     return from_scratch(tables, input=DEMO)
+
+
+@pytest.fixture(scope="session")
+def referenced_demo_tables():
+    """With the reference files, as in Nextflow's test profile and Snakemake's config."""
+    return from_scratch(tables, input=DEMO, **DEMO_REFERENCES)

@@ -43,6 +43,15 @@ def attempt(command, timeout=TIME_LIMIT, **options):
     )
 
 
+def as_list(value):
+    return value if isinstance(value, list) else [value]
+
+
+def as_text(value):
+    """The workflows take several files with commas between them."""
+    return ",".join(map(str, as_list(value)))
+
+
 class Engine:
     """Runs in its own folder and writes `results` there. Without `binaries`, the path has none."""
 
@@ -89,7 +98,11 @@ class Engine:
 
 class Driver(Engine):
     def command(self, *extra, **options):
-        flags = [f"--{name.replace('settings', 'config')}={value}" for name, value in options.items()]
+        flags = [
+            f"--{name.replace('settings', 'config').replace('_', '-')}={item}"
+            for name, value in options.items()
+            for item in as_list(value)
+        ]
         return [self.bin / "driver", "run", "--outdir=results", *flags, *extra]
 
 
@@ -107,7 +120,7 @@ class Nextflow(Engine):
         }
 
     def command(self, *extra, **options):
-        flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+        flags = [word for name, value in options.items() for word in (f"--{name}", as_text(value))]
         return ["nextflow", "run", self.pipeline, "-resume", "--outdir", "results", *flags, *extra]
 
 
@@ -117,7 +130,7 @@ class Snakemake(Engine):
         self.snakefile = snakefile
 
     def command(self, *extra, **options):
-        config = [f"{name}={value}" for name, value in options.items()]
+        config = [f"{name}={as_text(value)}" for name, value in options.items()]
         return ["snakemake", "-s", self.snakefile, *extra, "--config", *config]
 
     def recover(self, **options):

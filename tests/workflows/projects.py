@@ -6,10 +6,27 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from engines import ROOT, Driver
+from engines import BUILT, ROOT, Driver, execute
 
 DEMO = ROOT / "test-data/demo/samples.csv"
+DEMO_REFERENCES = {
+    "gtf": DEMO.parent / "genes.gtf",
+    "genome": DEMO.parent / "genome.fa.gz",
+    "motifs": DEMO.parent / "motifs.jaspar",
+    "gene_sets": DEMO.parent / "gene-sets.gmt",
+    "bim": DEMO.parent / "snps.bim",
+}
 COLUMNS = ["fragments", "peaks", "positions", "labels"]
+# What another number of domains reruns, without reference files.
+FROM_DOMAINS = {
+    "find-domains",
+    "evaluate",
+    "find-markers",
+    "export-peaks",
+    "trace-lineage",
+    "export-h5ad",
+    "write-report",
+}
 QUICK = "train: {stage1-steps: 20, stage2-steps: 20}\n"
 
 
@@ -49,6 +66,11 @@ class Project:
     def write_sheet(self):
         write_rows(self.sheet, [["sample", *COLUMNS], *self.rows])
 
+    def drop_positions(self):
+        for row in self.rows:
+            row[1 + COLUMNS.index("positions")] = ""
+        self.write_sheet()
+
     def edit_a_label(self, column):
         """The demo's tables of positions hold the labels too."""
         path = self.folder / self.rows[0][1 + COLUMNS.index(column)]
@@ -56,6 +78,37 @@ class Project:
         label = header.index("label")
         rows[0][label] = next(row[label] for row in rows if row[label] != rows[0][label])
         write_rows(path, [header, *rows])
+
+
+def simulate_matrices(folder, modality):
+    """The demo's spots as h5ad files."""
+    settings = [f"--config={DEMO.parent}/simulation.yaml", "--format=matrix", "--references=false"]
+    execute([BUILT / "simulate-slices", *settings, f"--modality={modality}", f"--outdir={folder}"])
+    return sorted(folder.glob("*.h5ad"))
+
+
+def with_every_input(project):
+    """Gives the project paired RNA, a slice that is a subset of a matrix, and every reference file."""
+    folder = project.folder
+    rna, peaks = (simulate_matrices(folder / modality, modality) for modality in ["genes", "peaks"])
+    rows = [[*row, path, "", ""] for row, path in zip(project.rows, rna, strict=True)]
+    rows[0][0] = """-Ann's "é", $HOME*[1]+"""
+    rows[1][1:] = [*[""] * len(COLUMNS), rna[1], peaks[1], "domain=domain1"]
+    write_rows(project.sheet, [["sample", *COLUMNS, "rna", "matrix", "subset"], *rows])
+
+    blacklist, chain = folder / "black list.bed", folder / "shift.chain"
+    blacklist.write_text("chr1\t0\t50000\n")
+    size = 10_000_000
+    chain.write_text(
+        "".join(
+            f"chain 1 chr{n} {size} + 0 {size - 9} chr{n} {size} + 9 {size} {n}\n{size - 9}\n\n" for n in range(1, 6)
+        )
+    )
+    # Both halves have SNPs of every chromosome, so their order shows in the results.
+    snps, bim = DEMO_REFERENCES["bim"].read_text().splitlines(keepends=True), [folder / "z.bim", folder / "a.bim"]
+    for start, path in enumerate(bim):
+        path.write_text("".join(snps[start::2]))
+    return project.options | DEMO_REFERENCES | {"blacklist": blacklist, "chain": chain, "bim": bim}
 
 
 def digests(results):

@@ -12,7 +12,7 @@ def check_host(engine, sheet, project):
     assert not any(str(project.folder) in path for row in rows for path in row[1:3])
 
     def wanted(results):
-        return {name: (results / name).read_bytes() for name in ["domains.parquet", "embedding.parquet"]}
+        return {name: (results / name).read_bytes() for name in ["domains.parquet", "embedding.parquet", "report.html"]}
 
     with tarfile.open(engine.results / "tables.tar") as archive:
         archived = {member.name: archive.extractfile(member).read() for member in archive}
@@ -34,4 +34,8 @@ def test_the_module_runs_in_a_snakemake_pipeline(project, tmp_path):
     assert not engine.run("--cores=2", slices=project.sheet, settings=project.settings)
 
     project.settings.write_text(project.settings.read_text() + "annotate: {neighbours: 5}\n")
-    assert set(engine.run("--cores=2", slices=project.sheet, settings=project.settings)) == {"sliceweave"}
+    assert set(engine.run("--cores=2", slices=project.sheet, settings=project.settings)) == {
+        "sliceweave",
+        "annotate",
+        "write-report",
+    }

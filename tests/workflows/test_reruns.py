@@ -6,7 +6,7 @@ import time
 
 import pytest
 from engines import ENGINES, TIME_LIMIT, Nextflow, Snakemake, execute
-from projects import QUICK, digests, from_scratch
+from projects import FROM_DOMAINS, QUICK, digests, from_scratch
 
 
 @pytest.mark.parametrize("kind", ENGINES)
@@ -26,12 +26,14 @@ def test_an_edit_reruns_only_what_depends_on_it(kind, project, tmp_path):
     assert not run()
 
     project.settings.write_text(QUICK + "domains: 2\n")
-    assert stages(run()) == {"find-domains", "evaluate"}
+    assert stages(run()) == FROM_DOMAINS
     project.settings.write_text(QUICK)
-    assert stages(run()) <= {"find-domains", "evaluate"}
+    assert stages(run()) <= FROM_DOMAINS
 
     project.edit_a_label("labels")
-    assert stages(run()) == {"import-labels", "find-domains", "annotate", "evaluate"}
+    # The driver sees that the domains came out the same, and so redoes less.
+    reading_labels = {"import-labels", "find-domains", "annotate", "evaluate", "export-h5ad", "write-report"}
+    assert reading_labels <= stages(run()) <= reading_labels | FROM_DOMAINS
 
     project.edit_a_label("positions")
     assert stages(run()) == {"import-slice"}
@@ -68,18 +70,19 @@ def test_a_run_killed_during_training_resumes_to_the_same_bytes(kind, project, t
 
 
 @pytest.mark.parametrize(
-    ("kind", "switch", "pattern"),
+    ("kind", "switch", "pattern", "unit"),
     [
-        (Nextflow, ["-with-trace"], r"BUILD_GRAPH\t(\d+) GB"),
-        (Snakemake, ["--retries=1"], r"(?s)localrule build_graph:.*?mem_mb=(\d)000"),
+        (Nextflow, ["-with-trace"], r"BUILD_GRAPH\t(\d+)", 2**20),
+        (Snakemake, ["--retries=1"], r"(?s)localrule build_graph:.*?mem_mb=(\d+)", 1),
     ],
     ids=["Nextflow", "Snakemake"],
 )
-def test_a_killed_stage_is_tried_again_with_more_memory(kind, switch, pattern, project, tmp_path):
+def test_a_killed_stage_is_tried_again_with_more_memory(kind, switch, pattern, unit, project, tmp_path):
     engine = kind(tmp_path / "engine")
-    (engine.folder / "nextflow.config").write_text("trace.fields = 'name,memory'\n")
+    (engine.folder / "nextflow.config").write_text("trace.fields = 'name,memory'\ntrace.raw = true\n")
     stage = engine.bin / "build-graph"
     stage.write_text(stage.read_text().replace("exec ", f"mkdir {tmp_path}/tried && exit 137\nexec "))
     output = execute(engine.command(*switch, **project.options), cwd=engine.folder, env=engine.environment)
     output += "".join(trace.read_text() for trace in engine.folder.glob("trace*.txt"))
-    assert re.findall(pattern, output) == ["2", "4"]
+    first = 2000 + 16 * (engine.results / "pca.parquet").stat().st_size // 1_000_000
+    assert [int(amount) // unit for amount in re.findall(pattern, output)] == [first, 2 * first]

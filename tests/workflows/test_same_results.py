@@ -1,22 +1,25 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from engines import ROOT, WORKFLOWS, Driver, Nextflow, Snakemake
-from projects import DEMO, QUICK, digests, from_scratch, tables
+from projects import QUICK, digests, from_scratch, tables, with_every_input
 
 MARROW = ROOT.parent / "shared/data/marrow-spots/samples.csv"
 
 
-def test_nextflow_test_profile_gives_the_demo_tables_with_the_older_parser(tmp_path, demo_tables):
+def test_nextflow_test_profile_gives_the_demo_tables_with_the_older_parser(tmp_path, referenced_demo_tables):
     engine = Nextflow(tmp_path, parser="v1")
     engine.run("-profile", "test")
-    assert tables(engine.results) == demo_tables
+    assert tables(engine.results) == referenced_demo_tables
 
 
-def test_snakemake_gives_the_demo_tables(tmp_path, demo_tables):
-    engine = Snakemake(tmp_path)
-    engine.run(input=DEMO)
-    assert tables(engine.results) == demo_tables
+def test_snakemake_config_gives_the_demo_tables(tmp_path, referenced_demo_tables):
+    engine = Snakemake(tmp_path / "workflows/snakemake")
+    for name in ["test-data", "workflows/snakemake/config"]:
+        (tmp_path / name).symlink_to(ROOT / name)
+    engine.run()
+    assert tables(engine.results) == referenced_demo_tables
 
 
 @pytest.mark.skipif(not MARROW.exists(), reason="needs ../shared")
@@ -35,12 +38,14 @@ def test_matrices_and_flags_give_the_same_files(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", WORKFLOWS)
-def test_spatialign_gives_the_same_files(kind, project, tmp_path):
-    project.settings.write_text("method: spatialign\ntrain: {epochs: 3, hidden: 64}\n")
+def test_spatialign_with_every_input_gives_the_same_files(kind, project, tmp_path):
+    project.settings.write_text("method: spatialign\ntrain: {epochs: 3, hidden: 64, min-spots: 3}\n")
+    options = with_every_input(project) | {"adjusted": True}
     engine = kind(tmp_path / "engine")
-    engine.run(adjusted=True, **project.options)
-    assert "adjusted/left lobe.values/spots.parquet" in digests(engine.results)
-    assert digests(engine.results) == from_scratch(adjusted=True, **project.options)
+    engine.run(**options)
+    found = digests(engine.results)
+    assert {"adjusted", "rna", "gene-scores", "peak-sets", "terms.parquet"} <= {Path(name).parts[0] for name in found}
+    assert found == from_scratch(**options)
 
 
 @pytest.mark.parametrize("own", [["peaks"], ["pca", "graph"], ["embedding"]], ids="+".join)
@@ -48,6 +53,9 @@ def test_spatialign_gives_the_same_files(kind, project, tmp_path):
 def test_own_files_replace_the_same_stages(kind, own, project, tmp_path):
     earlier, driver, engine = Driver(tmp_path / "earlier run"), Driver(tmp_path / "driver"), kind(tmp_path / "engine")
     earlier.run(seed=1, **project.options)
+    if own == ["peaks"]:
+        # Without positions, import-slice finds the spots in the fragments.
+        project.drop_positions()
     options = project.options | {name: earlier.results / f"{name}.parquet" for name in own}
     calls = engine.run(**options)
     del calls["sliceweave"]
@@ -55,8 +63,9 @@ def test_own_files_replace_the_same_stages(kind, own, project, tmp_path):
     assert digests(engine.results) == digests(driver.results)
 
 
-def test_nextflow_stubs_make_every_output_without_the_stages(tmp_path, demo_tables):
-    engine = Nextflow(tmp_path)
-    assert set(engine.run("-stub-run", input=DEMO)) == {"sliceweave"}
-    outputs = {name.removesuffix("/spots.parquet").removesuffix("/features.parquet") for name in demo_tables}
+def test_nextflow_stubs_make_every_output_without_the_stages(tmp_path, referenced_demo_tables):
+    engine = Nextflow(tmp_path, parser="v1")
+    assert set(engine.run("-stub-run", "-profile", "test")) == {"sliceweave"}
+    outputs = {Path(*Path(name).parts[:2]) for name in referenced_demo_tables}
+    outputs |= {"peak-sets", "integrated.h5ad", "report.html"}
     assert [name for name in outputs if not (engine.results / name).exists()] == []

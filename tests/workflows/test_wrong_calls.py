@@ -1,6 +1,6 @@
 import pytest
 from engines import WORKFLOWS, Nextflow, Snakemake
-from projects import DEMO
+from projects import DEMO, FROM_DOMAINS
 
 
 @pytest.mark.parametrize("kind", WORKFLOWS)
@@ -41,12 +41,21 @@ def test_snakemake_plans_again_after_a_fault_removed_its_plan(project, tmp_path)
     engine = Snakemake(tmp_path / "engine")
     engine.run(**project.options)
     engine.failure(method="unheard-of", **project.options)
-    assert set(engine.run(domains=2, **project.options)) == {"sliceweave", "find-domains", "evaluate"}
+    assert set(engine.run(domains=2, **project.options)) == {"sliceweave"} | FROM_DOMAINS
 
 
 def test_nextflow_reports_every_wrong_parameter(tmp_path):
-    message = Nextflow(tmp_path).failure("-profile", "apptainer,conda,gpu", "--seed", config="settings.yaml")
-    for fault in ["--input is required", "no parameter --config", "--seed needs", "--container", "--conda_env FOLDER"]:
+    message = Nextflow(tmp_path).failure(
+        "-profile", "apptainer,conda,gpu", "--bim", "1.bim", "2.bim", "--seed", config="settings.yaml"
+    )
+    for fault in [
+        "--input is required",
+        "no parameter --config",
+        "--seed needs",
+        "2.bim belongs",
+        "--container",
+        "--conda_env FOLDER",
+    ]:
         assert fault in message
 
 

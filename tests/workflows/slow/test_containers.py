@@ -81,20 +81,20 @@ def test_podman_runs_the_demo_as_a_user(image, tmp_path, demo_tables):
     assert demo_in_podman(image, tmp_path / "results") == demo_tables
 
 
-def test_nextflow_runs_the_demo_under_podman(image, tmp_path, demo_tables):
+def test_nextflow_runs_the_demo_under_podman(image, tmp_path, referenced_demo_tables):
     engine = Nextflow(tmp_path, binaries=None, parser="v1")
     engine.run("-profile", "test,podman", container=image)
-    assert tables(engine.results) == demo_tables
+    assert tables(engine.results) == referenced_demo_tables
 
 
-def test_nextflow_runs_the_demo_under_apptainer(sif, tmp_path, demo_tables):
+def test_nextflow_runs_the_demo_under_apptainer(sif, tmp_path, referenced_demo_tables):
     # Nextflow starts Apptainer with an empty environment.
     (tmp_path / "nextflow.config").write_text("apptainer.runOptions = '--no-privs'\n")
     engine = Nextflow(tmp_path, binaries=None, parser="v1")
     engine.run("-profile", "test,apptainer,gpu", "-with-trace", container=sif, device="auto")
     (with_gpu,) = (job for job in tmp_path.glob("work/*/*/.command.run") if " --nv " in job.read_text())
     assert "SLICEWEAVE_TRAIN" in with_gpu.read_text()
-    assert tables(engine.results) == demo_tables
+    assert tables(engine.results) == referenced_demo_tables
 
 
 def test_snakemake_runs_the_demo_under_apptainer(sif, tmp_path, demo_tables):
