@@ -1,7 +1,7 @@
 PREFIX ?= $(HOME)/.local
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-spatialign bench-accuracy install python workflow-tools
+.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-spatialign bench-weave bench-accuracy fuzz install python workflow-tools
 
 build: libtorch
 	cargo build --release --locked
@@ -10,10 +10,16 @@ libtorch:
 	@scripts/get-libtorch
 
 demo: build
-	"$(BIN)/sliceweave" run --input test-data/demo/samples.csv --outdir results/demo
+	"$(BIN)/sliceweave" run --input test-data/demo/samples.csv --outdir results/demo \
+	  --gtf test-data/demo/genes.gtf --genome test-data/demo/genome.fa.gz --motifs test-data/demo/motifs.jaspar \
+	  --gene-sets test-data/demo/gene-sets.gmt --bim test-data/demo/snps.bim
 
 test: libtorch
 	cargo test --release --locked
+
+# Ten minutes for each parser.
+fuzz: libtorch
+	SLICEWEAVE_FUZZ_SECONDS=600 cargo test --release --locked fuzz -- --nocapture
 
 test-workflows: build workflow-tools
 	PATH="$(CURDIR)/.tools/workflows/bin:$$PATH" pytest --quiet tests/workflows
@@ -30,6 +36,9 @@ bench-speed: build python
 
 bench-spatialign: build python
 	.venv/bin/python benches/spatialign.py $(ARGS)
+
+bench-weave: build python
+	.venv/bin/python benches/weave.py $(ARGS)
 
 bench-accuracy: build python
 	.venv/bin/python benches/accuracy.py $(ARGS)

@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 import threadpoolctl
-from support.inputs import misar_like, prepared, untrained_run
+from support.inputs import misar_like, prepared, quick_run
 from support.programs import CACHE, REFERENCE, THREADS, Usage, measure, print_table, stage, timed_stage
-from support.tables import pooled_scores, read_counts, read_embedding, write_embedding
+from support.tables import count_folders, pooled_scores, read_counts, read_embedding, write_embedding
 
 Rows = list[list[str]]
 TRAINING_SLICES = [1258, 1777, 1949, 2129]
@@ -30,7 +30,7 @@ def compared(work: str, ours: Usage, peer: str, seconds: float) -> list[str]:
 
 
 def misar_run(sheet: str) -> Path:
-    return untrained_run(misar_like() / f"{sheet}.csv", CACHE / f"misar-like-{sheet}")
+    return quick_run(misar_like() / f"{sheet}.csv", CACHE / f"misar-like-{sheet}")
 
 
 def train(scratch: Path) -> Rows:
@@ -43,7 +43,9 @@ def train(scratch: Path) -> Rows:
     values = 3 * np.random.default_rng(0).standard_normal((len(spots), 100), dtype=np.float32)
     pca, graph = write_embedding(scratch / "pca.parquet", spots, values), scratch / "graph.parquet"
     stage("build-graph", input=pca, output=graph)
-    ours = timed_stage("train", input=pca, graph=graph, output=scratch / "embedding.parquet", device="cpu")
+    ours = timed_stage(
+        "train", input=pca, graph=graph, output=scratch / "embedding.parquet", method="instinct", device="cpu"
+    )
     peer = measure(sys.executable, REFERENCE / "baselines" / "instinct_torch.py", ",".join(map(str, TRAINING_SLICES)))
     return [
         compared(
@@ -147,9 +149,7 @@ def evaluate_at_scale(scratch: Path) -> Rows:
     if not (folder / "metrics.parquet").exists():
         stage("simulate-slices", scenario=6, spots=166_000, slices=4, features=2000, depth=150, outdir=scratch)
         (folder / "settings.yaml").parent.mkdir(exist_ok=True)
-        (folder / "settings.yaml").write_text(
-            "{tfidf-pca: {components: 30}, train: {stage1-steps: 0, stage2-steps: 0}}"
-        )
+        (folder / "settings.yaml").write_text("{tfidf-pca: {components: 30}}")
         stage("sliceweave", "run", input=scratch / "samples.csv", outdir=folder, config=folder / "settings.yaml")
         shutil.rmtree(folder / "slices")
     tables = {name: folder / f"{name}.parquet" for name in ("labels", "graph")}
@@ -159,12 +159,53 @@ def evaluate_at_scale(scratch: Path) -> Rows:
     return [[f"`evaluate`, {spots:,} simulated spots", f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB", "", ""]]
 
 
+def markers(scratch: Path) -> Rows:
+    import scanpy
+
+    run = prepared("dlpfc")
+    files = {"groups": run / "domains.parquet", "output": scratch / "markers.parquet"}
+    ours = timed_stage("find-markers", *count_folders(run), preset="paper", **files)
+    data = anndata.AnnData(scipy.sparse.vstack([read_counts(own) for own in count_folders(run)], "csr", np.float32))
+    data.obs["domain"] = pd.Categorical(pd.read_parquet(run / "domains.parquet").domain.astype(str))
+    rows = []
+    for state in ("first call", "once Numba has compiled"):
+        own, started = data.copy(), time.perf_counter()
+        scanpy.pp.normalize_total(own, target_sum=1e4)
+        scanpy.pp.log1p(own)
+        scanpy.tl.rank_genes_groups(own, "domain", method="wilcoxon")
+        rows.append(compared("`find-markers`, DLPFC", ours, f"Scanpy, {state}", time.perf_counter() - started))
+    return rows
+
+
+def umap(scratch: Path) -> Rows:
+    from sklearn.manifold import trustworthiness
+    from umap import UMAP
+
+    spots = pd.read_parquet(prepared("dlpfc") / "pca.parquet")
+    points, output = np.stack(spots.embedding)[:, :30], scratch / "umap.parquet"
+    ours, rows = (
+        timed_stage("embed-umap", input=write_embedding(scratch / "e.parquet", spots, points), output=output),
+        [],
+    )
+    for state, seed in (("seeded, first call", 0), ("seeded, compiled", 0), ("unseeded, compiled", None)):
+        started = time.perf_counter()
+        theirs = UMAP(min_dist=0.5, random_state=seed, n_jobs=1 if seed == 0 else THREADS).fit_transform(points)
+        rows.append(compared("`embed-umap`, DLPFC", ours, f"umap-learn, {state}", time.perf_counter() - started))
+    own = pd.read_parquet(output)[["umap_1", "umap_2"]].to_numpy()
+    scores = [trustworthiness(points[::3], layout[::3], n_neighbors=15) for layout in (own, theirs)]
+    print(f"UMAP's trustworthiness on every third spot: {scores[0]:.4f} against umap-learn's {scores[1]:.4f}")
+    assert scores[0] > scores[1] - 0.01
+    return rows
+
+
 BENCHMARKS: dict[str, Callable[[Path], Rows]] = {
     "fragments": fragments,
     "reduction": reduction,
     "train": train,
     "evaluate": evaluate,
     "evaluate-at-scale": evaluate_at_scale,
+    "markers": markers,
+    "umap": umap,
     "paper-dlpfc": paper_accuracy("dlpfc"),
     "paper-marrow-spots": paper_accuracy("marrow-spots"),
 }

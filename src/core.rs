@@ -11,6 +11,7 @@ mod gene;
 mod graph;
 mod interval;
 mod labels;
+pub mod model;
 mod score;
 mod slice;
 mod spots;

@@ -1,4 +1,4 @@
-//! `sliceweave plan` and `sliceweave run`. They wire the stages and hold no science.
+//! `sliceweave plan`, `run` and `apply`. They wire the stages and hold no science.
 
 mod cache;
 mod execute;
@@ -35,7 +35,14 @@ enum Command {
     ///
     /// Run again, it redoes only the stages whose inputs or settings changed.
     #[command(after_help = "Example:\n  sliceweave run --input samples.csv --outdir results --domains 7")]
+    #[command(mut_arg("model", |model| model.hide(true)))]
     Run(Request),
+    /// Place new slices in the space and the domains of an earlier run's model
+    #[command(
+        after_help = "Example:\n  sliceweave apply --model results/model.safetensors --input new.csv --outdir placed"
+    )]
+    #[command(mut_arg("model", |model| model.required(true)))]
+    Apply(Request),
     /// Check the sheet and the settings, and write them in a clean form to OUTDIR/plan
     ///
     /// It opens no data file, so it works before those files exist.
@@ -55,7 +62,7 @@ pub fn main() -> ExitCode {
                 plan.folder().display()
             )?)
         }
-        Command::Run(request) => run(&Plan::new(request)?),
+        Command::Run(request) | Command::Apply(request) => run(&Plan::new(request)?),
     })
 }
 

@@ -20,3 +20,4 @@ pub mod reduction;
 pub mod simulation;
 pub mod spatial_graph;
 pub mod umap;
+pub mod weave;

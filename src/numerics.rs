@@ -11,6 +11,7 @@ pub mod nearest;
 pub mod plane;
 pub mod random;
 pub mod simd;
+pub mod smoothing;
 pub mod statistics;
 pub mod svd;
 pub mod tiled;

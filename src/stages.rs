@@ -3,11 +3,14 @@
 //! `train/` needs libtorch, so only its binary compiles it.
 
 pub mod annotate;
+pub mod apply_model;
 pub mod build_graph;
+mod counting;
 pub mod embed_umap;
 pub mod enrich_terms;
 pub mod evaluate;
 pub mod export_h5ad;
+pub mod export_model;
 pub mod export_peaks;
 pub mod find_domains;
 pub mod find_markers;
@@ -43,6 +46,8 @@ pub const RUN_SECTIONS: &[Section] = &[
     Section::of::<import_labels::ImportLabels>(),
     Section::of::<find_domains::FindDomains>(),
     Section::of::<annotate::Annotate>(),
+    Section::of::<export_model::ExportModel>(),
+    Section::of::<apply_model::ApplyModel>(),
     Section::of::<evaluate::Evaluate>(),
     Section::of::<find_markers::FindMarkers>(),
     Section::of::<score_genes::ScoreGenes>(),

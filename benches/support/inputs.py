@@ -19,11 +19,12 @@ def misar_like() -> Path:
     return folder
 
 
-def untrained_run(sheet: Path, outdir: Path, **flags: object) -> Path:
-    """A run without training steps, for its counts, components, graph and labels."""
+def quick_run(sheet: Path, outdir: Path, **flags: object) -> Path:
+    """A run for its counts, components, graph and labels. INSTINCT, if it is asked for, takes no steps."""
     outdir.mkdir(parents=True, exist_ok=True)
-    (outdir / "untrained.yaml").write_text("train: {stage1-steps: 0, stage2-steps: 0}\n")
-    stage("sliceweave", "run", input=sheet, outdir=outdir, config=outdir / "untrained.yaml", **flags)
+    (outdir / "quick.yaml").write_text("train: {stage1-steps: 0, stage2-steps: 0}\n")
+    stage("sliceweave", "run", input=sheet, outdir=outdir, config=outdir / "quick.yaml", **flags)
+    (outdir / "integrated.h5ad").unlink()
     return outdir
 
 
@@ -37,7 +38,7 @@ def prepared(name: str, **flags: object) -> Path:
         stage("simulate-slices", scenario=SCENARIOS.index(name) + 1, outdir=source)
     else:
         source = misar_like() if name == "misar-like" else REFERENCE / "data" / name
-    untrained_run(source / "samples.csv", folder, **flags)
+    quick_run(source / "samples.csv", folder, **flags)
     for large in ("simulated", "slices"):
         shutil.rmtree(folder / large, ignore_errors=True)
     return folder

@@ -1,7 +1,7 @@
 //! A domain for every spot.
 
 /// Domains as numbers from 0, without gaps, into their names.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Domains {
     pub names: Vec<String>,
     pub codes: Vec<u32>,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Interval;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Feature {
     pub id: String,
     /// The gene symbol where the input has one, otherwise the identifier.

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::examples;
 
 /// A stretch of one contig, 0-based and half-open.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Interval {
     pub contig: String,
     pub start: u64,

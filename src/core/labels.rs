@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Spots;
 
 /// Labels as numbers into their sorted names. Names that are all whole numbers sort as numbers.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Labels {
     pub names: Vec<String>,
     pub codes: Vec<Option<u32>>,

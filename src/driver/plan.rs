@@ -54,7 +54,8 @@ impl Plan {
             .collect::<Result<_>>()?;
         let method = config.resolved::<train_settings::Settings>(train_settings::NAME)?.method;
         check_input(&request.input)?;
-        let has_common_peaks = request.peaks.is_some() || request.pca.is_some() || request.embedding.is_some();
+        let has_common_peaks =
+            [&request.peaks, &request.pca, &request.embedding, &request.model].iter().any(|file| file.is_some());
         let mut samples = sheet::read(&request.input, has_common_peaks)?;
         for sample in &mut samples {
             sample.labels = sample.labels.take().or(sample.matrix.clone());
@@ -84,13 +85,18 @@ impl Plan {
     pub fn table(&self, name: &str) -> PathBuf {
         let request = &self.request;
         let own = [
-            ("peaks", &request.peaks),
+            ("peaks", if self.steps.apply { &request.model } else { &request.peaks }),
             ("pca", &request.pca),
             ("graph", &request.graph),
             ("embedding", &request.embedding),
         ];
         let own = own.into_iter().find(|(own, _)| *own == name).and_then(|(_, file)| file.clone());
         own.unwrap_or(request.outdir.join(format!("{name}.parquet")))
+    }
+
+    /// The model, or one of its parts.
+    pub fn arrays(&self, name: &str) -> PathBuf {
+        self.request.outdir.join(format!("{name}.safetensors"))
     }
 
     /// The components, if the run has any.

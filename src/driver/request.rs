@@ -1,11 +1,11 @@
-//! The flags of `sliceweave run` and `sliceweave plan`.
+//! The flags of `sliceweave run`, `apply` and `plan`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{ArgAction, Args};
 
-use crate::stages::harness::values::switch;
+use crate::stages::harness::values::{Method, switch};
 use crate::stages::harness::{Common, Config};
 
 #[derive(Args)]
@@ -16,10 +16,13 @@ pub struct Request {
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     pub outdir: PathBuf,
-    /// The model to train: instinct or spatialign [default: instinct]
+    /// For `apply`: the model that an earlier run left
+    #[arg(long, value_name = "model.safetensors", conflicts_with_all = NOT_WITH_A_MODEL)]
+    pub model: Option<PathBuf>,
+    /// The model to train: weave, instinct or spatialign [default: weave]
     #[arg(long)]
     method: Option<String>,
-    /// The number of domains [default: the number of labels, or else found by Leiden]
+    /// The number of domains [default: the number of labels, or else chosen from the data]
     #[arg(long, value_name = "K")]
     domains: Option<usize>,
     /// Seeds every stage that draws [default: 0]
@@ -31,7 +34,7 @@ pub struct Request {
     /// Where to train: auto, cpu or cuda [default: auto]
     #[arg(long)]
     device: Option<String>,
-    /// With spatialign: also write each slice's adjusted values, which are dense and large
+    /// Also write each slice's batch-corrected, denoised values, which are dense and large
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_value_t = false, default_missing_value = "true", action = ArgAction::Set, value_parser = switch)]
     pub adjusted: bool,
     /// Regions whose peaks to leave out
@@ -71,6 +74,8 @@ pub struct Request {
     pub common: Common,
 }
 
+const NOT_WITH_A_MODEL: [&str; 11] =
+    ["method", "domains", "blacklist", "genome", "gene_sets", "chain", "bim", "peaks", "pca", "embedding", "motifs"];
 const REFERENCES: &str = "Reference files";
 const OWN_FILES: &str = "Your own file in a stage's place";
 
@@ -78,6 +83,7 @@ impl Request {
     /// The user's own files, each with its flag.
     pub fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
         let files = [
+            ("--model", &self.model),
             ("--blacklist", &self.blacklist),
             ("--gtf", &self.gtf),
             ("--genome", &self.genome),
@@ -98,7 +104,7 @@ impl Request {
     pub fn config(&self) -> Result<Config> {
         let mut config = Config::load(self.common.config.as_deref(), self.common.preset)?;
         let flags = [
-            ("method", self.method.clone()),
+            ("method", self.method.clone().or(self.model.as_ref().map(|_| Method::DEFAULT.to_owned()))),
             ("domains", self.domains.map(|domains| domains.to_string())),
             ("seed", self.seed.map(|seed| seed.to_string())),
             ("label-column", self.label_column.clone()),

@@ -11,7 +11,8 @@ use crate::core::{Interval, examples};
 /// The intervals of the first three columns, in the file's order. MACS repeats one for each summit; it is kept once.
 pub fn read(path: &Path) -> Result<Vec<Interval>> {
     in_file(path, || {
-        let rows = Delimited::read(path)?.rows;
+        let mut rows = Delimited::read(path)?.rows;
+        drop_row_names(&mut rows);
         ensure!(
             !rows.iter().take(2).any(|row| row.column(&["abssummit"]).is_some()),
             "this is MACS's .xls table, which counts from 1; give its narrowPeak file"
@@ -45,6 +46,18 @@ pub fn read(path: &Path) -> Result<Vec<Interval>> {
         peaks.retain(|peak| seen.insert(peak.clone()));
         Ok(peaks)
     })
+}
+
+/// R and pandas write row names before the contig, under an empty header or none.
+fn drop_row_names(rows: &mut [Row]) {
+    let Some(place) = rows.iter().take(20).position(|row| row.column(&["start", "chromstart"]).is_some()) else {
+        return;
+    };
+    let [header, body @ ..] = &mut rows[place..] else { return };
+    let is_named = header.column(&["start", "chromstart"]) == Some(2) && header.cell(0).is_empty();
+    if is_named || (body.iter().all(|row| row.width() == header.width() + 1) && header.width() >= 3) {
+        body.iter_mut().chain(is_named.then_some(header)).for_each(|row| drop(row.cells.remove(0)));
+    }
 }
 
 pub fn lines(peaks: &[Interval]) -> String {

@@ -31,6 +31,10 @@ pub fn read(path: &Path, key: Option<&str>, sample_column: Option<&str>) -> Resu
         let table = SpotTable::open(path, |row, widest| row.width() + 1 >= widest && !holds_values(row))?;
         let names = table.spot_names(sample_column)?;
         ensure!(!names.barcodes.is_empty(), "it has no rows");
+        ensure!(
+            !names.barcodes.iter().all(|barcode| barcode.contains('.') && number(barcode).is_some()),
+            "no column names the spots; add one called `barcode`"
+        );
         let (values, positions) = match (&table.source, key) {
             (Source::H5ad { file, .. }, _) => {
                 let keys = file.embedding_keys()?;

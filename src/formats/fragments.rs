@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::in_file;
-use super::text::{LineError, parse_in_parallel};
+use super::text::{LONE_CR, LineError, bare, first_lines, parse_in_parallel};
 use super::vendor::{self, Role};
 use crate::core::{Interval, examples, vectorised};
 
@@ -46,7 +46,19 @@ pub fn visit<State: Send>(
         )
     };
     let path = &vendor::resolve(path, Role::Fragments, None)?;
-    in_file(path, || parse_in_parallel(path, new_state, parse))
+    in_file(path, || {
+        let is_pair = |line: &String| match line.split('\t').collect::<Vec<_>>()[..] {
+            [contig, _, _, mate, start, end, ..] => {
+                contig == mate && Interval::coordinate(start).and(Interval::coordinate(end)).is_some()
+            }
+            _ => false,
+        };
+        ensure!(
+            !first_lines(path)?.iter().any(is_pair),
+            "this is BEDPE, with a line per pair of reads; give a fragments file"
+        );
+        parse_in_parallel(path, new_state, parse)
+    })
 }
 
 /// Some lines as BGZF blocks. A file is any number of these, then the [`end_marker`].
@@ -129,16 +141,13 @@ fn parse_any_line(text: &[u8]) -> Result<(Option<Fragment<'_>>, usize), String> 
     let length = memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1);
     let line = text[..length].trim_ascii();
     if line.contains(&b'\r') {
-        return Err("the lines end in CR alone; convert them, for example with `tr '\\r' '\\n'`".to_owned());
+        return Err(LONE_CR.to_owned());
     }
     if line.is_empty() || line.starts_with(b"#") {
         return Ok((None, length));
     }
     let separator = if line.contains(&b'\t') { b'\t' } else { b' ' };
-    let mut fields = line.split(|&byte| byte == separator).map(|field| {
-        let field = field.trim_ascii();
-        field.strip_prefix(b"\"").and_then(|field| field.strip_suffix(b"\"")).unwrap_or(field)
-    });
+    let mut fields = line.split(|&byte| byte == separator).map(bare);
     let [contig, start, end, barcode] = std::array::from_fn(|_| fields.next().unwrap_or_default());
     let coordinate = |field| str::from_utf8(field).ok().and_then(Interval::coordinate);
     match (coordinate(start), coordinate(end)) {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::in_file;
-use super::text::{each_line, integer};
+use super::text::{bare, each_line, integer};
 use crate::core::{Gene, Interval, examples};
 
 /// Whether a `gene` line describes it, and the gene. Without such a line it spans its transcripts and exons.
@@ -18,7 +18,7 @@ pub fn read(path: &Path) -> Result<Vec<Gene>> {
         let parts = each_line(path, Genes::default, |genes, line| {
             let mut fields = line.splitn(9, |&byte| byte == b'\t');
             let [contig, _, kind, start, end, _, strand, _, attributes] =
-                std::array::from_fn(|_| fields.next().unwrap_or_default());
+                std::array::from_fn(|_| bare(fields.next().unwrap_or_default()));
             if line[0] == b'#' || line.starts_with(b"track") || line.starts_with(b"browser") {
                 return Ok(());
             }

@@ -11,7 +11,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::hdf5::Hdf5;
-use super::text::column_key;
+use super::text::{column_key, flag};
 use crate::core::Position;
 
 pub struct H5ad(Hdf5);
@@ -66,7 +66,7 @@ impl H5ad {
         Ok(self
             .spot_column("in_tissue", spots)?
             .iter()
-            .map(|flag| !matches!(flag.as_deref(), Some("0" | "False" | "FALSE")))
+            .map(|cell| cell.as_deref().and_then(flag) != Some(false))
             .collect())
     }
 }

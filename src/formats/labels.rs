@@ -58,7 +58,13 @@ impl<'a> Gathered<'a> {
                     self.unlabelled.push(format!("{} has: {}", path.display(), table.header.cells.join(", ")));
                     return Ok(());
                 }
-                (None, _, &[only]) if table.header.column(&["x", "y"]) != Some(only) => only,
+                (None, source, &[only])
+                    if table.header.column(&["x", "y"]) != Some(only)
+                        && (columns.label.is_none()
+                            || (matches!(source, Source::Text(_)) && table.header.line == 0)) =>
+                {
+                    only
+                }
                 _ => bail!(
                     "there is no column {name:?} among {}; name the labels' column with --label-column",
                     examples(&table.header.cells)

@@ -15,7 +15,7 @@ use anyhow::{Result, bail, ensure};
 use super::hdf5::Hdf5;
 use super::signature::Signature;
 use super::subset::Subset;
-use super::{in_file, text};
+use super::{in_file, limits, text};
 use crate::core::{Csr, Feature, Modality, Position};
 
 #[derive(Clone, Copy, Default)]
@@ -99,6 +99,7 @@ pub fn read(path: &Path, options: Options<'_>) -> Result<Matrix> {
             !stored.matrix.barcodes.is_empty() && !stored.kinds.is_empty(),
             "the matrix has no spots or no features"
         );
+        limits::check_shape(stored.matrix.barcodes.len() as u64, stored.kinds.len() as u64)?;
         modality::select(stored, options)
     })
 }

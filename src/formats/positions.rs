@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::in_file;
 use super::signature::Signature;
 use super::tables::Table;
-use super::text::{Delimited, Row, is_missing, number};
+use super::text::{Delimited, Row, flag, is_missing, number};
 use crate::core::Position;
 use layout::Layout;
 
@@ -59,7 +59,10 @@ fn read_text(path: &Path) -> Result<(Positions, Layout)> {
         Some(header) => Layout::from_header(&header).context("the header changed")?,
         None => Layout::from_content(&mut table.rows)?,
     };
-    check_commas(&table.rows, layout.coordinates)?;
+    // Where semicolons part the cells, a point may group thousands.
+    for mark in [','].into_iter().chain((table.separator == b';').then_some('.')) {
+        check_grouping(&table.rows, layout.coordinates, mark)?;
+    }
     check_unique(table.rows.iter().map(|row| (row.cell(layout.barcode), row.line)), "line")?;
     let mut found = Positions::default();
     for row in &table.rows {
@@ -85,11 +88,8 @@ fn read_text(path: &Path) -> Result<(Positions, Layout)> {
 
 impl Positions {
     fn add(&mut self, barcode: String, in_tissue: Option<&str>, place: [Option<f64>; 2]) -> Result<()> {
-        let on_tissue = match in_tissue.map(str::to_lowercase).as_deref() {
-            None | Some("1" | "1.0" | "1,0" | "true" | "yes") => true,
-            Some("0" | "0.0" | "0,0" | "false" | "no") => false,
-            Some(other) => bail!("{other:?} does not say whether the spot is on the tissue; use 1 or 0"),
-        };
+        let unclear = |cell| format!("{cell:?} does not say whether the spot is on the tissue; use 1 or 0");
+        let on_tissue = in_tissue.map_or(Ok(true), |cell| flag(cell).with_context(|| unclear(cell)))?;
         match (on_tissue, place) {
             (false, _) | (_, [None, None]) => self.off_tissue.push(barcode),
             (_, [Some(x), Some(y)]) => {
@@ -124,17 +124,17 @@ pub(super) fn paired(x: &[f64], y: &[f64]) -> Vec<Option<Position>> {
     x.iter().zip(y).map(|(&x, &y)| (x.is_finite() && y.is_finite()).then_some([x, y])).collect()
 }
 
-/// `1,234` may be a thousand or about one. Only a comma that is not followed by three digits settles it.
-fn check_commas(rows: &[Row], columns: [usize; 2]) -> Result<()> {
+/// `1,234` may be a thousand or about one. Only a mark that is not followed by three digits settles it.
+fn check_grouping(rows: &[Row], columns: [usize; 2], mark: char) -> Result<()> {
     let cells = rows.iter().flat_map(|row| columns.map(|column| (row.line, row.cell(column))));
-    let mut with_comma = cells.filter(|(_, cell)| cell.contains(',')).peekable();
-    let Some(&(line, example)) = with_comma.peek() else { return Ok(()) };
+    let mut marked = cells.filter(|(_, cell)| cell.contains(mark)).peekable();
+    let Some(&(line, example)) = marked.peek() else { return Ok(()) };
     let could_group = |cell: &str| {
-        cell.split_once(',').is_some_and(|(whole, rest)| whole.trim_start_matches('-').len() <= 3 && rest.len() == 3)
+        cell.split_once(mark).is_some_and(|(whole, rest)| whole.trim_start_matches('-').len() <= 3 && rest.len() == 3)
     };
     ensure!(
-        !with_comma.all(|(_, cell)| could_group(cell)),
-        "line {line}: the comma in {example:?} may mark decimals or thousands; save the numbers with a decimal point and no grouping"
+        !marked.all(|(_, cell)| could_group(cell)),
+        "line {line}: the {mark:?} in {example:?} may mark decimals or thousands; save the table with commas between cells, a decimal point and no grouping"
     );
     Ok(())
 }

@@ -12,6 +12,7 @@ pub enum Signature {
     Hdf5,
     Parquet,
     Arrow,
+    Safetensors,
     Bgzf,
     Gzip,
     /// Also Excel's workbooks.
@@ -46,6 +47,7 @@ impl Signature {
             [b'A', b'R', b'R', b'O', b'W', b'1', ..] => Self::Arrow,
             [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, 6, 0, b'B', b'C', ..] => Self::Bgzf,
             [0x1f, 0x8b, ..] => Self::Gzip,
+            [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => Self::Safetensors,
             [b'P', b'K', 3, 4, ..] => Self::Zip,
             _ => Self::Other,
         })
@@ -65,6 +67,7 @@ impl Signature {
             Self::Hdf5 => "an HDF5 file",
             Self::Parquet => "a Parquet table",
             Self::Arrow => "an Arrow table",
+            Self::Safetensors => "a model or its weights",
             Self::Bgzf | Self::Gzip => "a gzip file",
             Self::Zip => "a zip archive or an Excel workbook",
             Self::Tar => "a tar archive, which must be unpacked first (`tar xf`)",

@@ -3,6 +3,7 @@
 mod columns;
 pub mod features;
 pub mod findings;
+pub mod model;
 mod outputs;
 pub mod per_spot;
 mod provenance;

@@ -5,9 +5,9 @@ mod delimited;
 mod lines;
 mod pieces;
 
-pub use cells::{column_key, integer, is_missing, label, number};
+pub use cells::{bare, column_key, flag, integer, is_missing, label, number};
 pub use delimited::{Delimited, Row};
-pub use lines::{LineError, each_line, parse_in_parallel};
+pub use lines::{LONE_CR, LineError, each_line, parse_in_parallel};
 
 use std::path::Path;
 

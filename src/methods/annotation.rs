@@ -15,9 +15,10 @@ pub struct Vote {
 }
 
 /// Every spot's own label, or else its neighbours' vote; nothing if no spot has a label.
-pub fn annotate(embedding: &Array2<f32>, labels: &Labels, k: usize) -> Vec<Option<Vote>> {
+pub fn annotate(embedding: &Array2<f32>, labels: &Labels, k: usize, most_voters: usize) -> Vec<Option<Vote>> {
     let mut votes: Vec<_> = labels.codes.iter().map(|code| code.map(|label| Vote { label, confidence: 1.0 })).collect();
-    let known: Vec<(usize, u32)> = labels.known().collect();
+    let stride = if most_voters == 0 { 1 } else { labels.known().count().div_ceil(most_voters).max(1) };
+    let known: Vec<(usize, u32)> = labels.known().step_by(stride).collect();
     if !known.is_empty() {
         let unknown: Vec<usize> = (0..votes.len()).filter(|&row| votes[row].is_none()).collect();
         unknown.iter().zip(transfer(embedding, &known, &unknown, k)).for_each(|(&row, vote)| votes[row] = Some(vote));
@@ -28,13 +29,18 @@ pub fn annotate(embedding: &Array2<f32>, labels: &Labels, k: usize) -> Vec<Optio
 /// A vote for each of `rows`, among the `k` nearest of `known`, which holds at least one (row, label).
 /// A tie goes to the lowest label.
 pub fn transfer(embedding: &Array2<f32>, known: &[(usize, u32)], rows: &[usize], k: usize) -> Vec<Vote> {
+    vote(&embedding.select(Axis(0), rows), embedding, known, k)
+}
+
+/// The same for points that are not rows of the embedding.
+pub fn vote(queries: &Array2<f32>, embedding: &Array2<f32>, known: &[(usize, u32)], k: usize) -> Vec<Vote> {
     let voters: Vec<usize> = known.iter().map(|&(row, _)| row).collect();
-    let nearest = Neighbours::among(&embedding.select(Axis(0), rows), &embedding.select(Axis(0), &voters), k).graph;
+    let nearest = Neighbours::among(queries, &embedding.select(Axis(0), &voters), k).graph;
     let vote = |query: usize| {
         let mut ballots: Vec<u32> = nearest.row(query).iter().map(|&voter| known[voter as usize].1).collect();
         ballots.sort_unstable();
         let winners = ballots.chunk_by(u32::eq).min_by_key(|same| Reverse(same.len())).expect("there is a voter");
         Vote { label: winners[0], confidence: winners.len() as f64 / ballots.len() as f64 }
     };
-    (0..rows.len()).map(vote).collect()
+    (0..queries.nrows()).map(vote).collect()
 }

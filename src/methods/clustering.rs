@@ -5,6 +5,7 @@ mod fuzzy_graph;
 mod leiden;
 mod mixture;
 mod numbering;
+mod regions;
 mod ward;
 
 pub use components::components;
@@ -12,6 +13,7 @@ pub use fuzzy_graph::fuzzy_graph;
 pub use leiden::{leiden, leiden_with_count};
 pub use mixture::{Mixture, MixtureRules};
 pub use numbering::number_by_labels;
+pub use regions::{Prior, Survey, regions};
 pub use ward::ward;
 
 /// How many clusters there are, given that they are numbered from 0.

@@ -5,8 +5,10 @@ mod stripes;
 pub use stripes::{Lanes, STRIPE_KINDS};
 
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use crate::core::Csr;
+use crate::numerics::statistics::correlation;
 
 /// Insertions this near to a transcription start count as on it.
 pub const TSS_CENTRE: u64 = 50;
@@ -90,16 +92,8 @@ pub fn spot_measures(
 
 /// Pearson's correlation of each component with the logarithm of depth, over some rows.
 pub fn depth_correlations(scores: &Array2<f32>, depths: &[f64], rows: &[usize]) -> Vec<Option<f64>> {
-    let mean = rows.iter().map(|&row| depths[row].ln_1p()).sum::<f64>() / rows.len() as f64;
-    let (mut spread, mut sums) = (0.0, vec![[0.0; 3]; scores.ncols()]);
-    for &row in rows {
-        let depth = depths[row].ln_1p() - mean;
-        spread += depth * depth;
-        for ([sum, squares, products], score) in sums.iter_mut().zip(scores.row(row).iter().copied().map(f64::from)) {
-            (*sum, *squares, *products) = (*sum + score, *squares + score * score, *products + score * depth);
-        }
-    }
-    let correlation =
-        |[sum, squares, products]: [f64; 3]| products / (spread * (squares - sum * sum / rows.len() as f64)).sqrt();
-    sums.into_iter().map(|sums| Some(correlation(sums)).filter(|value| spread > 1e-12 && value.is_finite())).collect()
+    let logged: Vec<f64> = rows.iter().map(|&row| depths[row].ln_1p()).collect();
+    let pairs =
+        |column: usize| rows.iter().zip(&logged).map(move |(&row, &depth)| [f64::from(scores[(row, column)]), depth]);
+    (0..scores.ncols()).into_par_iter().map(|column| correlation(pairs(column))).collect()
 }

@@ -4,6 +4,7 @@ mod expression;
 mod loess;
 mod pca;
 mod per_slice;
+mod projection;
 mod stacked;
 mod tfidf;
 mod transform;
@@ -12,5 +13,7 @@ pub use expression::{log_normalised, weigh_genes};
 pub use pca::Pca;
 pub use per_slice::KeptFeatures;
 pub use stacked::Stacked;
-pub use tfidf::{PeakRules, Weighting, weigh_peaks};
-pub use transform::{Formula, Transform};
+pub use tfidf::{PeakRules, weigh_peaks};
+pub use transform::Transform;
+
+use crate::core::model::{Formula, Weighting};

@@ -2,11 +2,14 @@
 
 use anyhow::{Result, anyhow};
 use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::Solve;
 use faer::traits::ComplexField;
 use faer::traits::math_utils::one;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
+
+const BLOCK_ROWS: usize = 2048;
 
 /// Views a row-major slice as a matrix of the given width.
 pub fn rows<T>(values: &[T], width: usize) -> MatRef<'_, T> {
@@ -48,9 +51,7 @@ pub fn covariance(points: &Array2<f32>) -> Mat<f64> {
 
 /// The directions in which the rows vary most, as up to `count` columns.
 pub fn principal_axes(points: &Array2<f32>, count: usize) -> Result<Array2<f32>> {
-    let eigen = covariance(points)
-        .self_adjoint_eigen(Side::Lower)
-        .map_err(|error| anyhow!("the eigendecomposition failed ({error:?})"))?;
+    let eigen = covariance(points).self_adjoint_eigen(Side::Lower).map_err(failed)?;
     let axes = eigen.U().reverse_cols();
     Ok(Array2::from_shape_fn((points.ncols(), count.min(points.ncols())), |place| axes[place] as f32))
 }
@@ -73,4 +74,52 @@ pub fn split_at_bounds<T>(mut values: &mut [T], bounds: impl IntoIterator<Item =
         piece
     };
     bounds.into_iter().skip(1).map(cut).collect()
+}
+
+/// `tall * small`.
+pub fn times(tall: &Array2<f32>, small: &Array2<f32>) -> Array2<f32> {
+    let (inner, width) = small.dim();
+    let mut out = vec![0.0; tall.nrows() * width];
+    (out.par_chunks_mut(BLOCK_ROWS * width).zip(flat(tall).par_chunks(BLOCK_ROWS * inner)))
+        .for_each(|(out, block)| product(rows_mut(out, width), rows(block, inner), rows(flat(small), width)));
+    array(out, width)
+}
+
+/// `left' * right`, for two tall matrices.
+pub fn cross(left: &Array2<f32>, right: &Array2<f32>) -> Mat<f64> {
+    let (height, width) = (left.ncols(), right.ncols());
+    let blocks = flat(left).par_chunks(BLOCK_ROWS * height).zip(flat(right).par_chunks(BLOCK_ROWS * width));
+    let parts = blocks.map(|(left, right)| {
+        let mut sums = vec![0.0f32; height * width];
+        product(rows_mut(&mut sums, width), rows(left, height).transpose(), rows(right, width));
+        sums.into_iter().map(f64::from).collect()
+    });
+    let sums: Vec<f64> = sum_in_order(parts.collect());
+    Mat::from_fn(height, width, |row, column| sums.get(row * width + column).copied().unwrap_or(0.0))
+}
+
+/// The ridge regression with these normal equations. Each term has a penalty of its own.
+pub fn ridge(mut gram: Mat<f64>, targets: &Mat<f64>, penalty: impl Fn(usize) -> f64) -> Result<Array2<f32>> {
+    let floor = 1e-6 * gram.diagonal().column_vector().sum() / gram.nrows() as f64 + 1e-30;
+    (0..gram.nrows()).for_each(|term| gram[(term, term)] += penalty(term) + floor);
+    Ok(narrowed(gram.llt(Side::Lower).map_err(failed)?.solve(targets).as_ref()))
+}
+
+pub fn failed(error: impl std::fmt::Debug) -> anyhow::Error {
+    anyhow!("a matrix could not be factorised ({error:?})")
+}
+
+pub fn narrowed(matrix: MatRef<'_, f64>) -> Array2<f32> {
+    Array2::from_shape_fn(matrix.shape(), |place| matrix[place] as f32)
+}
+
+pub fn array<T>(values: Vec<T>, width: usize) -> Array2<T> {
+    Array2::from_shape_vec((values.len() / width, width), values).expect("the width divides the length")
+}
+
+/// The matrices side by side.
+pub fn beside(parts: &[&Array2<f32>]) -> Array2<f32> {
+    let values =
+        (0..parts[0].nrows()).flat_map(|row| parts.iter().flat_map(move |part| part.row(row).into_iter().copied()));
+    array(values.collect(), parts.iter().map(|part| part.ncols()).sum())
 }

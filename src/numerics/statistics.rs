@@ -59,3 +59,16 @@ impl Overlap {
             .clamp(0.0, 1.0)
     }
 }
+
+/// Pearson's, unless one side is constant.
+pub fn correlation(pairs: impl Iterator<Item = [f64; 2]>) -> Option<f64> {
+    // Welford's running sums.
+    let (mut means, mut squares, mut products) = ([0.0; 2], [0.0; 2], 0.0);
+    for (pair, count) in pairs.zip(1..) {
+        let gaps = [0, 1].map(|side| pair[side] - means[side]);
+        means = [0, 1].map(|side| means[side] + gaps[side] / f64::from(count));
+        squares = [0, 1].map(|side| squares[side] + gaps[side] * (pair[side] - means[side]));
+        products += gaps[0] * (pair[1] - means[1]);
+    }
+    (squares[0] > 1e-12 && squares[1] > 1e-12).then(|| products / (squares[0] * squares[1]).sqrt())
+}

@@ -39,10 +39,14 @@ pub struct Settings {
     /// How many labelled spots vote
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::count::<1, 1000>)]
     neighbours: usize,
+    /// Beyond this many labelled spots, an even sample of them votes; 0 never samples [paper: 0]
+    #[arg(long, value_name = "SPOTS", default_value_t = 50_000)]
+    most_voters: usize,
 }
 
 impl Stage for Annotate {
     const NAME: &str = "annotate";
+    const PAPER: &[(&str, &str)] = &[("most-voters", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -60,7 +64,7 @@ impl Stage for Annotate {
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
         let labels = per_spot::read_labels(&self.labels, &spots)?;
-        let votes = annotate(&embedding, &labels, self.settings.neighbours);
+        let votes = annotate(&embedding, &labels, self.settings.neighbours, self.settings.most_voters);
         match labels.known().count() {
             0 => info!("no spot has a label, so none is predicted"),
             known => info!("{} spots labelled from {known} known ones", spots.len() - known),

@@ -37,8 +37,8 @@ pub struct BuildGraph {
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
-    /// The model that the graph is for
-    #[arg(long, ignore_case = true, default_value = "instinct")]
+    /// The model that the graph is for [paper: instinct]
+    #[arg(long, ignore_case = true, default_value = Method::DEFAULT)]
     method: Method,
     /// How neighbours are chosen [paper: published]
     #[arg(long, ignore_case = true, default_value = "auto")]
@@ -69,7 +69,7 @@ enum Rule {
 
 impl Stage for BuildGraph {
     const NAME: &str = "build-graph";
-    const PAPER: &[(&str, &str)] = &[("rule", "published")];
+    const PAPER: &[(&str, &str)] = &[Method::PAPER, ("rule", "published")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {

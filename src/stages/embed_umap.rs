@@ -49,8 +49,8 @@ pub struct Settings {
     /// Whose settings to start from [paper: published]
     #[arg(long, ignore_case = true, default_value = "scanpy")]
     style: Style,
-    /// The model that made the embedding
-    #[arg(long, ignore_case = true, default_value = "instinct")]
+    /// The model that made the embedding [paper: instinct]
+    #[arg(long, ignore_case = true, default_value = Method::DEFAULT)]
     method: Method,
     /// Each spot's neighbours, counting itself [default: the style's]
     #[arg(long, value_name = "N", value_parser = values::count::<2, 200>)]
@@ -65,7 +65,7 @@ pub struct Settings {
 
 impl Stage for EmbedUmap {
     const NAME: &str = "embed-umap";
-    const PAPER: &[(&str, &str)] = &[("style", "published")];
+    const PAPER: &[(&str, &str)] = &[Method::PAPER, ("style", "published")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {

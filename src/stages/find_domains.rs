@@ -13,13 +13,14 @@ use super::harness::{Stage, WrongCall, paths, values};
 use crate::core::{Labels, Spots};
 use crate::formats::tables::{Columns, Kind, Outputs, per_spot, records};
 use crate::methods::clustering::{
-    Mixture, MixtureRules, cluster_count, fuzzy_graph, leiden, leiden_with_count, number_by_labels, ward,
+    Mixture, MixtureRules, Prior, Survey, cluster_count, fuzzy_graph, leiden, leiden_with_count, number_by_labels,
+    regions, ward,
 };
 use crate::numerics::nearest::Neighbours;
 
 /// Clusters an embedding into domains that all slices share.
 ///
-/// The number of domains is --domains, or else the number of labels. With neither, Leiden finds it.
+/// The number of domains is --domains, or else the number of labels. With neither, it is chosen from the data.
 /// Labels never shape a domain: they only set how many there are, and their order.
 #[derive(Parser)]
 #[command(after_help = "Example:\n  find-domains --input embedding.parquet --domains 7 --output domains.parquet")]
@@ -27,7 +28,7 @@ pub struct FindDomains {
     /// The embedding, from train or tfidf-pca
     #[arg(long, value_name = "embedding.parquet")]
     input: PathBuf,
-    /// The neighbours, from build-graph, to report how coherent in space the domains are
+    /// The neighbours, from build-graph, for the prior that neighbours share a domain
     #[arg(long, value_name = "graph.parquet")]
     graph: Option<PathBuf>,
     /// Labels, from import-labels
@@ -42,6 +43,9 @@ pub struct FindDomains {
     /// Also write each domain's weight and mean, and the mixture's covariance
     #[arg(long, value_name = "FILE")]
     fit: Option<PathBuf>,
+    /// Also write how well each number of domains fits. It has no rows if the number was not chosen that way
+    #[arg(long, value_name = "FILE")]
+    choice: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -53,12 +57,18 @@ pub struct Settings {
     /// The number of domains
     #[arg(long, value_name = "K", value_parser = values::count::<1, 10_000>)]
     domains: Option<usize>,
-    /// How to cluster
-    #[arg(long, ignore_case = true, default_value = "auto")]
+    /// The most domains to choose, where their number is not given
+    #[arg(long, value_name = "K", default_value_t = 30, value_parser = values::count::<1, 1000>)]
+    most_domains: usize,
+    /// How to cluster [paper: published]
+    #[arg(long, ignore_case = true, default_value = "mixture")]
     clustering: Clustering,
-    /// Mixture: k-means starts, of which the likeliest fit is kept [paper: 1]
-    #[arg(long, value_name = "N", default_value_t = Mixture::DEFAULT_STARTS, value_parser = values::count::<1, 1000>)]
-    starts: usize,
+    /// Mixture: the log-odds that a domain gains where all neighbours have it; 0 for cell types [paper: 0]
+    #[arg(long, value_name = "STRENGTH", default_value_t = Prior::USUAL_STRENGTH, value_parser = values::strength)]
+    spatial_prior: f64,
+    /// Mixture: k-means starts, of which the likeliest fit is kept [default: 10, or 32 with the prior; paper: 1]
+    #[arg(long, value_name = "N", value_parser = values::count::<1, 1000>)]
+    starts: Option<usize>,
     /// Mixture: the most rounds of EM
     #[arg(long, value_name = "N", default_value_t = MixtureRules::DEFAULT.max_rounds, value_parser = values::count::<1, 1_000_000>)]
     max_rounds: usize,
@@ -83,7 +93,7 @@ pub struct Settings {
 #[serde(rename_all = "kebab-case")]
 enum Clustering {
     /// The mixture if the number of domains is known, otherwise Leiden
-    Auto,
+    Published,
     /// A Gaussian mixture with one shared covariance
     Mixture,
     /// Leiden communities of the neighbour graph
@@ -94,7 +104,7 @@ enum Clustering {
 
 impl Stage for FindDomains {
     const NAME: &str = "find-domains";
-    const PAPER: &[(&str, &str)] = &[("starts", "1")];
+    const PAPER: &[(&str, &str)] = &[("starts", "1"), ("clustering", "published"), ("spatial-prior", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -106,7 +116,7 @@ impl Stage for FindDomains {
     }
 
     fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.fit])
+        paths([&self.output], &[&self.fit, &self.choice])
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
@@ -116,7 +126,9 @@ impl Stage for FindDomains {
             .as_deref()
             .map_or(Ok(Labels::unknown(spots.len())), |path| per_spot::read_labels(path, &spots))?;
         let graph = self.graph.as_deref().map(|path| per_spot::read_graph(path, &spots)).transpose()?;
-        let (clusters, mixture) = self.cluster(&spots, &embedding, &labels)?;
+        let prior = graph.as_ref().and_then(|graph| Prior::if_useful(graph, &embedding, self.settings.spatial_prior));
+        let mut survey = Survey::default();
+        let (clusters, mixture) = self.cluster(&spots, &embedding, &labels, prior.as_ref(), &mut survey)?;
         let numbers = number_by_labels(&clusters, &labels);
         let domains: Vec<u32> = clusters.iter().map(|&cluster| numbers[cluster as usize]).collect();
 
@@ -125,7 +137,13 @@ impl Stage for FindDomains {
             let within = links().filter(|&(row, other)| domains[row] == domains[other]).count();
             info!("{:.0}% of neighbouring spots share their domain", 100.0 * within as f64 / links().count() as f64);
         }
-        outputs.table(&self.output, Kind::Domains, per_spot::domain_columns(&spots, &domains))?;
+        let confidence = |row: usize| Some(f64::from(mixture.as_ref()?.confidences[row]));
+        let rows: Vec<_> =
+            domains.iter().enumerate().map(|(row, &domain)| (Some(domain as i32), confidence(row))).collect();
+        outputs.table(&self.output, Kind::Domains, per_spot::domain_columns(&spots, &rows))?;
+        if let Some(path) = &self.choice {
+            outputs.table(path, Kind::Choice, records::choice_columns(&survey.log_likelihoods, survey.merits()))?;
+        }
         self.fit.as_deref().map_or(Ok(()), |path| {
             outputs.table(path, Kind::Clusters, fit_columns(&embedding, &clusters, &numbers, mixture.as_ref()))
         })
@@ -133,7 +151,14 @@ impl Stage for FindDomains {
 }
 
 impl FindDomains {
-    fn cluster(&self, spots: &Spots, embedding: &Array2<f32>, labels: &Labels) -> Result<(Vec<u32>, Option<Mixture>)> {
+    fn cluster(
+        &self,
+        spots: &Spots,
+        embedding: &Array2<f32>,
+        labels: &Labels,
+        prior: Option<&Prior>,
+        survey: &mut Survey,
+    ) -> Result<(Vec<u32>, Option<Mixture>)> {
         let Settings { domains, clustering, starts, max_rounds, tolerance, regularisation, seed, .. } = self.settings;
         ensure!(
             domains.unwrap_or(0) <= spots.len(),
@@ -144,17 +169,32 @@ impl FindDomains {
         let rules = MixtureRules { regularisation, tolerance, max_rounds };
         // A single label says nothing about how many domains there are.
         let wanted = domains.or(Some(labels.names.len()).filter(|&count| count > 1));
-        let count = || wanted.unwrap_or_else(|| cluster_count(&self.leiden(embedding)));
+        let mut count = || {
+            wanted.map(anyhow::Ok).unwrap_or_else(|| {
+                *survey = Survey::new(embedding, prior, self.settings.most_domains, seed, &rules)?;
+                info!(
+                    "of 1 to {} domains, {} fit best for their number",
+                    survey.log_likelihoods.len(),
+                    survey.chosen()
+                );
+                Ok(survey.chosen())
+            })
+        };
         let mixture = match (&self.start, clustering, wanted) {
             (Some(_), Clustering::Leiden | Clustering::Ward, _) => {
                 bail!(WrongCall("--start is only for the mixture".to_owned()))
             }
             (Some(path), ..) => Mixture::fit_from(embedding, &per_spot::read_domains(path, spots)?.codes, &rules)?,
-            (None, Clustering::Leiden, _) | (None, Clustering::Auto, None) => {
+            (None, Clustering::Leiden, _) | (None, Clustering::Published, None) => {
                 return Ok((self.leiden(embedding), None));
             }
-            (None, Clustering::Ward, _) => return Ok((ward(embedding, count()), None)),
-            (None, ..) => Mixture::fit(embedding, count(), starts, seed, &rules)?,
+            (None, Clustering::Ward, _) => return Ok((ward(embedding, count()?), None)),
+            (None, ..) => match prior {
+                Some(prior) => {
+                    regions(embedding, prior, count()?, starts.unwrap_or(Prior::USUAL_STARTS), seed, &rules)?
+                }
+                None => Mixture::fit(embedding, count()?, starts.unwrap_or(Mixture::DEFAULT_STARTS), seed, &rules)?,
+            },
         };
         let (components, used) = (mixture.weights.len(), mixture.clusters.iter().collect::<BTreeSet<_>>().len());
         info!("a mixture of {components} domains, with a mean log-likelihood of {:.4}", mixture.log_likelihood);
@@ -166,7 +206,7 @@ impl FindDomains {
 
     fn leiden(&self, embedding: &Array2<f32>) -> Vec<u32> {
         let Settings { domains, neighbours, resolution, seed, .. } = self.settings;
-        let graph = fuzzy_graph(&Neighbours::within(embedding, neighbours - 1), neighbours - 1);
+        let graph = fuzzy_graph(&Neighbours::by_size(embedding, neighbours - 1, seed), neighbours - 1);
         let clusters =
             domains.map_or_else(|| leiden(&graph, resolution, seed), |wanted| leiden_with_count(&graph, wanted, seed));
         info!("Leiden finds {} domains", cluster_count(&clusters));

@@ -19,8 +19,8 @@ use contrasts::Tested;
 
 /// Finds the peaks or genes that are specific to each domain, label or slice.
 ///
-/// Each group is tested against the other spots by Wilcoxon's rank-sum test, within slices. Counts of peaks
-/// are weighted by TF-IDF first and those of genes log-normalised; values are taken as they are.
+/// Each group is tested against the other spots by Wilcoxon's rank-sum test, among spots of one slice and of
+/// similar depth. Counts are taken as shares of their spot's total; values are taken as they are.
 #[derive(Parser)]
 #[command(
     after_help = "Example:\n  find-markers --groups domains.parquet --output markers.parquet E11.counts E13.counts"
@@ -50,7 +50,7 @@ pub struct Settings {
     /// Which groups: those of --groups, or its slices
     #[arg(long, ignore_case = true, default_value = "group")]
     by: Grouping,
-    /// Compare within slices, allowing for ties; false is Scanpy's test on the pooled spots [paper: false]
+    /// Compare within slices and levels of depth, allowing for ties; false is Scanpy's test on the pooled spots [paper: false]
     #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = values::switch)]
     within_slices: bool,
     /// Keep markers whose log2 fold change is above this
@@ -91,7 +91,8 @@ impl Stage for FindMarkers {
         let (spots, groups) = self.settings.by.read(&self.groups)?;
         let study = Study::open_some(&self.folders, &spots)?;
         let design = self.design(&study, &groups);
-        let Tested { features, contrasts, scale } = contrasts::test(&study, &design, self.settings.min_share)?;
+        let Tested { features, contrasts, scale } =
+            contrasts::test(&study, &design, self.settings.min_share, self.is_stratified())?;
         let mut markers = select(&contrasts, design.groups, scale, &self.selection(Modality::of(&features)));
         markers.retain(|marker| (marker.group as usize) < groups.names.len());
         let (paired, modality) =
@@ -108,6 +109,8 @@ impl Stage for FindMarkers {
             && design.groups > 1
         {
             warn!("no slice holds two groups, so none can be compared; use --by slice, or --within-slices false");
+        } else if markers.is_empty() && design.groups > 1 {
+            warn!("none of the {modality} marks any group");
         }
         outputs.table(&self.output, Kind::Markers, findings::marker_columns(&markers, &groups.names, &features))?;
         self.tested
@@ -117,6 +120,10 @@ impl Stage for FindMarkers {
 }
 
 impl FindMarkers {
+    fn is_stratified(&self) -> bool {
+        self.settings.within_slices && self.settings.by == Grouping::Group
+    }
+
     /// Its rows count through the study's slices.
     fn design(&self, study: &Study, groups: &Labels) -> Design {
         let mut row = 0;
@@ -127,7 +134,7 @@ impl FindMarkers {
             );
             row += member.run_rows.len();
         }
-        if !self.settings.within_slices || self.settings.by == Grouping::Slice {
+        if !self.is_stratified() {
             strata = vec![strata.concat()];
         }
         Design { groups: groups.names.len().max(1), strata, allow_for_ties: self.settings.within_slices }

@@ -1,9 +1,5 @@
 //! `fragment-count`
 
-mod fragments;
-
-pub use fragments::{count_fragments, tally_fragments};
-
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +8,7 @@ use clap::{Args, Parser, ValueEnum};
 use serde::Serialize;
 use tracing::{info, warn};
 
+use super::counting::count_fragments;
 use super::harness::{Stage, paths};
 use crate::core::{CountRule, Csr, Feature, Interval, Modality, Slice, check_contigs, examples};
 use crate::formats::tables::{Outputs, per_spot, quality, slice};

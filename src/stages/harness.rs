@@ -6,11 +6,13 @@ mod paths;
 mod process;
 mod results;
 pub mod values;
+mod weave_input;
 
 pub use config::{Config, Preset, Section};
 pub use paths::{check_input, same_file};
 pub use process::{WrongCall, run_process};
 pub use results::ResultFiles;
+pub use weave_input::read_weave_input;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

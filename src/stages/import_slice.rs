@@ -44,6 +44,9 @@ pub struct ImportSlice {
     /// For an h5ad that holds several slices: the rows of this one
     #[arg(long, value_name = "COLUMN=VALUE", requires = "matrix")]
     subset: Option<Subset>,
+    /// The matrix is RNA of the same spots: take its genes and --rna-layer, and --subset only if it has that column
+    #[arg(long, requires = "matrix")]
+    paired_rna: bool,
     /// The folder to write
     #[arg(long, value_name = "S.slice")]
     output: PathBuf,
@@ -58,6 +61,9 @@ pub struct Settings {
     /// The h5ad's layer that holds the raw counts, or `raw`; or the genome of an old 10x file [default: X]
     #[arg(long)]
     layer: Option<String>,
+    /// The same for paired RNA [default: X]
+    #[arg(long, value_name = "LAYER")]
+    rna_layer: Option<String>,
     /// What to take from a matrix that has both [default: peaks]
     #[arg(long, ignore_case = true)]
     modality: Option<Modality>,
@@ -138,7 +144,12 @@ impl ImportSlice {
             (None, None) => return Ok(None),
         };
         let file = vendor::resolve(path, role, self.settings.bin_size)?;
-        if path.is_dir() {
+        if role == Role::Fragments && self.matrix.is_some() {
+            warn!(
+                "{}: its folder has only fragments; list it under `fragments` to get their quality and better gene scores",
+                self.sample
+            );
+        } else if path.is_dir() {
             info!("{}: reading {}", self.sample, file.display());
         }
         Ok(Some((role, file)))
@@ -166,9 +177,9 @@ impl ImportSlice {
     fn with_matrix(&self, path: &Path, table: Option<(PathBuf, Positions)>) -> Result<Slice> {
         let Settings { modality, bin_size, one_based_names, .. } = self.settings;
         let options = Options {
-            layer: self.settings.layer.as_deref(),
-            subset: self.subset.as_ref(),
-            modality,
+            layer: if self.paired_rna { &self.settings.rna_layer } else { &self.settings.layer }.as_deref(),
+            subset: self.subset.as_ref().filter(|subset| !self.paired_rna || subset.applies_to(path)),
+            modality: if self.paired_rna { Some(Modality::Genes) } else { modality },
             bin_size,
             one_based_names,
         };
@@ -235,6 +246,14 @@ fn join_positions(spots: &Spots, table: Positions, path: &Path) -> Result<Vec<Op
         path.display(),
         examples(&listed.barcodes)
     );
-    info!("{}: {summary} are in {}", spots.samples[0], path.display());
+    let absent = spots.barcodes.iter().zip(&rows).filter(|(_, row)| row.is_none()).map(|(barcode, _)| barcode);
+    if matched < spots.len() {
+        warn!(
+            "{}: only {summary} are in {}; the others ({}) are left out",
+            spots.samples[0],
+            path.display(),
+            examples(absent)
+        );
+    }
     Ok(rows.into_iter().map(|row| places[row?]).collect())
 }

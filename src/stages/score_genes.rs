@@ -8,7 +8,7 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::fragment_count::tally_fragments;
+use super::counting::tally_fragments;
 use super::harness::{Stage, paths};
 use crate::core::{Csr, Feature, Interval, Modality, Spots, check_contigs, contig_key, examples};
 use crate::formats::tables::{Outputs, per_spot, slice, values};

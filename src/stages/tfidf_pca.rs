@@ -1,24 +1,30 @@
 //! `tfidf-pca`
 
 mod quality;
+mod slices;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgAction, Args, Parser};
-use rayon::prelude::*;
+use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::values::{self, Method};
 use super::harness::{Stage, paths};
-use crate::core::{CountRule, Feature, Modality, Slice, Spots};
+use crate::core::model::{Projection, Weighting};
+use crate::core::{Feature, Modality, Spots};
 use crate::formats::in_file;
+use crate::formats::tables::model::Part;
 use crate::formats::tables::quality::run_table;
 use crate::formats::tables::study::check_features;
-use crate::formats::tables::{Kind, Outputs, features, per_spot, records, slice};
+use crate::formats::tables::{Kind, Outputs, features, per_spot, records};
 use crate::methods::quality::depth_correlations;
-use crate::methods::reduction::{Pca, PeakRules, Stacked, Transform, Weighting, weigh_genes, weigh_peaks};
+use crate::methods::reduction::{Pca, PeakRules, Stacked, Transform, weigh_genes, weigh_peaks};
+use crate::numerics::dense::array;
+use crate::numerics::tiled::TiledMatrix;
+use slices::{Reduced, Slices, usable};
 
 /// Reduces all slices' counts to principal components.
 ///
@@ -31,6 +37,9 @@ pub struct TfidfPca {
     /// The slices, from fragment-count
     #[arg(required = true, value_name = "S.counts")]
     counts: Vec<PathBuf>,
+    /// Take the features, weights and loadings of this model, and fit nothing
+    #[arg(long, value_name = "model.safetensors", conflicts_with_all = ["loadings", "projection"])]
+    model: Option<PathBuf>,
     /// The table to write
     #[arg(long, value_name = "pca.parquet")]
     output: PathBuf,
@@ -40,6 +49,9 @@ pub struct TfidfPca {
     /// Also write each kept feature's mean and loadings
     #[arg(long, value_name = "FILE")]
     loadings: Option<PathBuf>,
+    /// Also write the way from counts to components, for export-model
+    #[arg(long, value_name = "FILE.safetensors")]
+    projection: Option<PathBuf>,
     /// Also write each slice's median quality, and each component's correlation with depth
     #[arg(long, value_name = "qc.parquet")]
     qc: Option<PathBuf>,
@@ -51,8 +63,8 @@ pub struct TfidfPca {
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
-    /// The model that the components are for
-    #[arg(long, ignore_case = true, default_value = "instinct")]
+    /// The model that the components are for [paper: instinct]
+    #[arg(long, ignore_case = true, default_value = Method::DEFAULT)]
     method: Method,
     /// Principal components to keep
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = values::count::<1, 1000>)]
@@ -81,6 +93,9 @@ pub struct Settings {
     /// Leave out the components whose correlation with log depth is beyond this
     #[arg(long, value_name = "R", default_value_t = 1.0, value_parser = values::share)]
     max_depth_correlation: f64,
+    /// Beyond this many spots, fit on an even sample and then project slice by slice; 0 never does [paper: 0]
+    #[arg(long, value_name = "SPOTS", default_value_t = 150_000)]
+    fit_spots: usize,
     /// Seeds the solver's start
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -88,7 +103,7 @@ pub struct Settings {
 
 impl Stage for TfidfPca {
     const NAME: &str = "tfidf-pca";
-    const PAPER: &[(&str, &str)] = &[("min-peaks", "0"), ("min-features", "20")];
+    const PAPER: &[(&str, &str)] = &[Method::PAPER, ("min-peaks", "0"), ("min-features", "20"), ("fit-spots", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -96,99 +111,117 @@ impl Stage for TfidfPca {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        paths(&self.counts, &[])
+        paths(&self.counts, &[&self.model])
     }
 
     fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.dropped, &self.loadings, &self.qc])
+        paths([&self.output], &[&self.dropped, &self.loadings, &self.projection, &self.qc])
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let (features, slices) = self.read_slices()?;
-        let modality = Modality::of(&features);
-        let mut all = Spots::default();
-        slices.iter().for_each(|slice| all.extend_from(&slice.spots, 0..slice.spots.len()));
-        let mut counts = Stacked::new(features.len(), slices.iter().map(|slice| &slice.counts));
-        let detected: Vec<usize> = counts.rows.iter().map(|(columns, _)| columns.len()).collect();
-        let fewest = self.fewest_features(counts.columns);
-        counts.rows.iter_mut().filter(|(columns, _)| columns.len() < fewest).for_each(|row| *row = (&[], &[]));
-        let transform = self.transform(&counts, modality);
-        let rows: Vec<usize> = (0..all.len()).filter(|&row| transform.has_values(counts.rows[row])).collect();
-        let (matrix, columns) = (transform.tiled(&counts, &rows), &transform.columns);
-        let dropped = dropped_rows(&detected, fewest, &rows);
-        let totals: Vec<f64> =
-            slices.iter().flat_map(|slice| (0..slice.spots.len()).map(|row| slice.counts.row_total(row))).collect();
-        let depths: Vec<f64> = rows.iter().map(|&row| totals[row]).collect();
-        drop(slices);
+        let slices = Slices::open(&self.counts)?;
+        let (features, modality) = (&slices.features, Modality::of(&slices.features));
+        let (fewest, stride) = (self.fewest_features(features.len()), slices.stride(self.settings.fit_spots));
+        let mut found = Reduced::default();
+        let projection = if let Some(path) = &self.model {
+            self.read_model(path, features)?
+        } else {
+            let sample = slices.thinned(stride)?;
+            let counts = usable(features.len(), &sample, fewest);
+            ensure!(
+                counts.rows.iter().any(|(columns, _)| !columns.is_empty()),
+                "no spot has {fewest} {modality} or more; lower --min-features"
+            );
+            let transform = self.transform(&counts, modality);
+            ensure!(
+                !transform.columns.is_empty(),
+                "none of the {} {modality} passes the filter; lower --min-share",
+                features.len()
+            );
+            let matrix = transform.tiled(&counts, &found.add(&sample, &counts, &transform));
+            drop(sample);
+            let (projection, scores) = self.fit(outputs, &matrix, features.clone(), transform, &found.depths)?;
+            found.components = scores.into_raw_vec_and_offset().0;
+            projection
+        };
+        if self.model.is_some() || stride > 1 {
+            found = self.project(&slices, &projection, fewest)?;
+        }
 
-        ensure!(
-            detected.iter().any(|&own| own >= fewest),
-            "no spot has {fewest} {modality} or more; lower --min-features"
-        );
-        ensure!(!columns.is_empty(), "none of the {} {modality} passes the filter; lower --min-share", features.len());
-        self.report_dropped(&all, &dropped)?;
-        let mut pca = Pca::fit(&matrix, self.settings.components, self.settings.seed)?;
-        info!(
-            "{} spots by {} of {} {modality}; {} components capture {:.2}% of the variance",
-            rows.len(),
-            columns.len(),
-            features.len(),
-            pca.scores.ncols(),
-            100.0 * pca.captured
-        );
-
-        self.remove_depth(&mut pca, &depths)?;
-        let spots = all.select(rows);
+        let Reduced { detected, rows, depths, components } = found;
+        let (all, dropped) = (&slices.spots, dropped_rows(&detected, fewest, &rows));
+        self.report_dropped(all, &dropped)?;
+        let (spots, components) = (all.select(rows), array(components, projection.loadings.ncols()));
         if let Some(path) = &self.qc {
             outputs.table(
                 path,
                 Kind::Quality,
-                run_table(&quality::figures(&self.counts, &spots, &pca.scores, &depths)?),
+                run_table(&quality::figures(&self.counts, &spots, &components, &depths)?),
             )?;
         }
-        outputs.table(&self.output, Kind::Pca, per_spot::embedding_columns(&spots, &pca.scores))?;
-        if let Some(path) = &self.dropped {
-            outputs.table(path, Kind::Dropped, records::dropped_columns(&all, &dropped))?;
-        }
-        if let Some(path) = &self.loadings {
-            let kept = columns.iter().map(|&column| &features[column]);
-            outputs.table(path, Kind::Loadings, features::loading_columns(kept, &pca.means, &pca.loadings))?;
-        }
-        Ok(())
+        outputs.table(&self.output, Kind::Pca, per_spot::component_columns(&spots, &components, &depths))?;
+        self.dropped
+            .as_deref()
+            .map_or(Ok(()), |path| outputs.table(path, Kind::Dropped, records::dropped_columns(all, &dropped)))
     }
 }
 
 impl TfidfPca {
-    fn read_slices(&self) -> Result<(Vec<Feature>, Vec<Slice>)> {
-        let (mut features, mut slices) = (Vec::new(), Vec::<Slice>::new());
-        for (path, slice) in
-            self.counts.iter().zip(self.counts.par_iter().map(|path| slice::read(path)).collect::<Vec<_>>())
-        {
-            let mut slice = slice?;
-            let (name, first_name) = (path.display(), self.counts[0].display());
-            let own = std::mem::take(&mut slice.features);
-            in_file(path, || check_features(if slices.is_empty() { &own } else { &features }, &own, &self.counts[0]))?;
-            features = own;
-            ensure!(
-                slices.iter().all(|other| other.sample() != slice.sample()),
-                "{name}: sample {:?} is given twice; give each slice its own name",
-                slice.sample()
-            );
-            let holds_cut_sites = |slice: &Slice| slice.rule == Some(CountRule::Insertion);
-            if slices.first().is_some_and(|first| holds_cut_sites(first) != holds_cut_sites(&slice)) {
-                warn!(
-                    "of {name} and {first_name}, only one holds cut sites; that difference will act as a batch effect"
-                );
-            }
-            slices.push(slice);
+    fn read_model(&self, path: &Path, features: &[Feature]) -> Result<Projection> {
+        let model = Projection::read(path)?;
+        in_file(&self.counts[0], || check_features(&model.features, features, path)).map(|()| model)
+    }
+
+    fn fit(
+        &self,
+        outputs: &mut Outputs,
+        matrix: &TiledMatrix,
+        features: Vec<Feature>,
+        transform: Transform,
+        depths: &[f64],
+    ) -> Result<(Projection, Array2<f32>)> {
+        let mut pca = Pca::fit(matrix, self.settings.components, self.settings.seed)?;
+        info!(
+            "{} spots by {} of {} {}; {} components capture {:.2}% of the variance",
+            matrix.rows(),
+            matrix.columns(),
+            features.len(),
+            Modality::of(&features),
+            pca.scores.ncols(),
+            100.0 * pca.captured
+        );
+        self.remove_depth(&mut pca, depths)?;
+        let (Pca { scores, loadings, means, .. }, Transform { formula, columns, weights, .. }) = (pca, transform);
+        if let Some(path) = &self.loadings {
+            let kept = columns.iter().map(|&column| &features[column]);
+            outputs.table(path, Kind::Loadings, features::loading_columns(kept, &means, &loadings))?;
         }
-        Ok((features, slices))
+        let projection = Projection { features, formula, columns, weights, means, loadings };
+        if let Some(path) = &self.projection {
+            projection.arrays()?.write(outputs, path, Kind::Projection)?;
+        }
+        Ok((projection, scores))
+    }
+
+    /// Only one slice's counts are in memory at a time.
+    fn project(&self, slices: &Slices<'_>, projection: &Projection, fewest: usize) -> Result<Reduced> {
+        let (mut found, transform) = (Reduced::default(), projection.transform());
+        for path in &self.counts {
+            let own = [slices.counts_in(path)?.0];
+            let counts = usable(slices.features.len(), &own, fewest);
+            let matrix = transform.tiled(&counts, &found.add(&own, &counts, &transform));
+            if self.model.is_some() {
+                in_file(path, || projection.check_fit(&matrix))?;
+            }
+            found.components.extend(projection.project(&matrix));
+        }
+        Ok(found)
     }
 
     /// METHOD: spatiAlign asks for 20 genes, which would drop most cells of a targeted panel.
     fn fewest_features(&self, features: usize) -> usize {
         match self.settings.method {
-            Method::Instinct => 0,
+            Method::Weave | Method::Instinct => 0,
             Method::Spatialign => self.settings.min_features.unwrap_or(20.min(features / 20)),
         }
     }

@@ -14,23 +14,31 @@ use instinct::InstinctSettings;
 use spatialign::SpatialignSettings;
 
 pub const NAME: &str = "train";
-pub const PAPER: &[(&str, &str)] =
-    &[("stop-at-rate-share", "0"), ("patience", "15"), ("spots-per-epoch", "0"), ("variable-peaks", "0")];
+pub const PAPER: &[(&str, &str)] = &[
+    Method::PAPER,
+    ("stop-at-rate-share", "0"),
+    ("patience", "15"),
+    ("spots-per-epoch", "0"),
+    ("variable-peaks", "0"),
+];
 const WIDEST: usize = 4096;
 
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
-    /// The model to train
-    #[arg(long, ignore_case = true, default_value = "instinct")]
+    /// The model to train [paper: instinct]
+    #[arg(long, ignore_case = true, default_value = Method::DEFAULT)]
     pub method: Method,
-    /// Where to train; `auto` takes a GPU if there is one
+    /// Where to train INSTINCT or spatiAlign; `auto` takes a GPU if there is one
     #[arg(long, ignore_case = true, default_value = "auto")]
     pub device: Device,
     /// Seeds the starting weights and every draw
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// weave: how many times to average a spot with its neighbours; 0 ignores space, for cell types [default: measured]
+    #[arg(long, value_name = "N", value_parser = count::<0, 100>)]
+    pub reach: Option<usize>,
     /// Widths of the hidden layers [default: 50 for INSTINCT, 1024 for spatiAlign, which has one]
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = count::<1, WIDEST>)]
     hidden: Vec<usize>,

@@ -36,6 +36,9 @@ pub struct WriteReport {
     /// From train
     #[arg(long, value_name = "FILE")]
     losses: Option<PathBuf>,
+    /// From find-domains
+    #[arg(long, value_name = "FILE")]
+    choice: Option<PathBuf>,
     /// From tfidf-pca
     #[arg(long, value_name = "FILE")]
     qc: Option<PathBuf>,
@@ -117,10 +120,11 @@ impl Stage for WriteReport {
 
 impl WriteReport {
     /// Each with its name in the page, and the most rows that the page gets of it, or of each group in it.
-    fn tables(&self) -> [(&'static str, &Option<PathBuf>, Kind, usize); 9] {
+    fn tables(&self) -> [(&'static str, &Option<PathBuf>, Kind, usize); 10] {
         [
             ("metrics", &self.metrics, Kind::Metrics, 1000),
             ("losses", &self.losses, Kind::Losses, 100_000),
+            ("choice", &self.choice, Kind::Choice, 1000),
             ("qc", &self.qc, Kind::Quality, 100_000),
             ("markers", &self.markers, Kind::Markers, 10),
             ("geneMarkers", &self.gene_markers, Kind::Markers, 10),

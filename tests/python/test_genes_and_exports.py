@@ -83,7 +83,7 @@ def test_lifted_points_are_the_chains_test_points(tmp_path):
     }
     stage("export-peaks", **files, outdir=tmp_path / "sets")
     for group in range(97):
-        expected, found = points[group::97].dropna(), read_bed(tmp_path / "sets" / f"{group}.bed")
+        expected, found = points[group::97].query("new != '-'"), read_bed(tmp_path / "sets" / f"{group}.bed")
         assert sorted(zip(found.contig, found.start, strict=True)) == sorted(
             zip(expected.new, expected.place.astype(int), strict=True)
         )

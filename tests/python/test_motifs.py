@@ -76,7 +76,7 @@ def test_deviations_follow_the_formula_and_planted_motifs_rank_first(demo, demo_
     stage("score-motifs", *count_folders(demo), **inputs, output=tmp_path / "o.parquet", matches=tmp_path / "m.parquet")
     peaks, counts = (
         pd.read_parquet(tmp_path / "m.parquet"),
-        scipy.sparse.vstack(map(read_counts, count_folders(demo))).toarray(),
+        scipy.sparse.vstack([read_counts(folder) for folder in count_folders(demo)]).toarray(),
     )
     matches, backgrounds = (
         np.array([np.isin(np.arange(20), own) for own in peaks.motifs], float),
@@ -117,8 +117,13 @@ def test_chromvars_own_example(tmp_path):
     """Its peaks get sequences with their GC content and their matches, so that the whole stage runs."""
     import rdata
 
+    class WithoutCode(rdata.conversion.SimpleConverter):
+        def _convert_next(self, data):
+            is_code = hasattr(data, "info") and data.info.type.name in ("PROM", "CLO", "BCODE")
+            return None if is_code else super()._convert_next(data)
+
     counts, matches, theirs = (
-        rdata.read_rda(REFERENCE / f"data/reference/chromvar/{name}.rda")[name]
+        WithoutCode().convert(rdata.parser.parse_file(REFERENCE / f"data/reference/chromvar/{name}.rda"))[name]
         for name in ("mini_counts", "mini_ix", "mini_dev")
     )
     gc, has = (

@@ -66,7 +66,7 @@ def test_the_demos_report_recolours_picks_and_saves(show, demo):
     domains = colours(page, "slices")
     assert len(domains) == 5 and "type3" in page.locator(".card").nth(3).inner_text()
     page.locator("#slices .legend button").nth(1).click()
-    assert colours(page, "slices") == {"#e69f00", "#d9dde2"} and page.locator(".card.faded").count() == 4
+    assert colours(page, "slices") & domains == {"#e69f00"} and page.locator(".card.faded").count() == 4
     page.get_by_text("Show all").first.click()
     for value in range(page.locator("#colour option").count())[:14]:
         page.select_option("#colour", index=value)

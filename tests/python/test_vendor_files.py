@@ -21,7 +21,9 @@ def recompressed(source, target, **options):
         def copy(name, node):
             if isinstance(node, h5py.Dataset):
                 chunks = tuple(max(1, 2 * side // 3) for side in node.shape)
-                new.create_dataset(name, data=node[()], dtype=node.dtype, chunks=chunks, **options)
+                # Strings are not read under both a shuffle and a plug-in's filter.
+                unshuffled = {"shuffle": False} if node.dtype.kind == "O" and "compression_opts" in options else {}
+                new.create_dataset(name, data=node[()], dtype=node.dtype, chunks=chunks, **options | unshuffled)
             else:
                 new.create_group(name)
             new[name].attrs.update(node.attrs)

@@ -27,29 +27,49 @@ pub fn tasks(plan: &Plan) -> Vec<Task> {
             "each spot's neighbours in its slice",
         ));
     }
-    if request.embedding.is_none() {
-        tasks.push(training(plan));
-    }
     let labelled = |name| stage(name).input("input", &embedding).input("labels", &labels);
-    tasks.extend([
-        labelled("find-domains").input("graph", &graph).output("output", &domains, "each spot's domain"),
-        labelled("annotate").output("output", &plan.table("annotations"), "each spot's label, given or predicted"),
+    if plan.steps.apply {
+        tasks.push(
+            (stage("apply-model").input("model", &request.model).input("input", &spots).input("graph", &graph))
+                .output("output", &embedding, "the slices in the model's space")
+                .output("domains", &domains, "each spot's domain, unless it is novel")
+                .output("annotations", &plan.table("annotations"), "each spot's predicted label"),
+        );
+    } else {
+        tasks.extend(request.embedding.is_none().then(|| training(plan)));
+        tasks.extend([
+            (labelled("find-domains").input("graph", &graph).output("output", &domains, "each spot's domain")).output(
+                "choice",
+                &plan.table("choice"),
+                "",
+            ),
+            labelled("annotate").output("output", &plan.table("annotations"), "each spot's label, given or predicted"),
+        ]);
+    }
+    if plan.steps.export_model {
+        tasks.push(
+            (labelled("export-model").input("domains", &domains).input("projection", &plan.arrays("projection")))
+                .input("weights", &plan.arrays("weights"))
+                .output("output", &plan.arrays("model"), "for `sliceweave apply`"),
+        );
+    }
+    tasks.push(
         (labelled("evaluate").input("domains", &domains).input("graph", &graph).input("before", &plan.before()))
             .output("output", &plan.table("metrics"), "the scores"),
-    ]);
+    );
     tasks
 }
 
 fn training(plan: &Plan) -> Task {
     let mut task = (Task::new(plan, "train").input("graph", &plan.table("graph")))
+        .input("input", &(!plan.steps.train_on_counts).then(|| plan.table("pca")))
         .output("output", &plan.table("embedding"), "the embedding, free of batch effects")
         .output("losses", &plan.table("losses"), "the losses during training");
+    if plan.steps.export_model {
+        task = task.output("weights", &plan.arrays("weights"), "");
+    }
     if plan.request.adjusted {
         task = task.outputs_in("adjusted", plan, Folder::Adjusted);
     }
-    if plan.steps.train_on_counts {
-        task.folders(plan, Folder::Counts)
-    } else {
-        task.input("input", &plan.table("pca"))
-    }
+    if plan.steps.train_on_counts || plan.request.adjusted { task.folders(plan, Folder::Counts) } else { task }
 }

@@ -7,7 +7,7 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     let mut phases = Vec::new();
     if plan.steps.rna {
         phases.push(plan.per_slice("import-slice", |task, sample| {
-            (task.called("of RNA:").slice(sample).setting("modality", "genes").input("matrix", &sample.rna)).output(
+            (task.called("of RNA:").slice(sample).word("--paired-rna".to_owned()).input("matrix", &sample.rna)).output(
                 "output",
                 &plan.folder_of(sample, Folder::Rna),
                 "",
@@ -21,7 +21,36 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
                 .output("output", &plan.folder_of(sample, Folder::GeneScores), "")
         }));
     }
-    let mut tasks = if plan.steps.counts { marker_tasks(plan) } else { Vec::new() };
+    let mut tasks = if plan.steps.counts && !plan.steps.apply { marker_tasks(plan) } else { Vec::new() };
+    if !plan.steps.apply {
+        tasks.extend(layout_tasks(plan));
+    }
+    let embedding = |stage| Task::new(plan, stage).input("input", &plan.table("embedding"));
+    let made = |task: Task, flags: &[&str], tasks: &[Task]| {
+        let is_made =
+            |name: &&&str| tasks.iter().flat_map(|task| &task.outputs).any(|(path, _)| *path == plan.table(name));
+        flags.iter().filter(is_made).fold(task, |task, name| task.input(name, &plan.table(name)))
+    };
+    let with_results = |stage, flags: &[&str]| {
+        let always = ["domains", "labels", "annotations"].iter();
+        made(always.fold(embedding(stage), |task, name| task.input(name, &plan.table(name))), flags, &tasks)
+    };
+    let h5ad = (with_results("export-h5ad", &["umap", "pseudotime"]).input("before", &plan.before()))
+        .each("adjusted", plan, plan.request.adjusted.then_some(Folder::Adjusted))
+        .output("output", &plan.request.outdir.join("integrated.h5ad"), "everything, for Scanpy and Squidpy");
+    let findings = ["umap", "pseudotime", "lineage", "markers", "gene-markers", "motifs", "motif-enrichment", "terms"];
+    let report = (with_results("write-report", &findings).input("metrics", &plan.table("metrics")))
+        .input("losses", &(plan.request.embedding.is_none() && !plan.steps.apply).then(|| plan.table("losses")))
+        .input("choice", &(!plan.steps.apply).then(|| plan.table("choice")))
+        .input("qc", &plan.steps.counts.then(|| plan.table("qc")))
+        .each("genes", plan, gene_folders(plan))
+        .output("output", &plan.request.outdir.join("report.html"), "open this first");
+    tasks.extend([h5ad, report].map(|task| task.folders(plan, Folder::Counts)));
+    phases.extend(tasks.into_iter().map(|task| vec![task]));
+    phases
+}
+
+fn layout_tasks(plan: &Plan) -> [Task; 2] {
     let embedding = |stage| Task::new(plan, stage).input("input", &plan.table("embedding"));
     let mut lineage = (embedding("trace-lineage").input("groups", &plan.table("domains"))).output(
         "output",
@@ -31,36 +60,14 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     if plan.steps.counts {
         lineage = lineage.output("pseudotime", &plan.table("pseudotime"), "CytoTRACE's order of the spots");
     }
-    tasks.extend([
+    [
         lineage.folders(plan, Folder::Counts),
         embedding("embed-umap").input("before", &plan.before()).output(
             "output",
             &plan.table("umap"),
             "UMAP, after and before integration",
         ),
-    ]);
-
-    let made = |task: Task, flags: &[&str], tasks: &[Task]| {
-        let is_made =
-            |name: &&&str| tasks.iter().flat_map(|task| &task.outputs).any(|(path, _)| *path == plan.table(name));
-        flags.iter().filter(is_made).fold(task, |task, name| task.input(name, &plan.table(name)))
-    };
-    let with_results = |stage, flags: &[&str]| {
-        let always = ["domains", "labels", "annotations", "umap"].iter();
-        made(always.fold(embedding(stage), |task, name| task.input(name, &plan.table(name))), flags, &tasks)
-    };
-    let h5ad = (with_results("export-h5ad", &["pseudotime"]).input("before", &plan.before()))
-        .each("adjusted", plan, plan.request.adjusted.then_some(Folder::Adjusted))
-        .output("output", &plan.request.outdir.join("integrated.h5ad"), "everything, for Scanpy and Squidpy");
-    let findings = ["pseudotime", "lineage", "markers", "gene-markers", "motifs", "motif-enrichment", "terms"];
-    let report = (with_results("write-report", &findings).input("metrics", &plan.table("metrics")))
-        .input("losses", &plan.request.embedding.is_none().then(|| plan.table("losses")))
-        .input("qc", &plan.steps.counts.then(|| plan.table("qc")))
-        .each("genes", plan, gene_folders(plan))
-        .output("output", &plan.request.outdir.join("report.html"), "open this first");
-    tasks.extend([h5ad, report].map(|task| task.folders(plan, Folder::Counts)));
-    phases.extend(tasks.into_iter().map(|task| vec![task]));
-    phases
+    ]
 }
 
 fn gene_folders(plan: &Plan) -> Option<Folder> {

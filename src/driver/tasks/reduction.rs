@@ -12,7 +12,7 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
             .input("positions", &sample.positions)
             .output("output", &slice(sample), "")
     })];
-    if request.peaks.is_none() {
+    if request.peaks.is_none() && !plan.steps.apply {
         let sources = plan.samples.iter().map(|sample| (String::new(), sample.peaks.clone().unwrap_or(slice(sample))));
         let merge = Task::new(plan, "merge-peaks").input("blacklist", &request.blacklist);
         phases.push(vec![merge.output("output", &peaks, "the common peaks or genes").operands(sources)]);
@@ -22,11 +22,13 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
             .input("gtf", sample.fragments.as_ref().and(request.gtf.as_ref()))
             .output("output", &plan.folder_of(sample, Folder::Counts), "")
     }));
-    phases.push(vec![
-        (Task::new(plan, "tfidf-pca").output("output", &plan.table("pca"), "the components, before integration"))
-            .output("dropped", &plan.table("dropped"), "the spots left out, and why")
-            .output("qc", &plan.table("qc"), "the quality of slices and components")
-            .folders(plan, Folder::Counts),
-    ]);
+    let mut reduce = (Task::new(plan, "tfidf-pca").input("model", &request.model))
+        .output("output", &plan.table("pca"), "the components, before integration")
+        .output("dropped", &plan.table("dropped"), "the spots left out, and why")
+        .output("qc", &plan.table("qc"), "the quality of slices and components");
+    if plan.steps.export_model {
+        reduce = reduce.output("projection", &plan.arrays("projection"), "");
+    }
+    phases.push(vec![reduce.folders(plan, Folder::Counts)]);
     phases
 }

@@ -27,7 +27,8 @@ pub struct Chunks<'a> {
 
 impl<'a> Chunks<'a> {
     pub fn if_needed(dataset: &Dataset, shape: &[usize], file: &'a File) -> Result<Option<Self>> {
-        if dataset.filter_pipeline()?.iter().all(filters::is_built_in) {
+        // A shuffle on strings has no parameters. The library cannot list it, but reads through it.
+        if dataset.filter_pipeline().map_or(true, |pipeline| pipeline.iter().all(filters::is_built_in)) {
             return Ok(None);
         }
         let (kind, chunk_shape) = (dataset.datatype()?, dataset.chunk_shape()?.context(DAMAGED)?);

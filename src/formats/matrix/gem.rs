@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Matrix, Stored};
 use crate::core::{Csr, Feature, Interval, examples};
 use crate::formats::hdf5::counts::to_count;
-use crate::formats::text::{self, Row, each_line, integer};
+use crate::formats::text::{self, Row, bare, each_line, integer};
 
 pub const DEFAULT_BIN_SIZE: u32 = 50;
 
@@ -50,34 +50,34 @@ impl Layout {
 struct Part {
     genes: FxHashMap<Box<[u8]>, (u32, String)>,
     spots: FxHashMap<[u64; 2], u32>,
-    /// For each spot, the sums of its lines' x, y and 1.
+    /// For each segmented cell, the sums of its lines' x, y and 1.
     moments: Vec<[u128; 3]>,
     /// Spot, gene and count.
     entries: Vec<[u32; 3]>,
-    /// For each spot, the place of its latest entry. Files are sorted by gene, so most lines add to that.
-    latest: Vec<usize>,
+    /// For each spot, its latest gene and count, not yet an entry. Files are sorted by gene, so most lines add to that.
+    latest: Vec<[u32; 2]>,
 }
 
 impl Part {
-    fn add(&mut self, [id, name]: [&[u8]; 2], key: [u64; 2], [x, y]: [u64; 2], count: u32) {
+    fn add(&mut self, [id, name]: [&[u8]; 2], key: [u64; 2], in_cell: Option<[u64; 2]>, count: u32) {
         let gene = self.genes.get(id).map(|gene| gene.0).unwrap_or_else(|| {
             let number = self.genes.len() as u32;
             self.genes.insert(id.into(), (number, String::from_utf8_lossy(name).into_owned()));
             number
         });
         let spot = *self.spots.entry(key).or_insert_with(|| {
-            self.moments.push([0; 3]);
-            self.latest.push(usize::MAX);
-            self.moments.len() as u32 - 1
+            self.moments.extend(in_cell.map(|_| [0; 3]));
+            self.latest.push([gene, 0]);
+            self.latest.len() as u32 - 1
         });
-        self.moments[spot as usize].iter_mut().zip([x, y, 1]).for_each(|(sum, term)| *sum += u128::from(term));
-        match self.entries.get_mut(self.latest[spot as usize]) {
-            Some([_, same, total]) if *same == gene => *total = total.saturating_add(count),
-            _ => {
-                self.latest[spot as usize] = self.entries.len();
-                self.entries.push([spot, gene, count]);
-            }
+        if let Some([x, y]) = in_cell {
+            self.moments[spot as usize].iter_mut().zip([x, y, 1]).for_each(|(sum, term)| *sum += u128::from(term));
         }
+        let [latest, total] = &mut self.latest[spot as usize];
+        if *latest != gene {
+            self.entries.push([spot, std::mem::replace(latest, gene), std::mem::take(total)]);
+        }
+        *total = total.saturating_add(count);
     }
 }
 
@@ -96,7 +96,7 @@ pub fn read(path: &Path, bin_size: Option<u32>) -> Result<Stored> {
                 .iter_mut()
                 .zip(layout.columns)
                 .filter(|(_, column)| *column == Some(place))
-                .for_each(|(slot, _)| *slot = field);
+                .for_each(|(slot, _)| *slot = bare(field));
         }
         let cell = if has_cells { integer(fields[5]) } else { Some(1) };
         let ([Some(x), Some(y), Some(count)], Some(cell), [_, ..]) =
@@ -110,7 +110,7 @@ pub fn read(path: &Path, bin_size: Option<u32>) -> Result<Stored> {
         let place = [x + layout.offset[0], y + layout.offset[1]];
         if cell > 0 {
             let key = if has_cells { [cell, 0] } else { place.map(|at| at / size * size) };
-            part.add([fields[0], fields[1]], key, place, to_count(count as f64)?);
+            part.add([fields[0], fields[1]], key, has_cells.then_some(place), to_count(count as f64)?);
         }
         Ok(())
     })?;
@@ -128,13 +128,14 @@ pub fn read(path: &Path, bin_size: Option<u32>) -> Result<Stored> {
                 .entry(*key)
                 .or_insert([0; 3])
                 .iter_mut()
-                .zip(part.moments[spot as usize])
+                .zip(part.moments.get(spot as usize).copied().unwrap_or_default())
                 .for_each(|(sum, term)| *sum += term);
         }
     }
     ensure!(!spots.is_empty(), "there are no counts under its header");
     let (ids, keys): (Vec<_>, Vec<_>) = (genes.keys().collect(), spots.keys().collect());
     let renumbered = parts.into_iter().map(|mut part| {
+        part.entries.extend(part.latest.iter().zip(0..).map(|(&[gene, total], spot)| [spot, gene, total]));
         let (mut columns, mut rows) = (vec![0; part.genes.len()], vec![0; part.spots.len()]);
         part.genes
             .iter()

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::core::examples;
 use crate::formats::spot_table::BARCODE_COLUMNS;
-use crate::formats::text::{Row, column_key, number};
+use crate::formats::text::{Row, column_key, flag, number};
 
 /// Headers of x and y, best first: pixels are true distances, array indices may not be.
 const COORDINATE_COLUMNS: &[[&str; 2]] = &[
@@ -73,7 +73,7 @@ impl Layout {
         let mut first = rows.iter().position(has_number).unwrap_or(0);
         // pandas numbers columns that have no names.
         first += usize::from(rows[first].cell(0).is_empty() && first + 1 < rows.len());
-        let (spot, is_flag) = (&rows[first], |row: &Row| ["0", "1"].contains(&row.cell(1)));
+        let (spot, is_flag) = (&rows[first], |row: &Row| flag(row.cell(1)).is_some());
         let header = rows[..first].last().filter(|row| row.width() == spot.width()).unwrap_or(spot);
         let layout = match spot.width() {
             6 if is_flag(spot) => Some(Self { in_tissue: Some(1), ..Self::plain(0, [5, 4]) }),

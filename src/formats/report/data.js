@@ -7,6 +7,7 @@ const VIRIDIS = ["#440154", "#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d
 const TITLES = {
   domain: "Domain", label: "Given label", predicted: "Predicted label", slice: "Slice",
   confidence: "Confidence of the label", domain_confidence: "Confidence of the domain", pseudotime: "Pseudotime",
+  novelty: "Novelty (above 1: unlike the model)",
   counts: "Depth (counts)", share_in_peaks: "Share in peaks", tss_enrichment: "TSS enrichment", in_stripe: "In a stripe",
 };
 

@@ -64,8 +64,8 @@ function showComposition() {
   if (!domains) return;
   const choice = tables.choice?.length > 1 && [
     html("h3", {}, "The number of domains"),
-    note("None was given, so it was chosen where clusterings of different parts of the data agree best."),
-    chart("number-of-domains", () => curves([{ title: "Agreement", points: tables.choice.map((row) => [row.domains, row.stability]) }], "domains", { width: 420 })),
+    note("None was given. The merit of a number is how much better it fits than one domain, less a price for each further domain; the highest was taken."),
+    chart("number-of-domains", () => curves([{ title: "Merit", points: tables.choice.map((row) => [row.domains, row.merit]) }], "domains", { width: 420 })),
   ];
   section("composition", "Composition", html("div", { class: "row" },
     html("div", { class: "wide" }, note("The share of each slice that each domain takes."), chart("composition", composition), choice),

@@ -6,18 +6,23 @@ use crate::core::{BarcodeIndex, Spots};
 type Spelling = for<'a> fn(&'a str, &str, usize) -> Option<&'a str>;
 
 /// How tools tag barcodes when they stack slices.
-const SPELLINGS: [Spelling; 5] = [
+const SPELLINGS: [Spelling; 6] = [
     |barcode, _, _| Some(barcode),
     |barcode, sample, _| barcode.strip_prefix(sample)?.strip_prefix(['_', '#', ':', '-']),
     |barcode, sample, _| barcode.strip_suffix(sample)?.strip_suffix(['-', '_']),
-    // anndata counts from 0, and Seurat from 1.
+    // anndata counts from 0; Cell Ranger and Seurat from 1.
     |barcode, _, slice| {
         barcode.rsplit_once('-').filter(|(_, number)| number.parse() == Ok(slice)).map(|(bare, _)| bare)
+    },
+    |barcode, _, slice| {
+        barcode.rsplit_once('-').filter(|(_, number)| number.parse() == Ok(slice + 1)).map(|(bare, _)| bare)
     },
     |barcode, _, slice| {
         barcode.rsplit_once('_').filter(|(_, number)| number.parse() == Ok(slice + 1)).map(|(bare, _)| bare)
     },
 ];
+const FROM_ZERO: usize = 3;
+const FROM_ONE: usize = 4;
 const PROBED_ROWS: usize = 200;
 
 /// What a table calls its rows.
@@ -105,7 +110,17 @@ impl<'a> SpotFinder<'a> {
         };
         let rows = 0..names.barcodes.len();
         let probes = rows.clone().step_by(rows.len().div_ceil(PROBED_ROWS).max(1));
+        // Where the number alone names the slice, only the first or the last tells from where it counts.
+        let occurs =
+            |spelling: usize, slice| names.barcodes.iter().any(|own| SPELLINGS[spelling](own, "", slice).is_some());
+        let is_plausible = |&spelling: &usize| match spelling {
+            _ if samples.is_some() || only.is_some() => true,
+            FROM_ZERO => occurs(spelling, 0),
+            FROM_ONE => occurs(spelling, self.spots.samples.len() - 1),
+            _ => true,
+        };
         let spelling = (0..SPELLINGS.len())
+            .filter(is_plausible)
             .min_by_key(|&spelling| probes.clone().filter(|&row| find(spelling, row) == Match::None).count());
         rows.map(|row| find(spelling.unwrap_or(0), row)).collect()
     }

@@ -64,6 +64,23 @@ pub fn read_embedding(path: &Path, kinds: &[Kind]) -> Result<(Spots, Array2<f32>
     })
 }
 
+/// The components, with each spot's total count.
+pub fn component_columns(spots: &Spots, components: &Array2<f32>, depths: &[f64]) -> Columns {
+    embedding_columns(spots, components).numbers::<Float64Type>("depth", depths.iter().copied().map(Some))
+}
+
+/// A user's own components may come without depths.
+pub fn read_depths(path: &Path) -> Result<Option<Vec<f64>>> {
+    in_file(path, || {
+        let table = Table::read_checked(path, Some(&["barcode", "depth"]), |_| Ok(()))?;
+        let depths = table.has("depth").then(|| table.numbers::<Float64Type>("depth")).transpose()?;
+        let known = |depths: Vec<Option<f64>>| {
+            depths.into_iter().map(|depth| depth.filter(|depth| depth.is_finite())).collect::<Option<_>>()
+        };
+        depths.map(|depths| known(depths).context("column `depth` has a missing value")).transpose()
+    })
+}
+
 /// A column of equally long lists.
 pub fn matrix_of(table: &Table, name: &str) -> Result<Array2<f32>> {
     let (offsets, values) = table.lists::<Float32Type>(name)?;
@@ -168,17 +185,20 @@ pub fn annotation_columns(spots: &Spots, predictions: &[Option<(&str, f64)>]) ->
     )
 }
 
-pub fn domain_columns(spots: &Spots, domains: &[u32]) -> Columns {
-    spot_columns(spots).numbers::<Int32Type>("domain", domains.iter().map(|&domain| Some(domain as i32)))
+/// `domains` has each spot's domain and confidence.
+pub fn domain_columns(spots: &Spots, domains: &[(Option<i32>, Option<f64>)]) -> Columns {
+    (spot_columns(spots).numbers::<Int32Type>("domain", domains.iter().map(|own| own.0)))
+        .numbers::<Float64Type>("confidence", domains.iter().map(|own| own.1))
 }
 
+/// The spots that apply-model found novel count as one more domain.
 pub fn read_domains(path: &Path, spots: &Spots) -> Result<Domains> {
     read_aligned(path, Kind::Domains, spots, |table| {
         const GAP: &str = "column `domain` has a missing value";
         Ok(if table.holds_numbers("domain") {
-            Domains::from_values(
-                &table.numbers::<Int64Type>("domain")?.into_iter().collect::<Option<Vec<_>>>().context(GAP)?,
-            )
+            let domains = table.numbers::<Int64Type>("domain")?.into_iter();
+            let domains = domains.map(|domain| domain.or(table.has("novel").then_some(-1)));
+            Domains::from_values(&domains.collect::<Option<Vec<_>>>().context(GAP)?)
         } else {
             Domains::from_values(&table.required_strings("domain")?)
         })

@@ -46,3 +46,11 @@ pub fn fit_columns(domains: &[(f64, Vec<f64>)], covariance: &[f64]) -> Columns {
         .lists::<Float64Type>("mean", means.clone().map(Vec::len), means.flatten().copied().collect())
         .lists::<Float64Type>("covariance", domains.iter().map(|_| covariance.len()), covariance.repeat(domains.len()))
 }
+
+/// A row for each number of domains, from 1 on.
+pub fn choice_columns(log_likelihoods: &[f64], merits: impl Iterator<Item = f64>) -> Columns {
+    Columns::default()
+        .numbers::<Int32Type>("domains", (1..=log_likelihoods.len() as i32).map(Some))
+        .numbers::<Float64Type>("log_likelihood", log_likelihoods.iter().copied().map(Some))
+        .numbers::<Float64Type>("merit", merits.map(Some))
+}

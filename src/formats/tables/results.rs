@@ -27,7 +27,7 @@ pub fn umap_columns(spots: &Spots, layouts: &[Layout]) -> Columns {
 pub struct Results {
     /// `domain`, `label` and `predicted`, where any spot has one.
     pub classes: Vec<(&'static str, Labels)>,
-    /// Confidences and pseudotime.
+    /// Confidences, novelty and pseudotime.
     pub measures: Vec<(&'static str, Vec<Option<f64>>)>,
     pub layouts: Vec<Layout>,
 }
@@ -41,7 +41,7 @@ impl Results {
                     .extend(Some((name, label_column(table, name)?)).filter(|(_, labels)| !labels.names.is_empty()));
             }
             let confidence = if kind == Kind::Domains { "domain_confidence" } else { "confidence" };
-            for (column, name) in [("confidence", confidence), ("pseudotime", "pseudotime")]
+            for (column, name) in [("confidence", confidence), ("novelty", "novelty"), ("pseudotime", "pseudotime")]
                 .into_iter()
                 .filter(|(name, _)| table.has(name))
             {

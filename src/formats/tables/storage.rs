@@ -25,7 +25,8 @@ use super::provenance::{METADATA_KEY, Provenance};
 use super::seal;
 use crate::formats::signature::Signature;
 
-const DAMAGED: &str = "the table is truncated, damaged or compressed with Brotli; copy or write it again";
+const DAMAGED: &str =
+    "the table is truncated, damaged or compressed with Brotli; copy it again, or write it with Zstandard or Snappy";
 
 pub fn read_schema(path: &Path) -> Result<Arc<Schema>> {
     Ok(match Signature::of(path)? {

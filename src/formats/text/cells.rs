@@ -26,7 +26,23 @@ pub fn integer(cell: &[u8]) -> Option<u64> {
 
 /// A class's name, if it is known. pandas writes class 1 as `1.0` wherever a column has a gap.
 pub fn label(cell: &str) -> Option<String> {
-    let cell = cell.trim();
+    let cell = &*cell.trim().replace('\u{a0}', " ");
     let whole = cell.strip_suffix(".0").or(cell.strip_suffix(",0")).filter(|whole| whole.parse::<i64>().is_ok());
     (!is_missing(cell)).then(|| whole.unwrap_or(cell).to_owned())
+}
+
+/// Yes or no, as any program writes it.
+pub fn flag(cell: &str) -> Option<bool> {
+    match cell.to_lowercase().as_str() {
+        "1" | "1.0" | "1,0" | "true" | "yes" => Some(true),
+        "0" | "0.0" | "0,0" | "false" | "no" => Some(false),
+        _ => None,
+    }
+}
+
+/// A field of a large file, without the spaces and quotes around it.
+#[inline]
+pub fn bare(field: &[u8]) -> &[u8] {
+    let field = field.trim_ascii();
+    field.strip_prefix(b"\"").and_then(|field| field.strip_suffix(b"\"")).unwrap_or(field)
 }

@@ -40,7 +40,7 @@ impl Row {
 /// The rows of a table that hold anything, without comments.
 pub struct Delimited {
     pub rows: Vec<Row>,
-    separator: u8,
+    pub separator: u8,
 }
 
 impl Delimited {

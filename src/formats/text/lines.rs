@@ -12,6 +12,8 @@ use crate::formats::limits::LONGEST_LINE;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+pub const LONE_CR: &str = "the lines end in CR alone; convert them, for example with `tr '\\r' '\\n'`";
+
 /// A fault at a byte offset of the text that a parser was given.
 pub struct LineError {
     pub offset: usize,
@@ -77,7 +79,9 @@ pub fn each_line<State: Send>(
         let mut offset = 0;
         for end in memchr_iter(b'\n', text) {
             let line = text[offset..end].trim_ascii();
-            if !line.is_empty() {
+            if offset == 0 && line.contains(&b'\r') {
+                return Err(LineError { offset, message: LONE_CR.to_owned() });
+            } else if !line.is_empty() {
                 parse(state, line).map_err(|error| LineError { offset, message: format!("{error:#}") })?;
             }
             offset = end + 1;
@@ -130,7 +134,7 @@ fn parse_split_lines(
         }
     }
     // This is the only sign that a plain file gives of having been cut.
-    let is_cut = !line.trim_ascii().is_empty() && tabs(&line) < usual_tabs.min(4);
+    let is_cut = !line.trim_ascii().is_empty() && line[0] != b'#' && tabs(&line) < usual_tabs.min(4);
     ensure!(!is_cut, "line {number}: the file ends in mid-line, so it is truncated; copy or download it again");
     line.push(b'\n');
     parse_line(&line, number)

@@ -9,13 +9,15 @@ use faer::{Mat, Side};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-use super::cluster_count;
-use crate::numerics::dense::{flat, product, rows, rows_mut, sum_in_order};
+use super::{Prior, cluster_count};
+use crate::numerics::dense::{array, flat, product, rows, rows_mut, sum_in_order};
 use crate::numerics::kmeans::kmeans;
 use crate::numerics::random::stream;
+use crate::numerics::simd::exp;
 
 const KMEANS_ROUNDS: usize = 300;
 const BLOCK_ROWS: usize = 1024;
+const ROUNDS_WITH_PRIOR: usize = 25;
 
 pub struct MixtureRules {
     /// Added to the covariance's diagonal.
@@ -30,6 +32,7 @@ impl MixtureRules {
     pub const DEFAULT: Self = Self { regularisation: 1e-6, tolerance: 1e-3, max_rounds: 100 };
 }
 
+#[derive(Clone)]
 pub struct Mixture {
     pub weights: Vec<f64>,
     /// Components by width.
@@ -37,8 +40,9 @@ pub struct Mixture {
     pub covariance: Mat<f64>,
     /// The mean over spots.
     pub log_likelihood: f64,
-    /// Each spot's most probable component.
+    /// Each spot's most probable component, and that probability.
     pub clusters: Vec<u32>,
+    pub confidences: Vec<f32>,
 }
 
 impl Mixture {
@@ -52,6 +56,20 @@ impl Mixture {
         seed: u64,
         rules: &MixtureRules,
     ) -> Result<Self> {
+        Self::fit_each(embedding, components, starts, seed, rules)?
+            .into_iter()
+            .next()
+            .context("there must be at least one start")
+    }
+
+    /// All those fits, likeliest first.
+    pub fn fit_each(
+        embedding: &Array2<f32>,
+        components: usize,
+        starts: usize,
+        seed: u64,
+        rules: &MixtureRules,
+    ) -> Result<Vec<Self>> {
         let points = Points::new(embedding);
         let single = embedding - &embedding.mean_axis(Axis(0)).unwrap_or_default();
         let fits = (0..starts as u64).into_par_iter().map(|start| {
@@ -61,15 +79,49 @@ impl Mixture {
                 rules,
             )
         });
-        let fits: Vec<Self> = fits.collect::<Result<_>>()?;
-        fits.into_iter()
-            .min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood))
-            .context("there must be at least one start")
+        let mut fits: Vec<Self> = fits.collect::<Result<_>>()?;
+        fits.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
+        Ok(fits)
     }
 
     /// The fit that starts from these clusters.
     pub fn fit_from(embedding: &Array2<f32>, start: &[u32], rules: &MixtureRules) -> Result<Self> {
         Points::new(embedding).fit(start, cluster_count(start), rules)
+    }
+
+    /// The same where a spot's prior comes from its neighbours' shares, not from the components' weights.
+    pub fn refine(
+        embedding: &Array2<f32>,
+        start: &[u32],
+        components: usize,
+        prior: &Prior,
+        rules: &MixtureRules,
+    ) -> Result<Self> {
+        let (points, mut shares) = (Points::new(embedding), one_hot(start, components));
+        let mut mixture = points.maximise(&points.sums_of(start, components), rules.regularisation);
+        for _ in 1..ROUNDS_WITH_PRIOR {
+            mixture = points.maximise(&points.expect(&mut mixture, Some((prior, &mut shares)))?, rules.regularisation);
+        }
+        points.expect(&mut mixture, Some((prior, &mut shares))).map(|_| mixture)
+    }
+
+    /// The components that these clusters make, as they are.
+    pub fn of_clusters(embedding: &Array2<f32>, clusters: &[u32], rules: &MixtureRules) -> Self {
+        let points = Points::new(embedding);
+        points.maximise(&points.sums_of(clusters, cluster_count(clusters)), rules.regularisation)
+    }
+
+    /// The same components, with the clusters of other points.
+    pub fn assign(&self, embedding: &Array2<f32>, prior: Option<&Prior>) -> Result<Self> {
+        let (points, mut mixture) = (Points::new(embedding), self.clone());
+        points.expect(&mut mixture, None)?;
+        if let Some(prior) = prior {
+            let mut shares = one_hot(&mixture.clusters, self.weights.len());
+            for _ in 0..ROUNDS_WITH_PRIOR {
+                points.expect(&mut mixture, Some((prior, &mut shares)))?;
+            }
+        }
+        Ok(mixture)
     }
 }
 
@@ -94,19 +146,21 @@ impl Points {
         Self { scatter: scatter / count as f64, values, width, centre }
     }
 
-    fn fit(&self, start: &[u32], components: usize, rules: &MixtureRules) -> Result<Mixture> {
+    fn sums_of(&self, start: &[u32], components: usize) -> Vec<f64> {
         let mut sums = vec![0.0; components * (self.width + 1)];
         for (point, &cluster) in self.values.chunks_exact(self.width + 1).zip(start) {
             sums[cluster as usize * (self.width + 1)..].iter_mut().zip(point).for_each(|(sum, value)| *sum += value);
         }
+        sums
+    }
+
+    fn fit(&self, start: &[u32], components: usize, rules: &MixtureRules) -> Result<Mixture> {
+        let mut sums = self.sums_of(start, components);
         let (mut previous, mut converged) = (f64::NEG_INFINITY, false);
         for round in 0.. {
             let mut mixture = self.maximise(&sums, rules.regularisation);
-            sums = self.expect(&mut mixture)?;
+            sums = self.expect(&mut mixture, None)?;
             if converged || round == rules.max_rounds {
-                mixture.means = Mat::from_fn(components, self.width, |row, column| {
-                    mixture.means[(row, column)] + self.centre[column]
-                });
                 return Ok(mixture);
             }
             converged = (mixture.log_likelihood - previous).abs() < rules.tolerance;
@@ -136,39 +190,56 @@ impl Points {
             let ridge = if row == column { regularisation + 1e-12 * self.scatter[(row, row)] } else { 0.0 };
             self.scatter[(row, column)] - between + ridge
         });
-        Mixture { weights, means, covariance, log_likelihood: 0.0, clusters: vec![0; self.count()] }
+        let means = self.shifted(&means, 1.0);
+        Mixture { weights, means, covariance, log_likelihood: 0.0, clusters: Vec::new(), confidences: Vec::new() }
+    }
+
+    fn shifted(&self, means: &Mat<f64>, sign: f64) -> Mat<f64> {
+        Mat::from_fn(means.nrows(), self.width, |row, column| means[(row, column)] + sign * self.centre[column])
     }
 
     /// Fills in the likelihood and the clusters, and returns each component's weighted sums.
-    fn expect(&self, mixture: &mut Mixture) -> Result<Vec<f64>> {
-        let (width, components) = (self.width, mixture.weights.len());
+    /// With a prior it reads and renews every spot's shares.
+    fn expect(&self, mixture: &mut Mixture, field: Option<(&Prior, &mut Array2<f32>)>) -> Result<Vec<f64>> {
+        let (width, components, means) = (self.width, mixture.weights.len(), self.shifted(&mixture.means, -1.0));
+        let around = field.as_ref().map(|(prior, shares)| (prior.strength as f32, prior.smoother.around(shares)));
         let cholesky = Llt::new(mixture.covariance.as_ref(), Side::Lower)
             .ok()
             .context("the covariance is singular; raise --regularisation")?;
-        let slopes = cholesky.solve(mixture.means.transpose());
+        let slopes = cholesky.solve(means.transpose());
         let intercept = |component: usize| {
-            mixture.weights[component].ln() - 0.5 * (mixture.means.row(component) * slopes.col(component))
+            (if around.is_some() { 0.0 } else { mixture.weights[component].ln() })
+                - 0.5 * (means.row(component) * slopes.col(component))
         };
         let linear = Mat::from_fn(width + 1, components, |row, component| {
             if row < width { slopes[(row, component)] } else { intercept(component) }
         });
 
-        let blocks = self.values.par_chunks(BLOCK_ROWS * (width + 1)).zip(mixture.clusters.par_chunks_mut(BLOCK_ROWS));
-        let parts = blocks.map(|(points, clusters)| {
+        let parts = self.values.par_chunks(BLOCK_ROWS * (width + 1)).enumerate().map(|(block, points)| {
             let points = rows(points, width + 1);
-            let mut shares = vec![0.0; clusters.len() * components];
+            let (mut shares, mut log_density) = (vec![0.0; points.nrows() * components], 0.0);
             product(rows_mut(&mut shares, components), points, linear.as_ref());
-            let log_density = shares
-                .chunks_exact_mut(components)
-                .zip(clusters)
-                .map(|(shares, cluster)| normalise(shares, cluster))
-                .sum();
+            let weigh = |(shares, row): (&mut [f64], usize)| {
+                if let Some((strength, around)) = &around {
+                    log_density -= add_prior(shares, *strength, &flat(around)[row * components..][..components]);
+                }
+                let (likeliest, own) = normalise(shares);
+                log_density += own;
+                (likeliest as u32, shares[likeliest] as f32)
+            };
+            let likeliest: Vec<_> = shares.chunks_exact_mut(components).zip(block * BLOCK_ROWS..).map(weigh).collect();
             let mut sums = vec![0.0; components * (width + 1)];
             product(rows_mut(&mut sums, width + 1), rows(&shares, components).transpose(), points);
             sums.push(log_density);
-            sums
+            let kept: Vec<f32> = around.iter().flat_map(|_| shares.iter().map(|&share| share as f32)).collect();
+            (sums, (likeliest, kept))
         });
-        let mut sums = sum_in_order(parts.collect());
+        let (sums, (likeliest, kept)): (Vec<_>, (Vec<_>, Vec<_>)) = parts.unzip();
+        let mut sums = sum_in_order(sums);
+        (mixture.clusters, mixture.confidences) = likeliest.into_iter().flatten().unzip();
+        if let Some((_, shares)) = field {
+            *shares = array(kept.concat(), components);
+        }
         let log_determinant: f64 = cholesky.L().diagonal().column_vector().iter().map(|pivot| 2.0 * pivot.ln()).sum();
         let mean_square = cholesky.solve(&self.scatter).diagonal().column_vector().sum();
         let shared = -0.5 * (width as f64 * std::f64::consts::TAU.ln() + log_determinant + mean_square);
@@ -177,8 +248,20 @@ impl Points {
     }
 }
 
-/// Turns log-odds into shares, notes the largest, and returns the log of their sum.
-fn normalise(shares: &mut [f64], likeliest: &mut u32) -> f64 {
+fn one_hot(clusters: &[u32], components: usize) -> Array2<f32> {
+    Array2::from_shape_fn((clusters.len(), components), |(row, component)| {
+        f32::from(clusters[row] as usize == component)
+    })
+}
+
+/// Adds the prior's log-odds, and returns the log of their sum.
+fn add_prior(odds: &mut [f64], strength: f32, around: &[f32]) -> f64 {
+    odds.iter_mut().zip(around).for_each(|(odds, share)| *odds += f64::from(strength * share));
+    f64::from(strength + around.iter().map(|share| exp(strength * (share - 1.0))).sum::<f32>().ln())
+}
+
+/// Turns log-odds into shares. Returns the place of the largest, and the log of their sum.
+fn normalise(shares: &mut [f64]) -> (usize, f64) {
     /// Below this a share vanishes beside 1, and would only slow the products as a denormal.
     const NEGLIGIBLE: f64 = -40.0;
     let best =
@@ -189,6 +272,5 @@ fn normalise(shares: &mut [f64], likeliest: &mut u32) -> f64 {
         .for_each(|share| *share = if *share - largest < NEGLIGIBLE { 0.0 } else { (*share - largest).exp() });
     let total: f64 = shares.iter().sum();
     shares.iter_mut().for_each(|share| *share /= total);
-    *likeliest = best as u32;
-    largest + total.ln()
+    (best, largest + total.ln())
 }

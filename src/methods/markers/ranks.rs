@@ -1,7 +1,7 @@
 //! Each group against the rest, for every feature. Only non-zero values are sorted: O(non-zeros log spots).
 //!
-//! METHOD: by default the ranks are taken within each slice and combined as van Elteren (1960) does, so
-//! that a slice's effect cannot pass for a group's. The variance allows for ties, without which a peak open
+//! METHOD: by default the ranks are taken within each slice and level of depth, and combined as van Elteren (1960) does, so
+//! that neither's effect can pass for a group's. The variance allows for ties, without which a peak open
 //! in few spots could never be significant. The statistic then also allows for the skew of such a peak's
 //! rank sum, which would give false markers. Scanpy's test, which the papers use, has none of the three.
 
@@ -12,6 +12,8 @@ use rayon::prelude::*;
 /// A task sorts about this many values.
 const TASK_ENTRIES: usize = 1 << 22;
 const FEWEST_TASKS: usize = 32;
+const DEPTH_LEVELS: usize = 8;
+const FEWEST_IN_LEVEL: usize = 100;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contrast {
@@ -21,6 +23,7 @@ pub struct Contrast {
     pub means: [f64; 2],
 }
 
+#[derive(Clone)]
 pub struct Design {
     pub groups: usize,
     /// The sets of spots that are ranked together, as rows and their groups.
@@ -38,13 +41,26 @@ struct Sums {
 }
 
 impl Design {
+    /// Parts each stratum by depth. A deep spot has fewer zeros, which alone would raise its ranks.
+    pub fn split_by_depth(&mut self, depths: &[f32]) {
+        let split = |stratum: &mut Vec<(usize, u32)>| {
+            stratum.sort_by(|a, b| depths[a.0].total_cmp(&depths[b.0]));
+            let levels = (stratum.len() / FEWEST_IN_LEVEL).clamp(1, DEPTH_LEVELS);
+            stratum.chunks(stratum.len().div_ceil(levels).max(1)).map(<[_]>::to_vec).collect::<Vec<_>>()
+        };
+        self.strata = self.strata.iter_mut().flat_map(split).collect();
+        self.strata.iter_mut().for_each(|stratum| stratum.sort_unstable());
+    }
+
     /// For each of `columns`, a contrast per group. `row` appends a row's non-zero (column, value) within some
-    /// columns, and there are about `entries` in all.
+    /// columns, and there are about `entries` in all. `tested` turns a column's value into the one to average,
+    /// keeping the order and the zeros.
     pub fn test(
         &self,
         columns: Range<usize>,
         entries: usize,
         row: impl Fn(usize, Range<usize>, &mut Vec<(u32, f32)>) + Sync,
+        tested: impl Fn(usize, f32) -> f32 + Sync,
     ) -> Vec<Contrast> {
         let width = columns.len().div_ceil(FEWEST_TASKS.max(entries / TASK_ENTRIES)).max(1);
         let tasks = columns.clone().into_par_iter().step_by(width).map_init(
@@ -62,9 +78,9 @@ impl Design {
                             .iter()
                             .for_each(|&(column, value)| keys[column as usize - first].push(key(value, group)));
                     }
-                    for (keys, sums) in keys.iter_mut().zip(sums.chunks_exact_mut(self.groups)) {
+                    for ((keys, sums), column) in keys.iter_mut().zip(sums.chunks_exact_mut(self.groups)).zip(first..) {
                         keys.sort_unstable();
-                        self.add_stratum(keys, &sizes, stratum.len() as f64, sums);
+                        self.add_stratum(keys, &sizes, stratum.len() as f64, sums, |value| tested(column, value));
                         keys.clear();
                     }
                 }
@@ -74,7 +90,7 @@ impl Design {
         tasks.collect::<Vec<_>>().concat()
     }
 
-    fn add_stratum(&self, keys: &[u64], sizes: &[f64], spots: f64, sums: &mut [Sums]) {
+    fn add_stratum(&self, keys: &[u64], sizes: &[f64], spots: f64, sums: &mut [Sums], tested: impl Fn(f32) -> f32) {
         // Ranks are centred, and scaled to lie within a half of zero.
         let (zeros, unit) = (spots - keys.len() as f64, 1.0 / (spots + 1.0));
         let negatives = keys.partition_point(|&key| value_of(key) < 0.0);
@@ -83,7 +99,7 @@ impl Design {
         let (mut own, mut below): (Vec<[f64; 2]>, usize) =
             (sizes.iter().map(|size| [size * zero_rank, 0.0]).collect(), 0);
         for tied in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
-            let (count, value) = (tied.len() as f64, f64::from(value_of(tied[0])));
+            let (count, value) = (tied.len() as f64, f64::from(tested(value_of(tied[0]))));
             let rank = (below as f64 + if below >= negatives { zeros } else { 0.0 } + 0.5 * (count + 1.0)) * unit - 0.5;
             for &key in tied {
                 let [ranks, values] = &mut own[key as u32 as usize];

@@ -32,26 +32,18 @@ impl Lanes {
         let logs: FxHashMap<[i64; 2], f64> =
             places.iter().zip(depths).map(|(&place, depth)| (place, depth.ln_1p())).collect();
         let lanes = [0, 1].map(|axis| {
-            let contrast = |place: &[i64; 2]| {
-                let beside = [-2, -1, 1, 2]
-                    .map(|step| logs.get(&std::array::from_fn(|own| place[own] + if own == axis { step } else { 0 })));
-                Some((place[axis], logs[place] - median(beside.into_iter().flatten().copied().collect())?))
-            };
-            let mut contrasts = BTreeMap::<i64, Vec<f64>>::new();
-            places
-                .par_iter()
-                .filter_map(contrast)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|(lane, own)| contrasts.entry(lane).or_default().push(own));
-            let scores: Vec<(i64, f64)> = contrasts
-                .into_iter()
-                .filter(|(_, own)| own.len() >= FEWEST_SPOTS)
-                .filter_map(|(lane, own)| Some((lane, median(own)?)))
-                .collect();
-            let deviation = 1.4826 * median(scores.iter().map(|(_, score)| score.abs()).collect()).unwrap_or(0.0);
+            let (scores, sides) = (
+                contrasts(&places, &logs, axis, &[-2, -1, 1, 2]),
+                [[-2, -1], [1, 2]].map(|steps| contrasts(&places, &logs, axis, &steps)),
+            );
+            let deviation = 1.4826 * median(scores.values().map(|score| score.abs()).collect()).unwrap_or(0.0);
             let bound = LEAST_RATIO.ln().max(DEVIATIONS * deviation);
-            scores.into_iter().map(|(lane, score)| (lane, (score, score.abs() > bound))).collect()
+            // The border of a domain differs from one side only.
+            let is_stripe = |lane: i64, score: f64| {
+                score.abs() > bound
+                    && sides.iter().flat_map(|side| side.get(&lane)).all(|own| own * score.signum() > 0.5 * bound)
+            };
+            scores.into_iter().map(|(lane, score)| (lane, (score, is_stripe(lane, score)))).collect()
         });
         Some(Self { places, lanes })
     }
@@ -70,6 +62,25 @@ impl Lanes {
             self.lanes[axis].iter().filter(|(_, own)| own.1).map(move |(&lane, own)| (axis, lane, own.0.exp()))
         })
     }
+}
+
+/// Each lane's median log ratio to the spots so many `steps` beside it.
+fn contrasts(places: &[[i64; 2]], logs: &FxHashMap<[i64; 2], f64>, axis: usize, steps: &[i64]) -> BTreeMap<i64, f64> {
+    let contrast = |place: &[i64; 2]| {
+        let beside = steps
+            .iter()
+            .filter_map(|step| logs.get(&std::array::from_fn(|own| place[own] + if own == axis { *step } else { 0 })));
+        Some((place[axis], logs[place] - median(beside.copied().collect())?))
+    };
+    let mut lanes = BTreeMap::<i64, Vec<f64>>::new();
+    for (lane, own) in places.par_iter().filter_map(contrast).collect::<Vec<_>>() {
+        lanes.entry(lane).or_default().push(own);
+    }
+    lanes
+        .into_iter()
+        .filter(|(_, own)| own.len() >= FEWEST_SPOTS)
+        .filter_map(|(lane, own)| Some((lane, median(own)?)))
+        .collect()
 }
 
 /// Pixel positions are a little turned and rounded, so the two steps are averaged over many neighbours.

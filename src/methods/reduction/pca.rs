@@ -115,7 +115,7 @@ fn standardise(block: &mut [Strip], total_variance: f64) {
     block.iter_mut().for_each(|row| *row = [row[0] * factors[0], row[1] * factors[1]]);
 }
 
-fn side_by_side(blocks: &[Vec<Strip>], columns: usize) -> Array2<f32> {
+pub(super) fn side_by_side(blocks: &[Vec<Strip>], columns: usize) -> Array2<f32> {
     Array2::from_shape_fn((blocks[0].len(), columns), |(row, column)| {
         values(&blocks[column / STRIP])[row][column % STRIP]
     })

@@ -1,23 +1,6 @@
 //! The peak filter and TF-IDF.
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
-
-use super::{Formula, Stacked, Transform};
-
-/// With x a count, r its spot's total, c its peak's total and N the number of spots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Weighting {
-    /// ln(1 + scale (x / r) (N / c)), Signac's default
-    Signac,
-    /// (x / r) ln(1 + N / c)
-    LogIdf,
-    /// x ln(N / spots with the peak), each spot scaled to unit length
-    UnitLength,
-    /// ln(1 + scale x / r), with no inverse frequency
-    LogOnly,
-}
+use super::{Formula, Stacked, Transform, Weighting};
 
 pub struct PeakRules {
     /// A peak must be open in this share of the spots.

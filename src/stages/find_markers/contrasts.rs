@@ -1,5 +1,7 @@
 //! Feeds a study's counts or values to the rank-sum test.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -19,7 +21,7 @@ pub struct Tested {
     pub scale: Scale,
 }
 
-pub fn test(study: &Study, design: &Design, min_share: f64) -> Result<Tested> {
+pub fn test(study: &Study, design: &Design, min_share: f64, by_depth: bool) -> Result<Tested> {
     if study.holds_values {
         return test_values(study, design);
     }
@@ -29,19 +31,28 @@ pub fn test(study: &Study, design: &Design, min_share: f64) -> Result<Tested> {
         Modality::Peaks => weigh_peaks(&counts, &PeakRules { min_share, ..PeakRules::PLAIN }),
         Modality::Genes => Transform::of_genes(features.len(), (0..features.len()).collect(), PeakRules::PLAIN.scale),
     };
-    let factors: Vec<f32> = counts.rows.par_iter().map(|&row| transform.factor(row)).collect();
+    let totals: Vec<f32> = counts.rows.par_iter().map(|&row| transform.total(row)).collect();
     let (columns, entries) = (&transform.columns, slices.iter().map(|slice| slice.values.len()).sum());
-    let contrasts = design.test(0..columns.len(), entries, |row, places, out| {
+    // Shares are ranked, not their logarithms: one division rounds equal ratios alike, and keeps others apart.
+    let shares = |row: usize, places: Range<usize>, out: &mut Vec<(u32, f32)>| {
         let (own, values) = counts.rows[row];
         let [first, end] = [columns[places.start], columns[places.end - 1] + 1]
             .map(|bound| own.partition_point(|&column| (column as usize) < bound));
-        transform.apply((&own[first..end], &values[first..end]), factors[row], out);
-    });
-    Ok(Tested {
-        features: columns.iter().map(|&column| features[column].clone()).collect(),
-        contrasts,
-        scale: Scale::Logged,
-    })
+        out.extend(
+            transform.kept((&own[first..end], &values[first..end])).map(|(place, count)| (place, count / totals[row])),
+        );
+    };
+    let (mut design, scale) = (design.clone(), if design.allow_for_ties { Scale::Plain } else { Scale::Logged });
+    if by_depth {
+        design.split_by_depth(&totals);
+    }
+    // A mean of logarithms rises with depth, and a mean of shares does not.
+    let tested = |place: usize, share: f32| match scale {
+        Scale::Logged => transform.value(place as u32, share, transform.formula.scale),
+        _ => share * transform.formula.scale,
+    };
+    let contrasts = design.test(0..columns.len(), entries, shares, tested);
+    Ok(Tested { features: columns.iter().map(|&column| features[column].clone()).collect(), contrasts, scale })
 }
 
 /// Paired RNA comes straight from import-slice, so its genes may differ between slices.
@@ -80,10 +91,15 @@ fn test_values(study: &Study, design: &Design) -> Result<Tested> {
             }
             Ok(())
         })?;
-        contrasts.extend(design.test(columns.clone(), dense.len(), |row, own, out| {
-            let entries = own.map(|column| (column as u32, dense[row * columns.len() + column - first]));
-            out.extend(entries.filter(|&(_, value)| value != 0.0));
-        }));
+        contrasts.extend(design.test(
+            columns.clone(),
+            dense.len(),
+            |row, own, out| {
+                let entries = own.map(|column| (column as u32, dense[row * columns.len() + column - first]));
+                out.extend(entries.filter(|&(_, value)| value != 0.0));
+            },
+            |_, value| value,
+        ));
     }
     Ok(Tested { features: features.to_vec(), contrasts, scale })
 }

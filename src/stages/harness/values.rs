@@ -12,8 +12,15 @@ use crate::formats::tables::per_spot;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// Ours: the patterns that neighbours agree on, aligned where the slices match
+    Weave,
     Instinct,
     Spatialign,
+}
+
+impl Method {
+    pub const DEFAULT: &str = "weave";
+    pub const PAPER: (&str, &str) = ("method", "instinct");
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
@@ -69,4 +76,9 @@ pub fn switch(text: &str) -> Result<bool, String> {
         "false" | "no" | "off" => Ok(false),
         _ => Err("give true or false".to_owned()),
     }
+}
+
+/// A prior's strength. Beyond this the data would have no say.
+pub fn strength(text: &str) -> Result<f64, String> {
+    non_negative(text).ok().filter(|&strength| strength <= 50.0).ok_or("give a number from 0 to 50".to_owned())
 }

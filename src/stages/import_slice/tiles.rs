@@ -11,7 +11,7 @@ use crate::core::{CountRule, Feature, Slice, Spots};
 use crate::formats::{fragments, in_file, limits};
 use crate::methods::counting::Rule;
 use crate::methods::features::{TileCounts, least_depth};
-use crate::stages::fragment_count::count_fragments;
+use crate::stages::counting::count_fragments;
 
 impl ImportSlice {
     /// Without `spots`, they are the barcodes that have enough fragments.
@@ -58,7 +58,7 @@ impl ImportSlice {
         ensure!(!barcodes.is_empty(), "no barcode has {least} fragments; lower --min-fragments");
         barcodes.sort_unstable();
         info!(
-            "{}: no positions; {} barcodes with under {least} fragments left out",
+            "{}: no positions; {} barcodes left out; a spot needs {least} fragments or more",
             self.sample,
             depths.len() - barcodes.len()
         );

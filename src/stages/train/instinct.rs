@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use tracing::{info, warn};
 
 use super::progress::train_aloud;
-use super::{Train, Trained};
+use super::{Train, Trained, weights_of};
 use crate::models::engine::Engine;
 use crate::models::instinct::Instinct;
 use sliceweave::formats::tables::{Kind, Outputs, per_spot};
@@ -15,7 +15,7 @@ impl Train {
         let wrong = |message: &str| WrongCall(message.to_owned());
         let path = self.input.as_ref().filter(|_| self.counts.is_empty());
         let path = path.context(wrong("INSTINCT takes --input pca.parquet; counts are for --method spatialign"))?;
-        ensure!(self.adjusted.is_none(), wrong("--adjusted needs --method spatialign"));
+        ensure!(self.adjusted.is_none(), wrong("--adjusted needs --method weave or spatialign"));
         let (spots, input) = per_spot::read_embedding(path, &[Kind::Pca])?;
         let graph = self.graph.as_deref().map(|path| per_spot::read_graph(path, &spots)).transpose()?;
         let graph = graph.filter(|graph| graph.links_spots());
@@ -33,6 +33,6 @@ impl Train {
         if let Some(path) = &self.noise {
             outputs.table(path, Kind::Noise, per_spot::with_rows(per_spot::spot_columns(&spots), "noise", &noise))?;
         }
-        Ok(Trained { spots, embedding, losses, parameters: model.parameters })
+        Ok(Trained { spots, embedding, losses, weights: weights_of(&model.parameters) })
     }
 }

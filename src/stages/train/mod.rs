@@ -3,6 +3,7 @@
 mod instinct;
 mod progress;
 mod spatialign;
+mod weave;
 
 use std::path::{Path, PathBuf};
 
@@ -13,25 +14,24 @@ use tracing::info;
 
 use crate::models::engine::{Engine, Parameters, to_vec};
 use sliceweave::core::Spots;
-use sliceweave::formats::tables::{Columns, Kind, Outputs, per_spot, weights};
+use sliceweave::formats::tables::weights::Arrays;
+use sliceweave::formats::tables::{Columns, Kind, Outputs, per_spot};
 use sliceweave::stages::harness::values::Method;
-use sliceweave::stages::harness::{Stage, paths};
+use sliceweave::stages::harness::{Stage, WrongCall, paths};
 use sliceweave::stages::train_settings::{self, Device, Settings};
 
 /// Learns an embedding in which the slices' batch effects are gone.
 ///
-/// INSTINCT takes the components; without a graph, or with one that links no spots, its encoder ignores
+/// weave and INSTINCT take the components; without a graph, or with one that links no spots, they ignore
 /// space. spatiAlign takes the counts and a graph, whose rows are the spots that it embeds.
 #[derive(Parser)]
-#[command(
-    after_help = "Examples:\n  train --method instinct --input pca.parquet --graph graph.parquet --output embedding.parquet\n  \
-    train --method spatialign --graph graph.parquet --output embedding.parquet E11.counts E13.counts"
-)]
+#[command(after_help = "Examples:\n  train --input pca.parquet --graph graph.parquet --output embedding.parquet\n  \
+    train --method spatialign --graph graph.parquet --output embedding.parquet E11.counts E13.counts")]
 pub struct Train {
-    /// For spatiAlign: the slices, from fragment-count
+    /// For spatiAlign, and for --adjusted: the slices, from fragment-count
     #[arg(value_name = "S.counts")]
     counts: Vec<PathBuf>,
-    /// For INSTINCT: the components, from tfidf-pca
+    /// For weave and INSTINCT: the components, from tfidf-pca
     #[arg(long, value_name = "pca.parquet")]
     input: Option<PathBuf>,
     /// The neighbours, from build-graph
@@ -43,7 +43,7 @@ pub struct Train {
     /// Also write every step's unweighted losses
     #[arg(long, value_name = "FILE")]
     losses: Option<PathBuf>,
-    /// For spatiAlign: also write each slice's adjusted values, as DIR/S.values
+    /// For weave and spatiAlign: also write each slice's adjusted values, as DIR/S.values
     #[arg(long, value_name = "DIR")]
     adjusted: Option<PathBuf>,
     /// For INSTINCT: also write each spot's batch noise
@@ -60,7 +60,7 @@ struct Trained {
     spots: Spots,
     embedding: Array2<f32>,
     losses: Columns,
-    parameters: Parameters,
+    weights: Arrays,
 }
 
 impl Stage for Train {
@@ -81,11 +81,17 @@ impl Stage for Train {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let engine = self.engine()?;
+        let method = self.settings.method;
+        ensure!(
+            self.noise.is_none() || method == Method::Instinct,
+            WrongCall("--noise needs --method instinct".to_owned())
+        );
+        let engine = if method == Method::Weave { Engine::Kernels } else { self.engine()? };
         let device = if engine == Engine::Kernels { "cpu" } else { "cuda" };
         outputs.settings["device"] = device.into();
         info!("training on {device}, with {} threads", rayon::current_num_threads());
-        let Trained { spots, embedding, losses, parameters } = match self.settings.method {
+        let Trained { spots, embedding, losses, weights } = match method {
+            Method::Weave => self.weave(outputs)?,
             Method::Instinct => self.instinct(engine, outputs)?,
             Method::Spatialign => self.spatialign(engine, outputs)?,
         };
@@ -98,7 +104,7 @@ impl Stage for Train {
         if let Some(path) = &self.losses {
             outputs.table(path, Kind::Losses, losses)?;
         }
-        self.weights.as_deref().map_or(Ok(()), |path| write_weights(outputs, path, &parameters))
+        self.weights.as_deref().map_or(Ok(()), |path| weights.write(outputs, path, Kind::Weights))
     }
 }
 
@@ -113,11 +119,10 @@ impl Train {
     }
 }
 
-fn write_weights(outputs: &mut Outputs, path: &Path, parameters: &Parameters) -> Result<()> {
-    let arrays = parameters.names.iter().zip(&parameters.tensors).map(|(name, tensor)| weights::Array {
-        name: name.clone(),
-        shape: tensor.size().into_iter().map(|size| size as usize).collect(),
-        values: to_vec(tensor),
-    });
-    weights::write(outputs, path, &arrays.collect::<Vec<_>>())
+fn weights_of(parameters: &Parameters) -> Arrays {
+    let mut weights = Arrays::default();
+    for (name, tensor) in parameters.names.iter().zip(&parameters.tensors) {
+        weights.add(name, &tensor.size().into_iter().map(|size| size as usize).collect::<Vec<_>>(), &to_vec(tensor));
+    }
+    weights
 }

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use tracing::{info, warn};
 
 use super::progress::train_aloud;
-use super::{Train, Trained};
+use super::{Train, Trained, weights_of};
 use crate::models::engine::Engine;
 use crate::models::spatialign::Spatialign;
 use sliceweave::core::{Csr, Feature, Modality, Spots};
@@ -26,7 +26,6 @@ impl Train {
         let path = self.graph.as_ref().filter(|_| self.input.is_none() && !self.counts.is_empty());
         let path =
             path.context(wrong("spatiAlign takes --graph graph.parquet and the slices' S.counts, and no --input"))?;
-        ensure!(self.noise.is_none(), wrong("--noise needs --method instinct"));
         let recipe = self.settings.spatialign()?;
         let spots = per_spot::read_spots(path)?;
         let (graph, study) = (per_spot::read_graph(path, &spots)?, Study::open(&self.counts, &spots)?);
@@ -56,7 +55,7 @@ impl Train {
                 })?;
             }
         }
-        Ok(Trained { spots, embedding, losses, parameters: model.parameters })
+        Ok(Trained { spots, embedding, losses, weights: weights_of(&model.parameters) })
     }
 
     fn kept_features(&self, spots: &Spots, features: &[Feature], counts: &[Csr<u32>]) -> Result<KeptFeatures> {

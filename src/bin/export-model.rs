@@ -1,0 +1,5 @@
+use sliceweave::stages::{export_model::ExportModel, harness};
+
+fn main() -> std::process::ExitCode {
+    harness::main::<ExportModel>()
+}

@@ -1,0 +1,64 @@
+//! What a saved model holds: the way from counts to components, from those to the embedding, and on to domains.
+
+use clap::ValueEnum;
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::{Domains, Feature, Labels};
+
+/// With x a count, r its spot's total, c its peak's total and N the number of spots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Weighting {
+    /// ln(1 + scale (x / r) (N / c)), Signac's default
+    Signac,
+    /// (x / r) ln(1 + N / c)
+    LogIdf,
+    /// x ln(N / spots with the peak), each spot scaled to unit length
+    UnitLength,
+    /// ln(1 + scale x / r), with no inverse frequency
+    LogOnly,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Formula {
+    pub weighting: Weighting,
+    pub binarize: bool,
+    pub scale: f32,
+    /// Whether a spot's total includes the features that are not kept, as it does for genes.
+    pub totals_all: bool,
+}
+
+pub struct Projection {
+    pub features: Vec<Feature>,
+    pub formula: Formula,
+    /// The features that are kept, ascending. The rest has an entry or a row for each of them.
+    pub columns: Vec<usize>,
+    pub weights: Vec<f32>,
+    pub means: Vec<f32>,
+    pub loadings: Array2<f32>,
+}
+
+/// What was learnt from the reference slices, and places any other.
+pub struct Weave {
+    /// How the components follow log depth and its square.
+    pub depth_slopes: Array2<f32>,
+    /// Components by the embedding's dimensions.
+    pub axes: Array2<f32>,
+    /// How many times a spot is averaged with its neighbours to show its domain. At 0 space is ignored.
+    pub reach: usize,
+    /// The median squared length of a spot before lengths are evened out.
+    pub usual_square: f32,
+    /// Aligned spots of a few slices, for new slices to be matched with.
+    pub anchors: Vec<Array2<f32>>,
+}
+
+/// The spots that give new ones their domains and labels.
+pub struct Reference {
+    pub embedding: Array2<f32>,
+    pub domains: Domains,
+    pub labels: Labels,
+    /// The distance beyond which a spot is unlike the reference.
+    pub limit: f32,
+}

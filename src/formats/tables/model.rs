@@ -1,0 +1,103 @@
+//! `model.safetensors`, and its parts that `tfidf-pca` and `train` write.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use ndarray::Array2;
+
+use super::Kind;
+use super::weights::Arrays;
+use crate::core::Feature;
+use crate::core::model::{Projection, Reference, Weave};
+use crate::formats::in_file;
+
+pub trait Part: Sized {
+    /// The kind of file that holds this part alone.
+    const ALONE: Kind;
+
+    fn add_to(&self, arrays: &mut Arrays) -> Result<()>;
+    fn from_arrays(arrays: &Arrays) -> Result<Self>;
+
+    fn arrays(&self) -> Result<Arrays> {
+        let mut arrays = Arrays::default();
+        self.add_to(&mut arrays).map(|()| arrays)
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        in_file(path, || Self::from_arrays(&Arrays::read(path, &[Kind::Model, Self::ALONE])?))
+    }
+}
+
+pub fn read_features(path: &Path) -> Result<Vec<Feature>> {
+    Projection::read(path).map(|projection| projection.features)
+}
+
+impl Part for Projection {
+    const ALONE: Kind = Kind::Projection;
+
+    fn add_to(&self, arrays: &mut Arrays) -> Result<()> {
+        arrays.add_matrix("loadings", &self.loadings);
+        arrays.add("feature_weights", &[1, self.weights.len()], &self.weights);
+        arrays.add("feature_means", &[1, self.means.len()], &self.means);
+        arrays.add_json("features", &self.features)?;
+        arrays.add_json("kept_features", &self.columns)?;
+        arrays.add_json("formula", &self.formula)
+    }
+
+    fn from_arrays(arrays: &Arrays) -> Result<Self> {
+        let vector = |name| arrays.matrix(name).map(|matrix| matrix.into_iter().collect());
+        Ok(Self {
+            features: arrays.json("features")?,
+            formula: arrays.json("formula")?,
+            columns: arrays.json("kept_features")?,
+            weights: vector("feature_weights")?,
+            means: vector("feature_means")?,
+            loadings: arrays.matrix("loadings")?,
+        })
+    }
+}
+
+impl Part for Weave {
+    const ALONE: Kind = Kind::Weights;
+
+    fn add_to(&self, arrays: &mut Arrays) -> Result<()> {
+        arrays.add_matrix("depth_slopes", &self.depth_slopes);
+        arrays.add_matrix("axes", &self.axes);
+        self.anchors.iter().enumerate().for_each(|(slice, own)| arrays.add_matrix(&format!("anchors.{slice}"), own));
+        arrays.add_json("anchored_slices", &self.anchors.len())?;
+        arrays.add_json("usual_square", &self.usual_square)?;
+        arrays.add_json("reach", &self.reach)
+    }
+
+    fn from_arrays(arrays: &Arrays) -> Result<Self> {
+        let reach = arrays.json("reach").context("only --method weave makes a model that can be applied")?;
+        let anchors =
+            (0..arrays.json("anchored_slices")?).map(|slice: usize| arrays.matrix(&format!("anchors.{slice}")));
+        Ok(Self {
+            depth_slopes: arrays.matrix("depth_slopes")?,
+            axes: arrays.matrix("axes")?,
+            reach,
+            usual_square: arrays.json("usual_square")?,
+            anchors: anchors.collect::<Result<Vec<Array2<f32>>>>()?,
+        })
+    }
+}
+
+impl Part for Reference {
+    const ALONE: Kind = Kind::Model;
+
+    fn add_to(&self, arrays: &mut Arrays) -> Result<()> {
+        arrays.add_matrix("reference", &self.embedding);
+        arrays.add_json("domains", &self.domains)?;
+        arrays.add_json("labels", &self.labels)?;
+        arrays.add_json("novelty_limit", &self.limit)
+    }
+
+    fn from_arrays(arrays: &Arrays) -> Result<Self> {
+        let (domains, labels, limit) = (arrays.json("domains")?, arrays.json("labels")?, arrays.json("novelty_limit")?);
+        let reference = Self { embedding: arrays.matrix("reference")?, domains, labels, limit };
+        let sizes = [reference.domains.codes.len(), reference.labels.codes.len()];
+        ensure!(sizes == [reference.embedding.nrows(); 2], "its reference is damaged");
+        Ok(reference)
+    }
+}

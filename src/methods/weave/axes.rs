@@ -1,0 +1,91 @@
+//! The directions in which the tissue varies, and how widely to average to see them.
+//!
+//! The spots are split at random, and each half is smoothed by itself. What the two maps share is pattern;
+//! where they differ is noise. Noise alone makes them disagree as much as agree, which gives the threshold.
+
+use anyhow::Result;
+use faer::linalg::solvers::DenseSolveCore;
+use faer::{Mat, Side};
+use ndarray::{Array2, Zip};
+use rand::RngExt;
+
+use crate::numerics::dense::{cross, failed, narrowed, ridge, times};
+use crate::numerics::random::stream;
+use crate::numerics::smoothing::Smoother;
+
+/// The splits are repeated until about this many spots were split, within these bounds.
+const SPLIT_SPOTS: usize = 100_000;
+const SPLITS: [usize; 2] = [1, 8];
+/// An axis is kept if the halves agree on it this many times more than they disagree on any.
+const MARGIN: f64 = 2.0;
+const FEWEST_AXES: usize = 3;
+const WIDEST_REACH: f64 = 16.0;
+/// Passes of smoothing for each unit of noise against pattern.
+const PASSES_PER_NOISE: f64 = 1.7;
+const PLAIN_AXES: usize = 30;
+
+/// The axes and the reach. Without any pattern in space, they are the first components and 0.
+pub fn choose(
+    components: &Array2<f32>,
+    smoother: &Smoother,
+    reach: Option<usize>,
+    seed: u64,
+) -> Result<(Array2<f32>, usize)> {
+    let width = components.ncols();
+    let plain = || (Array2::from_shape_fn((width, width.min(PLAIN_AXES)), |(row, column)| f32::from(row == column)), 0);
+    if reach == Some(0) || smoother.coherence(components) == 0.0 {
+        return Ok(plain());
+    }
+    let (mut passes, mut found) = (reach.unwrap_or(1), shared_axes(components, smoother, reach.unwrap_or(1), seed)?);
+    if reach.is_none() {
+        let coherence = smoother.coherence(&times(components, &found.0)).max(0.01);
+        passes = (PASSES_PER_NOISE * (1.0 - coherence) / coherence).round().clamp(1.0, WIDEST_REACH) as usize;
+        if passes > 1 {
+            found = shared_axes(components, smoother, passes, seed)?;
+        }
+    }
+    Ok(if found.1 { (found.0, passes) } else { plain() })
+}
+
+/// Also whether any axis stands out from the noise.
+fn shared_axes(components: &Array2<f32>, smoother: &Smoother, passes: usize, seed: u64) -> Result<(Array2<f32>, bool)> {
+    let (spots, width) = components.dim();
+    let (mut shared, mut noise) = (Mat::<f64>::zeros(width, width), Mat::<f64>::zeros(width, width));
+    let whole = smoother.smooth(components, passes);
+    for split in 0..SPLIT_SPOTS.div_ceil(spots).clamp(SPLITS[0], SPLITS[1]) {
+        let random = &mut stream(seed, split as u64);
+        let chosen = Array2::from_shape_simple_fn((spots, 1), || f32::from(random.random::<bool>()));
+        let mut first = smoother.smooth(&(components * &chosen), passes).into_owned();
+        let mut second = &*whole - &first;
+        Zip::from(first.rows_mut()).and(second.rows_mut()).and(smoother.smooth(&chosen, passes).column(0)).for_each(
+            |mut first, mut second, &share| {
+                // Each sum becomes a mean, weighted by how evenly the halves are present here.
+                let odds = if (1e-4..1.0 - 1e-4).contains(&share) { ((1.0 - share) / share).sqrt() } else { 0.0 };
+                first *= odds;
+                second *= if odds > 0.0 { 1.0 / odds } else { 0.0 };
+            },
+        );
+        let agreement = cross(&first, &second);
+        shared += &agreement + agreement.transpose();
+        first -= &second;
+        noise += cross(&first, &first);
+    }
+    let floor = 1e-5 * noise.diagonal().column_vector().sum() / width as f64 + 1e-30;
+    (0..width).for_each(|axis| noise[(axis, axis)] += floor);
+    let whitening = noise.llt(Side::Lower).map_err(failed)?.L().partial_piv_lu().inverse();
+    let eigen = (&whitening * shared * whitening.transpose()).self_adjoint_eigen(Side::Lower).map_err(failed)?;
+    let ratios = eigen.S().column_vector();
+    let clear = ratios.iter().filter(|&&ratio| ratio > MARGIN * ratios[0].min(0.0).abs()).count();
+    let axes = whitening.transpose() * eigen.U().reverse_cols().subcols(0, clear.max(FEWEST_AXES).min(width));
+    Ok((at_natural_scale(&narrowed(axes.as_ref()), &whole)?, clear > 0))
+}
+
+/// Rescales the axes so that distances along them are those of the components. A weak pattern then stays weak.
+fn at_natural_scale(axes: &Array2<f32>, smoothed: &Array2<f32>) -> Result<Array2<f32>> {
+    let scores = times(smoothed, axes);
+    let back = ridge(cross(&scores, &scores), &cross(&scores, smoothed), |_| 0.0)?;
+    let svd = Mat::from_fn(back.nrows(), back.ncols(), |row, column| f64::from(back[(row, column)]))
+        .thin_svd()
+        .map_err(failed)?;
+    Ok(times(axes, &narrowed((svd.U() * svd.S()).as_ref())))
+}

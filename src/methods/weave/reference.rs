@@ -1,0 +1,73 @@
+//! The reference's spots, which give new spots their domains and labels.
+
+use anyhow::Result;
+use ndarray::{Array2, Axis};
+
+use crate::core::model::Reference;
+use crate::core::{Domains, Labels};
+use crate::methods::annotation::{Vote, vote};
+use crate::methods::clustering::{Mixture, MixtureRules, Prior};
+use crate::numerics::nearest::Neighbours;
+
+/// A spot's strangeness is its mean distance to this many reference spots.
+const NEAREST: usize = 10;
+/// The reference's own strangeness is measured on about this many of its spots.
+const PROBES: usize = 2000;
+/// METHOD: a spot is novel if it is this many times as strange as this quantile of the reference.
+const NOVEL: (f32, f64) = (1.25, 0.99);
+
+pub struct Placement {
+    /// The domain and its probability. A novel spot has none.
+    pub domain: Option<(u32, f32)>,
+    pub label: Option<Vote>,
+    /// Above 1 the spot is novel.
+    pub novelty: f32,
+}
+
+impl Reference {
+    /// Of a large study it keeps an even share of each domain.
+    pub fn new(embedding: &Array2<f32>, domains: Domains, labels: Labels, most_spots: usize) -> Self {
+        let (mut seen, stride) = (vec![0usize; domains.names.len()], embedding.nrows().div_ceil(most_spots));
+        let is_kept = |row: &usize| {
+            seen[domains.codes[*row] as usize] += 1;
+            (seen[domains.codes[*row] as usize] - 1).is_multiple_of(stride)
+        };
+        let rows: Vec<usize> = (0..embedding.nrows()).filter(is_kept).collect();
+        let embedding = embedding.select(Axis(0), &rows);
+        let probes: Vec<usize> = (0..rows.len()).step_by(rows.len().div_ceil(PROBES)).collect();
+        // A probe finds itself first.
+        let mut own = strangeness(&embedding.select(Axis(0), &probes), &embedding, 1);
+        own.sort_by(f32::total_cmp);
+        Self {
+            limit: (NOVEL.0 * own[(NOVEL.1 * own.len() as f64) as usize]).max(1e-6),
+            domains: Domains { codes: rows.iter().map(|&row| domains.codes[row]).collect(), names: domains.names },
+            labels: Labels { codes: rows.iter().map(|&row| labels.codes[row]).collect(), names: labels.names },
+            embedding,
+        }
+    }
+
+    pub fn place(&self, embedding: &Array2<f32>, prior: Option<&Prior>, voters: usize) -> Result<Vec<Placement>> {
+        let mixture = Mixture::of_clusters(&self.embedding, &self.domains.codes, &MixtureRules::DEFAULT)
+            .assign(embedding, prior)?;
+        let known: Vec<(usize, u32)> = self.labels.known().collect();
+        let votes = if known.is_empty() { Vec::new() } else { vote(embedding, &self.embedding, &known, voters) };
+        let place = |(row, distance): (usize, f32)| {
+            let is_known = distance <= self.limit;
+            Placement {
+                domain: is_known.then(|| (mixture.clusters[row], mixture.confidences[row])),
+                label: votes.get(row).copied().filter(|_| is_known),
+                novelty: distance / self.limit,
+            }
+        };
+        Ok(strangeness(embedding, &self.embedding, 0).into_iter().enumerate().map(place).collect())
+    }
+}
+
+fn strangeness(queries: &Array2<f32>, reference: &Array2<f32>, skipped: usize) -> Vec<f32> {
+    let found = Neighbours::among(queries, reference, NEAREST + skipped);
+    let mean = |row| {
+        let distances = &found.distances[found.graph.edges_of(row)];
+        distances.iter().sum::<f32>() / (distances.len() - skipped).max(1) as f32
+    };
+    (0..queries.nrows()).map(mean).collect()
+}

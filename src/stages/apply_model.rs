@@ -1,0 +1,142 @@
+//! `apply-model`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use arrow::datatypes::Float64Type;
+use clap::{Args, Parser};
+use serde::Serialize;
+use tracing::{info, warn};
+
+use super::harness::{Stage, paths, read_weave_input, values};
+use crate::core::Spots;
+use crate::core::model::{Reference, Weave};
+use crate::formats::in_file;
+use crate::formats::tables::model::Part;
+use crate::formats::tables::weights::Arrays;
+use crate::formats::tables::{Columns, Kind, Outputs, Table, per_spot};
+use crate::methods::clustering::Prior;
+use crate::methods::weave::Placement;
+
+/// Places new slices in a saved model's space, and gives them its domains and labels.
+///
+/// Nothing of the model moves. A spot that is unlike any of the model's is marked `novel`, and gets neither.
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  apply-model --model model.safetensors --input pca.parquet --graph graph.parquet --output embedding.parquet --domains domains.parquet"
+)]
+pub struct ApplyModel {
+    /// From export-model
+    #[arg(long, value_name = "model.safetensors")]
+    model: PathBuf,
+    /// The components, from tfidf-pca with the same --model
+    #[arg(long, value_name = "pca.parquet")]
+    input: PathBuf,
+    /// The neighbours, from build-graph
+    #[arg(long, value_name = "graph.parquet")]
+    graph: Option<PathBuf>,
+    /// The embedding to write
+    #[arg(long, value_name = "embedding.parquet")]
+    output: PathBuf,
+    /// Also write each spot's domain, confidence and novelty
+    #[arg(long, value_name = "domains.parquet")]
+    domains: Option<PathBuf>,
+    /// Also write each spot's predicted label
+    #[arg(long, value_name = "annotations.parquet")]
+    annotations: Option<PathBuf>,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// The log-odds that a domain gains where all neighbours have it
+    #[arg(long, value_name = "STRENGTH", default_value_t = Prior::USUAL_STRENGTH, value_parser = values::strength)]
+    spatial_prior: f64,
+    /// How many of the model's labelled spots vote
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::count::<1, 1000>)]
+    neighbours: usize,
+    /// Seeds the choice of the spots that are matched
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Stage for ApplyModel {
+    const NAME: &str = "apply-model";
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths([&self.model, &self.input], &[&self.graph])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        paths([&self.output], &[&self.domains, &self.annotations])
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let (weave, reference) = in_file(&self.model, || {
+            let arrays = Arrays::read(&self.model, &[Kind::Model])?;
+            Ok((Weave::from_arrays(&arrays)?, Reference::from_arrays(&arrays)?))
+        })?;
+        let (spots, input) = read_weave_input(&self.input, self.graph.as_deref())?;
+        // The model is this stage's first input.
+        let is_projected = Table::provenance_of(&self.input)?.is_none_or(|own| own.inputs.contains(&outputs.inputs[0]));
+        ensure!(
+            is_projected && input.components.ncols() == weave.axes.nrows(),
+            "{}: these are not the model's components; run tfidf-pca with the same --model",
+            self.input.display()
+        );
+        let graph = input.graph.clone();
+        for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()).filter(|_| weave.reach > 0) {
+            ensure!(
+                graph.among(&rows).links_spots(),
+                "{sample}: the model averages over neighbours, but its spots have none; give their positions and --graph"
+            );
+        }
+        let embedding = weave.embed(&spots, input, self.settings.seed)?;
+        let prior = Prior::if_useful(&graph, &embedding, self.settings.spatial_prior);
+        let placements = reference.place(&embedding, prior.as_ref(), self.settings.neighbours)?;
+        report_novel(&spots, &placements);
+
+        outputs.table(&self.output, Kind::Embedding, per_spot::embedding_columns(&spots, &embedding))?;
+        if let Some(path) = &self.domains {
+            outputs.table(path, Kind::Domains, domain_columns(&spots, &placements, &reference.domains.names))?;
+        }
+        if let Some(path) = &self.annotations {
+            let named = |own: &Placement| {
+                own.label.map(|vote| (reference.labels.names[vote.label as usize].as_str(), vote.confidence))
+            };
+            outputs.table(
+                path,
+                Kind::Annotations,
+                per_spot::annotation_columns(&spots, &placements.iter().map(named).collect::<Vec<_>>()),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn domain_columns(spots: &Spots, placements: &[Placement], names: &[String]) -> Columns {
+    let named = |own: &Placement| {
+        own.domain
+            .map_or((None, None), |(domain, confidence)| (names[domain as usize].parse().ok(), Some(confidence.into())))
+    };
+    per_spot::domain_columns(spots, &placements.iter().map(named).collect::<Vec<_>>())
+        .flags("novel", placements.iter().map(|own| own.domain.is_none()))
+        .numbers::<Float64Type>("novelty", placements.iter().map(|own| Some(own.novelty.into())))
+}
+
+fn report_novel(spots: &Spots, placements: &[Placement]) {
+    for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()) {
+        let novel = rows.iter().filter(|&&row| placements[row].domain.is_none()).count();
+        let summary = format!("{sample}: {novel} of {} spots are unlike the model's, and get no domain", rows.len());
+        if 20 * novel > rows.len() { warn!("{summary}") } else { info!("{summary}") }
+    }
+}

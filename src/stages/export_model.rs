@@ -1,0 +1,103 @@
+//! `export-model`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, Parser};
+use serde::Serialize;
+use tracing::info;
+
+use super::harness::{Stage, paths, values};
+use crate::core::model::{Projection, Reference, Weave};
+use crate::core::{Labels, Modality};
+use crate::formats::tables::model::Part;
+use crate::formats::tables::{Kind, Outputs, per_spot};
+
+/// Gathers a run of the default method into one file, with which apply-model places new slices.
+///
+/// The model holds the features, weights, loadings, domains and labels, and no counts or barcodes.
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  export-model --projection projection.safetensors --weights weights.safetensors --input embedding.parquet --domains domains.parquet --output model.safetensors"
+)]
+pub struct ExportModel {
+    /// From tfidf-pca
+    #[arg(long, value_name = "FILE.safetensors")]
+    projection: PathBuf,
+    /// From train
+    #[arg(long, value_name = "FILE.safetensors")]
+    weights: PathBuf,
+    /// The embedding, from the same call of train
+    #[arg(long, value_name = "embedding.parquet")]
+    input: PathBuf,
+    /// From find-domains
+    #[arg(long, value_name = "domains.parquet")]
+    domains: PathBuf,
+    /// From import-labels
+    #[arg(long, value_name = "labels.parquet")]
+    labels: Option<PathBuf>,
+    /// The file to write
+    #[arg(long, value_name = "model.safetensors")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// Keep about this many spots as the reference, an even share of each domain
+    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = values::count::<100, { usize::MAX }>)]
+    reference_spots: usize,
+}
+
+impl Stage for ExportModel {
+    const NAME: &str = "export-model";
+    const WRITES: &str = "safetensors";
+    type Settings = Settings;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        paths([&self.projection, &self.weights, &self.input, &self.domains], &[&self.labels])
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        vec![&self.output]
+    }
+
+    fn run(&self, outputs: &mut Outputs) -> Result<()> {
+        let (projection, weave) = (Projection::read(&self.projection)?, Weave::read(&self.weights)?);
+        let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding])?;
+        ensure!(
+            weave.axes.dim() == (projection.loadings.ncols(), embedding.ncols()),
+            "{}: it does not lead from --projection to --input; give files of the same run",
+            self.weights.display()
+        );
+        let domains = per_spot::read_domains(&self.domains, &spots)?;
+        ensure!(
+            domains.names.iter().all(|name| name.parse::<i32>().is_ok()),
+            "{}: number the domains; names belong in --labels",
+            self.domains.display()
+        );
+        let labels = self
+            .labels
+            .as_deref()
+            .map_or(Ok(Labels::unknown(spots.len())), |path| per_spot::read_labels(path, &spots))?;
+        info!(
+            "a model of {} {}, {} domains and {} labels",
+            projection.features.len(),
+            Modality::of(&projection.features),
+            domains.names.len(),
+            labels.names.len()
+        );
+        let mut arrays = Reference::new(&embedding, domains, labels, self.settings.reference_spots).arrays()?;
+        projection.add_to(&mut arrays)?;
+        weave.add_to(&mut arrays)?;
+        arrays.write(outputs, &self.output, Kind::Model)
+    }
+}

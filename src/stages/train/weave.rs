@@ -1,0 +1,82 @@
+//! `train --method weave`
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use ndarray::Array2;
+use tracing::info;
+
+use super::{Train, Trained};
+use sliceweave::core::Spots;
+use sliceweave::core::model::Weave;
+use sliceweave::formats::tables::model::Part;
+use sliceweave::formats::tables::study::Study;
+use sliceweave::formats::tables::{Outputs, records, values};
+use sliceweave::methods::weave::{Correction, Woven};
+use sliceweave::stages::harness::{WrongCall, read_weave_input};
+
+const BLOCK_ENTRIES: usize = 1 << 22;
+
+impl Train {
+    pub(super) fn weave(&self, outputs: &mut Outputs) -> Result<Trained> {
+        let wrong = |message: &str| WrongCall(message.to_owned());
+        let path = self
+            .input
+            .as_ref()
+            .context(wrong("weave takes --input pca.parquet; counts alone are for --method spatialign"))?;
+        ensure!(
+            self.adjusted.is_some() != self.counts.is_empty(),
+            wrong("give --adjusted and the slices' S.counts together")
+        );
+        let (spots, input) = read_weave_input(path, self.graph.as_deref())?;
+        let Woven { model, embedding, mismatches } =
+            Weave::fit(&spots, input, self.settings.reach, self.settings.seed)?;
+        let kept = match model.reach {
+            0 => "space is ignored".to_owned(),
+            reach => format!("neighbours agree on them at a reach of {reach}"),
+        };
+        info!(
+            "{} spots in {} slices; {} axes are kept, and {kept}",
+            spots.len(),
+            spots.samples.len(),
+            embedding.ncols()
+        );
+        if let Some(folder) = &self.adjusted {
+            self.write_corrected(outputs, folder, &spots, &embedding)?;
+        }
+        let rounds: Vec<_> = mismatches.into_iter().map(|mismatch| (1, vec![Some(mismatch)])).collect();
+        Ok(Trained {
+            spots,
+            embedding,
+            losses: records::loss_columns(&["mismatch"], &rounds),
+            weights: model.arrays()?,
+        })
+    }
+
+    fn write_corrected(
+        &self,
+        outputs: &mut Outputs,
+        folder: &Path,
+        spots: &Spots,
+        embedding: &Array2<f32>,
+    ) -> Result<()> {
+        let study = Study::open(&self.counts, spots)?;
+        ensure!(!study.holds_values, "{}: it holds values; give counts", self.counts[0].display());
+        let (features, mut depths) = (study.features()?, vec![0.0; spots.len()]);
+        study.visit(|rows, block| {
+            rows.iter().enumerate().for_each(|(own, &row)| depths[row] = block.row_total(own));
+            Ok(())
+        })?;
+        let mut correction = Correction::new(spots, embedding, &depths, features.len());
+        study.visit_batches(BLOCK_ENTRIES, |rows, block| {
+            correction.add(rows, block);
+            Ok(())
+        })?;
+        let corrected = correction.finish()?;
+        for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()) {
+            let (target, own) = (values::folder_in(folder, sample)?, spots.select(rows.iter().copied()));
+            values::write(outputs, &target, &own, features, |block| corrected.values(&rows[block]))?;
+        }
+        Ok(())
+    }
+}

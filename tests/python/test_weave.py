@@ -1,0 +1,147 @@
+"""The default method, saved models and corrected values, on slices whose truth is known."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import grid, read_values, refused, write, write_h5ad
+from safetensors.numpy import load_file
+from sklearn.metrics import adjusted_rand_score
+from support.programs import stage
+from support.tables import count_folders, read_counts, read_embedding
+
+SIDE, PEAKS = 30, 1500
+NAMES = [f"chr1:{1000 * peak}-{1000 * peak + 500}" for peak in range(PEAKS)]
+BANDS = grid(SIDE)[:, 0].astype(int) * 4 // SIDE
+_random = np.random.default_rng(0)
+# Five kinds of tissue. The reference has only the first four.
+PROFILES = np.exp(_random.normal(0, 0.8, PEAKS) + 1.2 * (_random.random((5, PEAKS)) < 0.1))
+PROFILES /= PROFILES.sum(axis=1, keepdims=True)
+
+
+def sheet(folder, name, kinds_by_slice, names=NAMES, order=slice(None), positions=None):
+    """Each slice has its own batch effect, and each spot its own depth."""
+    for sample, kinds in kinds_by_slice.items():
+        random = np.random.default_rng(ord(sample))
+        shares = PROFILES[kinds] * np.exp(random.normal(0, 0.4, PEAKS))
+        counts = random.poisson(shares / shares.sum(axis=1, keepdims=True) * random.lognormal(6, 0.4, (len(kinds), 1)))
+        places = grid(SIDE) if positions is None else positions
+        write_h5ad(
+            folder / f"{name}-{sample}.h5ad", counts[:, order], names, None, places, label=[f"kind{k}" for k in kinds]
+        )
+    return write(
+        folder / f"{name}.csv", "sample,matrix\n" + "".join(f"{own},{name}-{own}.h5ad\n" for own in kinds_by_slice)
+    )
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reference")
+    stage("sliceweave", "run", input=sheet(folder, "s", dict.fromkeys("abc", BANDS)), outdir=folder, adjusted=True)
+    return folder
+
+
+def test_domains_and_their_number_are_found(reference, tmp_path):
+    files = {"input": reference / "embedding.parquet", "graph": reference / "graph.parquet"}
+    stage("find-domains", **files, output=tmp_path / "d.parquet", choice=tmp_path / "c.parquet")
+    found, choice = pd.read_parquet(tmp_path / "d.parquet"), pd.read_parquet(tmp_path / "c.parquet")
+    assert adjusted_rand_score(np.tile(BANDS, 3), found.domain) > 0.97
+    assert choice.domains[choice.merit.idxmax()] == found.domain.nunique() == 4 < len(choice)
+    assert found.confidence.between(0.25, 1).all() and found.confidence.min() < 1
+
+
+def test_scattered_cell_types_are_not_smoothed_away(tmp_path):
+    scattered = np.random.default_rng(0).permutation(grid(SIDE))
+    stage(
+        "sliceweave",
+        "run",
+        input=sheet(tmp_path, "s", dict.fromkeys("ab", BANDS), positions=scattered),
+        outdir=tmp_path,
+    )
+    assert adjusted_rand_score(np.tile(BANDS, 2), pd.read_parquet(tmp_path / "domains.parquet").domain) > 0.9
+
+
+def test_a_domain_of_one_slice_stays_its_own(tmp_path):
+    patched = np.where((grid(SIDE) < 5).all(axis=1), 4, BANDS)
+    stage("sliceweave", "run", input=sheet(tmp_path, "s", {"a": patched, "b": BANDS, "c": BANDS}), outdir=tmp_path)
+    found, truth = pd.read_parquet(tmp_path / "domains.parquet").domain == 4, np.r_[patched, BANDS, BANDS] == 4
+    assert (found != truth).sum() <= 4
+
+
+def test_corrected_peaks_are_nearer_the_truth_than_raw_or_centred_ones(reference):
+    counts = [read_counts(folder).toarray() for folder in count_folders(reference)]
+    depth = np.median(np.concatenate(counts).sum(axis=1))
+    raw = [depth * own / own.sum(axis=1, keepdims=True) for own in counts]
+    centred = [own - own.mean(axis=0) + np.mean(raw, axis=(0, 1)) for own in raw]
+    corrected = [read_values(reference / "adjusted" / f"{sample}.values") for sample in "abc"]
+    errors = [np.mean((np.stack(own) - depth * PROFILES[BANDS]) ** 2) for own in (corrected, centred, raw)]
+    print(errors)
+    assert 5 * errors[0] < errors[1] < errors[2]
+    assert np.allclose(
+        anndata.read_h5ad(reference / "integrated.h5ad").layers["adjusted"].toarray(), np.concatenate(corrected)
+    )
+    folders, output = sorted((reference / "adjusted").iterdir()), reference / "m.parquet"
+    stage("find-markers", *folders, groups=reference / "domains.parquet", output=output, min_fold_change=0.8)
+    found = pd.read_parquet(output)
+    peaks = pd.Index(NAMES).get_indexer(found.feature)
+    assert (
+        len(found) > 200 and (PROFILES[found.group.astype(int), peaks] > PROFILES[:4, peaks].mean(axis=0)).mean() > 0.99
+    )
+
+
+def test_new_slices_get_the_models_domains_and_novel_spots_are_flagged(reference, tmp_path):
+    model = reference / "model.safetensors"
+    before = model.read_bytes()
+    # Its own peaks: shifted, and a fifth missing.
+    kept = np.flatnonzero(np.arange(PEAKS) % 5)
+    own = [f"1:{1000 * peak + 90}-{1000 * peak + 620}" for peak in kept]
+    slices = {"d": np.where(BANDS == 0, 4, BANDS), "e": 3 - BANDS}
+    stage("sliceweave", "apply", model=model, input=sheet(tmp_path, "s", slices, own, kept), outdir=tmp_path / "both")
+    placed, truth = pd.read_parquet(tmp_path / "both" / "domains.parquet"), np.concatenate(list(slices.values()))
+    print(placed.novel[truth == 4].mean(), placed.novel[truth < 4].mean())
+    assert placed.novel[truth == 4].mean() > 0.8 and placed.novel[truth < 4].mean() < 0.03
+    assert (placed.domain.isna() == placed.novel).all() and (placed.domain == truth)[truth < 4].mean() > 0.95
+    predicted = pd.read_parquet(tmp_path / "both" / "annotations.parquet").predicted
+    assert (predicted == [f"kind{kind}" for kind in truth])[truth < 4].mean() > 0.93 and predicted[
+        placed.novel
+    ].isna().all()
+    assert (tmp_path / "both" / "report.html").exists() and model.read_bytes() == before
+
+    stage(
+        "sliceweave",
+        "apply",
+        model=model,
+        input=sheet(tmp_path, "t", {"e": slices["e"]}, own, kept),
+        outdir=tmp_path / "one",
+    )
+    alone, together = (read_embedding(tmp_path / name / "embedding.parquet") for name in ("one", "both"))
+    assert np.allclose(alone, together[SIDE**2 :], atol=1e-4)
+
+
+def test_a_model_gives_its_own_slices_their_components(reference, tmp_path):
+    stage("tfidf-pca", *count_folders(reference), model=reference / "model.safetensors", output=tmp_path / "p.parquet")
+    assert np.allclose(read_embedding(tmp_path / "p.parquet"), read_embedding(reference / "pca.parquet"), atol=2e-3)
+    assert load_file(reference / "model.safetensors")["loadings"].shape[1] == 100
+
+
+@pytest.mark.parametrize(
+    "names, order, cause",
+    [
+        ([f"gene{number}" for number in range(PEAKS)], slice(None), "same genome and kind"),
+        ([name.replace("chr1", "chr2") for name in NAMES], slice(None), "same genome and kind"),
+        (NAMES, np.random.default_rng(1).permutation(PEAKS), "another genome"),
+    ],
+)
+def test_a_model_that_does_not_fit_is_refused(reference, tmp_path, names, order, cause):
+    files = {"input": sheet(tmp_path, "s", {"d": BANDS}, names, order), "outdir": tmp_path / "out"}
+    refused(cause, "sliceweave", "apply", model=reference / "model.safetensors", **files)
+
+
+def test_wrong_and_damaged_models_are_refused(reference, tmp_path):
+    files = {"input": reference / "pca.parquet", "graph": reference / "graph.parquet", "output": tmp_path / "e.parquet"}
+    whole = (reference / "model.safetensors").read_bytes()
+    refused("not the model's components", "apply-model", model=reference / "model.safetensors", **files)
+    refused("give a model file", "apply-model", model=reference / "weights.safetensors", **files)
+    for damaged in (whole[:-9], whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:], b""):
+        (tmp_path / "m.safetensors").write_bytes(damaged)
+        refused("not a whole|damaged", "apply-model", model=tmp_path / "m.safetensors", **files)
