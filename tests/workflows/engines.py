@@ -103,7 +103,7 @@ class Driver(Engine):
             for name, value in options.items()
             for item in as_list(value)
         ]
-        return [self.bin / "driver", "run", "--outdir=results", *flags, *extra]
+        return [self.bin / "driver", "apply" if "model" in options else "run", "--outdir=results", *flags, *extra]
 
 
 class Nextflow(Engine):

@@ -20,6 +20,7 @@ COLUMNS = ["fragments", "peaks", "positions", "labels"]
 # What another number of domains reruns, without reference files.
 FROM_DOMAINS = {
     "find-domains",
+    "export-model",
     "evaluate",
     "find-markers",
     "export-peaks",
@@ -27,6 +28,7 @@ FROM_DOMAINS = {
     "export-h5ad",
     "write-report",
 }
+# INSTINCT's steps. weave, the default, is quick as it is.
 QUICK = "train: {stage1-steps: 20, stage2-steps: 20}\n"
 
 
@@ -66,9 +68,9 @@ class Project:
     def write_sheet(self):
         write_rows(self.sheet, [["sample", *COLUMNS], *self.rows])
 
-    def drop_positions(self):
+    def drop(self, column):
         for row in self.rows:
-            row[1 + COLUMNS.index("positions")] = ""
+            row[1 + COLUMNS.index(column)] = ""
         self.write_sheet()
 
     def edit_a_label(self, column):
@@ -122,13 +124,13 @@ def digests(results):
 
 
 def tables(results):
-    found = {name: digest for name, digest in digests(results).items() if name.endswith(".parquet")}
+    found = {name: digest for name, digest in digests(results).items() if name.endswith((".parquet", ".safetensors"))}
     assert "domains.parquet" in found
     return found
 
 
 def from_scratch(read=digests, **options):
-    """What a fresh `sliceweave run` writes."""
+    """What a fresh `sliceweave run` writes, or with a model `sliceweave apply`."""
     with tempfile.TemporaryDirectory() as folder:
         driver = Driver(Path(folder))
         driver.run(**options)

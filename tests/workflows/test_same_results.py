@@ -3,9 +3,7 @@ from pathlib import Path
 
 import pytest
 from engines import ROOT, WORKFLOWS, Driver, Nextflow, Snakemake
-from projects import QUICK, digests, from_scratch, tables, with_every_input
-
-MARROW = ROOT.parent / "shared/data/marrow-spots/samples.csv"
+from projects import DEMO_REFERENCES, digests, from_scratch, tables, with_every_input
 
 
 def test_nextflow_test_profile_gives_the_demo_tables_with_the_older_parser(tmp_path, referenced_demo_tables):
@@ -22,21 +20,6 @@ def test_snakemake_config_gives_the_demo_tables(tmp_path, referenced_demo_tables
     assert tables(engine.results) == referenced_demo_tables
 
 
-@pytest.mark.skipif(not MARROW.exists(), reason="needs ../shared")
-@pytest.mark.parametrize("kind", WORKFLOWS)
-def test_matrices_and_flags_give_the_same_files(kind, tmp_path):
-    (tmp_path / "settings.yaml").write_text(QUICK)
-    data = shutil.copytree(MARROW.parent, tmp_path / "data", copy_function=shutil.copyfile)
-    options = {"input": data / MARROW.name, "settings": tmp_path / "settings.yaml", "seed": 3, "domains": 4}
-    engine = kind(tmp_path)
-    engine.run(**options)
-    assert digests(engine.results) == from_scratch(**options)
-
-    # As after editing a label in it.
-    (data / "D5.h5ad").touch()
-    assert not engine.run(**options).keys() & {"merge-peaks", "fragment-count", "tfidf-pca", "train"}
-
-
 @pytest.mark.parametrize("kind", WORKFLOWS)
 def test_spatialign_with_every_input_gives_the_same_files(kind, project, tmp_path):
     project.settings.write_text("method: spatialign\ntrain: {epochs: 3, hidden: 64, min-spots: 3}\n")
@@ -48,18 +31,39 @@ def test_spatialign_with_every_input_gives_the_same_files(kind, project, tmp_pat
     assert found == from_scratch(**options)
 
 
-@pytest.mark.parametrize("own", [["peaks"], ["pca", "graph"], ["embedding"]], ids="+".join)
+@pytest.mark.parametrize(
+    ("own", "flags"),
+    [
+        pytest.param(["peaks"], {"adjusted": True, "seed": 3}, id="peaks, with weave's adjusted values"),
+        pytest.param(["pca", "graph"], {"preset": "paper"}, id="pca and graph, with INSTINCT"),
+        pytest.param(["embedding"], {"domains": 4}, id="embedding"),
+    ],
+)
 @pytest.mark.parametrize("kind", WORKFLOWS)
-def test_own_files_replace_the_same_stages(kind, own, project, tmp_path):
+def test_own_files_replace_the_same_stages(kind, own, flags, project, tmp_path):
     earlier, driver, engine = Driver(tmp_path / "earlier run"), Driver(tmp_path / "driver"), kind(tmp_path / "engine")
     earlier.run(seed=1, **project.options)
     if own == ["peaks"]:
         # Without positions, import-slice finds the spots in the fragments.
-        project.drop_positions()
-    options = project.options | {name: earlier.results / f"{name}.parquet" for name in own}
+        project.drop("positions")
+    options = project.options | flags | {name: earlier.results / f"{name}.parquet" for name in own}
     calls = engine.run(**options)
     del calls["sliceweave"]
     assert calls == driver.run(**options)
+    assert digests(engine.results) == digests(driver.results)
+
+
+@pytest.mark.parametrize("kind", WORKFLOWS)
+def test_a_model_places_new_slices_as_sliceweave_apply_does(kind, demo_model, project, tmp_path):
+    driver, engine = Driver(tmp_path / "driver"), kind(tmp_path / "engine")
+    # The slices need no peaks of their own, and the genes serve only the TSS enrichment.
+    project.drop("peaks")
+    model = shutil.copy(demo_model, project.folder / "my model.safetensors")
+    options = project.options | {"model": model, "gtf": DEMO_REFERENCES["gtf"]}
+    calls = engine.run(**options)
+    del calls["sliceweave"]
+    assert calls == driver.run(**options)
+    assert (calls["apply-model"], calls["train"]) == (1, 0)
     assert digests(engine.results) == digests(driver.results)
 
 

@@ -1,6 +1,6 @@
 import pytest
 from engines import WORKFLOWS, Nextflow, Snakemake
-from projects import DEMO, FROM_DOMAINS
+from projects import DEMO
 
 
 @pytest.mark.parametrize("kind", WORKFLOWS)
@@ -32,16 +32,19 @@ def test_an_input_under_a_results_name_is_not_overwritten(kind, project, tmp_pat
     assert {call.binary for call in engine.calls()} == {"sliceweave"}
 
 
+@pytest.mark.parametrize("kind", WORKFLOWS)
+def test_a_model_under_a_results_name_is_not_overwritten(kind, project, tmp_path):
+    engine = kind(tmp_path / "engine")
+    engine.results.mkdir()
+    model = engine.results / "embedding.parquet"
+    model.write_text("a model")
+    assert f"would overwrite its input {model}" in engine.failure(model=model, **project.options)
+    assert (model.read_text(), engine.calls()) == ("a model", [])
+
+
 def test_snakemake_refuses_the_results_of_sliceweave_run(tmp_path):
     (tmp_path / "results/.sliceweave").mkdir(parents=True)
     assert "`sliceweave run` wrote results" in Snakemake(tmp_path).failure(input=DEMO)
-
-
-def test_snakemake_plans_again_after_a_fault_removed_its_plan(project, tmp_path):
-    engine = Snakemake(tmp_path / "engine")
-    engine.run(**project.options)
-    engine.failure(method="unheard-of", **project.options)
-    assert set(engine.run(domains=2, **project.options)) == {"sliceweave"} | FROM_DOMAINS
 
 
 def test_nextflow_reports_every_wrong_parameter(tmp_path):

@@ -1,4 +1,4 @@
-// The options of the SLICEWEAVE subworkflow, which are the flags of `sliceweave run`.
+// The options of the SLICEWEAVE subworkflow, which are the flags of `sliceweave run` and `sliceweave apply`.
 
 def settingOptions() {
     return ['preset', 'method', 'domains', 'seed', 'label_column', 'device', 'adjusted']
@@ -6,7 +6,7 @@ def settingOptions() {
 
 // Those that name one file. `bim` names several.
 def fileOptions() {
-    return ['blacklist', 'gtf', 'genome', 'motifs', 'gene_sets', 'chain', 'peaks', 'pca', 'graph', 'embedding']
+    return ['model', 'blacklist', 'gtf', 'genome', 'motifs', 'gene_sets', 'chain', 'peaks', 'pca', 'graph', 'embedding']
 }
 
 // A process takes an empty list for an absent file.

@@ -8,25 +8,32 @@ def replacedResults(Map options) {
     def stages = [
         'import-slice', 'merge-peaks', 'fragment-count', 'tfidf-pca', 'import-labels', 'build-graph', 'train',
         'find-domains', 'annotate', 'evaluate', 'find-markers', 'score-genes', 'score-motifs', 'enrich-terms',
-        'export-peaks', 'trace-lineage', 'embed-umap', 'export-h5ad', 'write-report',
+        'export-peaks', 'trace-lineage', 'embed-umap', 'export-h5ad', 'write-report', 'export-model', 'apply-model',
     ]
     def names = ['plan/samples.csv', 'plan/steps.json', 'integrated.h5ad', 'report.html']
-    def tables = ['labels', 'domains', 'annotations', 'metrics', 'lineage', 'umap']
+    def tables = ['labels', 'domains', 'annotations', 'metrics']
+    tables += options.model ? [] : ['choice', 'lineage', 'umap']
     tables += options.graph ? [] : ['graph']
-    tables += options.embedding ? [] : ['embedding', 'losses']
+    tables += options.embedding ? [] : ['embedding']
+    tables += options.embedding || options.model ? [] : ['losses']
 
     def outdir = file(options.outdir.toString(), glob: false)
-    def folders = []
-    if (!options.pca && !options.embedding) {
-        names += ['peak-sets']
+    def suffixes = [:]
+    def reduces = !options.pca && !options.embedding
+    if (reduces) {
+        tables += ['pca', 'dropped', 'qc']
+        suffixes += [slices: '.slice', counts: '.counts']
+    }
+    if (reduces && !options.model) {
+        names += ['peak-sets', 'projection.safetensors', 'weights.safetensors', 'model.safetensors']
         tables += options.peaks ? [] : ['peaks']
         tables += [
-            'pca', 'dropped', 'qc', 'markers', 'tested', 'gene-markers', 'tested-genes',
+            'markers', 'tested', 'gene-markers', 'tested-genes',
             'motifs', 'deviations', 'motif-enrichment', 'terms', 'pseudotime',
         ]
-        def suffixes = [slices: '.slice', counts: '.counts', adjusted: '.values', rna: '.slice', 'gene-scores': '.values']
-        folders = suffixes.collectMany { parent, suffix -> entries(outdir.resolve(parent), suffix) }
+        suffixes += [adjusted: '.values', rna: '.slice', 'gene-scores': '.values']
     }
+    def folders = suffixes.collectMany { parent, suffix -> entries(outdir.resolve(parent), suffix) }
     names += stages.collect { stage -> "plan/${stage}.yaml" } + tables.collect { table -> "${table}.parquet" }
     return names.collect { name -> outdir.resolve(name.toString()) }.findAll { path -> path.exists() } + folders
 }

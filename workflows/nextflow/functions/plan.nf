@@ -23,6 +23,10 @@ def planWith(ch_plan, String step) {
     return ch_plan.filter { plan -> hasStep(plan, step) }
 }
 
+def planWithout(ch_plan, String step) {
+    return ch_plan.filter { plan -> !hasStep(plan, step) }
+}
+
 def settingsOf(ch_plan, String stage) {
     return ch_plan.map { plan -> plan.resolve("${stage}.yaml").text }
 }

@@ -13,18 +13,20 @@ process SLICEWEAVE_FIND_DOMAINS {
 
     output:
     path "${prefix}.parquet", emit: domains
+    path 'choice.parquet', emit: choice
 
     script:
     prefix = task.ext.prefix ?: 'domains'
     """
     ${stageCall('find-domains', settings, task)} \\
         ${flags(input: embedding, labels: labels, graph: graph)} \\
-        --output=${prefix}.parquet
+        --output=${prefix}.parquet \\
+        --choice=choice.parquet
     """
 
     stub:
     prefix = task.ext.prefix ?: 'domains'
     """
-    touch ${prefix}.parquet
+    touch ${prefix}.parquet choice.parquet
     """
 }

@@ -7,3 +7,4 @@ input:
   - settings: The text of plan/find-domains.yaml, or an empty string for the defaults
 output:
   domains: Each spot's domain
+  choice: How the number of domains was chosen, for the report

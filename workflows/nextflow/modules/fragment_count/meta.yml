@@ -5,7 +5,7 @@ input:
     slice: The slice folder
     fragments: A fragments file, or an empty list to carry the slice's matrix over
     gtf: Genes, for the fragments' TSS enrichment, or an empty list
-  - peaks: The common peaks or genes
+  - peaks: The common peaks or genes, or a saved model
   - settings: The text of plan/fragment-count.yaml, or an empty string for the defaults
 output:
   counts: The meta map and the counts folder

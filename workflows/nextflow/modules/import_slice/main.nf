@@ -19,7 +19,8 @@ process SLICEWEAVE_IMPORT_SLICE {
     parent = is_rna ? 'rna' : 'imported'
     """
     ${stageCall('import-slice', settings, task)} \\
-        ${flags(sample: meta.id, subset: subset, modality: is_rna ? 'genes' : null, matrix: matrix, fragments: fragments, positions: positions)} \\
+        ${flags(sample: meta.id, subset: subset, matrix: matrix, fragments: fragments, positions: positions)} \\
+        ${is_rna ? '--paired-rna' : ''} \\
         --output=${parent}/${prefix}.slice
     """
 

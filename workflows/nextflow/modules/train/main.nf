@@ -13,11 +13,13 @@ process SLICEWEAVE_TRAIN {
     path graph, stageAs: 'graph/*'
     tuple val(samples), path(counts, stageAs: 'slice?/*', arity: '0..*')
     val adjusted
+    val for_model
     val settings
 
     output:
     path "${prefix}.parquet", emit: embedding
     path 'losses.parquet', emit: losses
+    path 'weights.safetensors', emit: weights, optional: true
     path 'adjusted/*.values', type: 'dir', arity: '0..*', emit: adjusted
 
     script:
@@ -25,7 +27,7 @@ process SLICEWEAVE_TRAIN {
     def escapes = samples.collect { sample -> "mv ${quote('unescaped/' + sample + '.values')} adjusted/${escapeName(sample)}.values" }
     """
     ${stageCall('train', settings, task)} \\
-        ${flags(input: pca, graph: graph, adjusted: adjusted ? 'unescaped' : null)} \\
+        ${flags(input: pca, graph: graph, adjusted: adjusted ? 'unescaped' : null, weights: for_model ? 'weights.safetensors' : null)} \\
         --output=${prefix}.parquet \\
         --losses=losses.parquet \\
         ${operands(counts)}
@@ -36,7 +38,7 @@ process SLICEWEAVE_TRAIN {
     prefix = task.ext.prefix ?: 'embedding'
     def folders = samples.collect { sample -> "adjusted/${escapeName(sample)}.values" }
     """
-    touch ${prefix}.parquet losses.parquet
+    touch ${prefix}.parquet losses.parquet ${for_model ? 'weights.safetensors' : ''}
     ${adjusted ? 'mkdir -p ' + folders.join(' ') : ''}
     """
 }

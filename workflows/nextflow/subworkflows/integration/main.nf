@@ -2,10 +2,12 @@
 
 include { escapeName } from '../../functions/command'
 include { isOn ; optionalFile } from '../../functions/options'
-include { either ; inSheetOrder ; readSheet ; rowsOf ; settingsOf } from '../../functions/plan'
+include { either ; hasStep ; inSheetOrder ; planWith ; readSheet ; rowsOf ; settingsOf } from '../../functions/plan'
 include { SLICEWEAVE_ANNOTATE      } from '../../modules/annotate'
+include { SLICEWEAVE_APPLY_MODEL   } from '../../modules/apply_model'
 include { SLICEWEAVE_BUILD_GRAPH   } from '../../modules/build_graph'
 include { SLICEWEAVE_EVALUATE      } from '../../modules/evaluate'
+include { SLICEWEAVE_EXPORT_MODEL  } from '../../modules/export_model'
 include { SLICEWEAVE_FIND_DOMAINS  } from '../../modules/find_domains'
 include { SLICEWEAVE_IMPORT_LABELS } from '../../modules/import_labels'
 include { SLICEWEAVE_TRAIN         } from '../../modules/train'
@@ -35,31 +37,57 @@ workflow SLICEWEAVE_INTEGRATION {
         graph = SLICEWEAVE_BUILD_GRAPH.out.graph
     }
 
-    if (options.embedding) {
+    losses = channel.empty()
+    weights = channel.empty()
+    adjusted = channel.empty()
+    if (options.model) {
+        SLICEWEAVE_APPLY_MODEL(optionalFile(options.model), ch_spots, graph, settingsOf(ch_plan, 'apply-model'))
+        embedding = SLICEWEAVE_APPLY_MODEL.out.embedding
+    }
+    else if (options.embedding) {
         embedding = ch_spots
-        losses = channel.empty()
-        adjusted = channel.empty()
     }
     else {
         SLICEWEAVE_TRAIN(
             either(ch_plan, 'train_on_counts', channel.value([]), made.pca),
             graph,
-            inSheetOrder(made.counts, ch_plan, 'train_on_counts'),
+            inSheetOrder(made.counts, ch_plan, isOn(options.adjusted) ? 'counts' : 'train_on_counts'),
             isOn(options.adjusted),
+            ch_plan.map { plan -> hasStep(plan, 'export_model') },
             settingsOf(ch_plan, 'train'),
         )
         embedding = SLICEWEAVE_TRAIN.out.embedding
         losses = SLICEWEAVE_TRAIN.out.losses
+        weights = SLICEWEAVE_TRAIN.out.weights
         adjusted = rowsOf(ch_plan)
             .map { meta, _row -> [escapeName(meta.id) + '.values', meta] }
             .join(SLICEWEAVE_TRAIN.out.adjusted.flatMap { folders -> folders.collect { folder -> [folder.name, folder] } })
             .map { _name, meta, folder -> [meta, folder] }
     }
 
-    SLICEWEAVE_FIND_DOMAINS(embedding, labels, graph, settingsOf(ch_plan, 'find-domains'))
-    domains = SLICEWEAVE_FIND_DOMAINS.out.domains
-    SLICEWEAVE_ANNOTATE(embedding, labels, settingsOf(ch_plan, 'annotate'))
-    annotations = SLICEWEAVE_ANNOTATE.out.annotations
+    if (options.model) {
+        domains = SLICEWEAVE_APPLY_MODEL.out.domains
+        choice = channel.empty()
+        annotations = SLICEWEAVE_APPLY_MODEL.out.annotations
+    }
+    else {
+        SLICEWEAVE_FIND_DOMAINS(embedding, labels, graph, settingsOf(ch_plan, 'find-domains'))
+        domains = SLICEWEAVE_FIND_DOMAINS.out.domains
+        choice = SLICEWEAVE_FIND_DOMAINS.out.choice
+        SLICEWEAVE_ANNOTATE(embedding, labels, settingsOf(ch_plan, 'annotate'))
+        annotations = SLICEWEAVE_ANNOTATE.out.annotations
+    }
+
+    SLICEWEAVE_EXPORT_MODEL(
+        embedding,
+        labels,
+        domains,
+        made.projection,
+        weights,
+        settingsOf(planWith(ch_plan, 'export_model'), 'export-model'),
+    )
+    model = SLICEWEAVE_EXPORT_MODEL.out.model
+
     SLICEWEAVE_EVALUATE(embedding, labels, domains, graph, made.pca.ifEmpty([]), settingsOf(ch_plan, 'evaluate'))
     metrics = SLICEWEAVE_EVALUATE.out.metrics
 
@@ -68,8 +96,11 @@ workflow SLICEWEAVE_INTEGRATION {
     graph
     embedding
     losses
+    weights
     adjusted
     domains
+    choice
     annotations
+    model
     metrics
 }

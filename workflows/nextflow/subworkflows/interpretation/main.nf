@@ -1,7 +1,7 @@
 // From the domains to what they mean, and the files to look at, as in src/driver/tasks/interpretation.rs.
 
 include { isOn ; optionalFile ; severalFiles } from '../../functions/options'
-include { either ; inSheetOrder ; namedTables ; planWith ; rowsOf ; settingsOf } from '../../functions/plan'
+include { either ; inSheetOrder ; namedTables ; planWith ; planWithout ; rowsOf ; settingsOf } from '../../functions/plan'
 include { SLICEWEAVE_EMBED_UMAP    } from '../../modules/embed_umap'
 include { SLICEWEAVE_ENRICH_TERMS  } from '../../modules/enrich_terms'
 include { SLICEWEAVE_EXPORT_H5AD   } from '../../modules/export_h5ad'
@@ -29,10 +29,11 @@ workflow SLICEWEAVE_INTERPRETATION {
     )
     gene_scores = SLICEWEAVE_SCORE_GENES.out.gene_scores
 
+    ch_fitting = planWithout(ch_plan, 'apply')
     ch_counts = inSheetOrder(made.counts, ch_plan, 'counts')
     ch_genes = either(ch_plan, 'rna', inSheetOrder(made.rna, ch_plan, 'rna'), inSheetOrder(gene_scores, ch_plan, 'gene_scores'))
 
-    SLICEWEAVE_FIND_MARKERS(ch_counts, made.domains, ['markers', 'tested'], settingsOf(planWith(ch_plan, 'counts'), 'find-markers'))
+    SLICEWEAVE_FIND_MARKERS(ch_counts, made.domains, ['markers', 'tested'], settingsOf(planWith(ch_fitting, 'counts'), 'find-markers'))
     markers = SLICEWEAVE_FIND_MARKERS.out.markers
     tested = SLICEWEAVE_FIND_MARKERS.out.tested
 
@@ -75,15 +76,15 @@ workflow SLICEWEAVE_INTERPRETATION {
     )
     peak_sets = SLICEWEAVE_EXPORT_PEAKS.out.peak_sets
 
-    SLICEWEAVE_TRACE_LINEAGE(made.embedding, made.domains, ch_counts, settingsOf(ch_plan, 'trace-lineage'))
+    SLICEWEAVE_TRACE_LINEAGE(made.embedding, made.domains, ch_counts, settingsOf(ch_fitting, 'trace-lineage'))
     lineage = SLICEWEAVE_TRACE_LINEAGE.out.lineage
     pseudotime = SLICEWEAVE_TRACE_LINEAGE.out.pseudotime
 
-    SLICEWEAVE_EMBED_UMAP(made.embedding, made.pca.ifEmpty([]), settingsOf(ch_plan, 'embed-umap'))
+    SLICEWEAVE_EMBED_UMAP(made.embedding, made.pca.ifEmpty([]), settingsOf(ch_fitting, 'embed-umap'))
     umap = SLICEWEAVE_EMBED_UMAP.out.umap
 
     def of_spots = made.subMap(['domains', 'labels', 'annotations']) + [umap: umap, pseudotime: pseudotime]
-    def findings = made.subMap(['metrics', 'losses', 'qc']) + [
+    def findings = made.subMap(['metrics', 'losses', 'choice', 'qc']) + [
         lineage: lineage,
         markers: markers,
         gene_markers: gene_markers,
@@ -94,7 +95,7 @@ workflow SLICEWEAVE_INTERPRETATION {
     SLICEWEAVE_EXPORT_H5AD(
         made.embedding,
         namedTables(of_spots + [before: made.pca]),
-        isOn(options.adjusted) ? inSheetOrder(made.adjusted, ch_plan, 'train_on_counts') : [[], []],
+        isOn(options.adjusted) ? inSheetOrder(made.adjusted, ch_plan, 'counts') : [[], []],
         ch_counts,
         settingsOf(ch_plan, 'export-h5ad'),
     )

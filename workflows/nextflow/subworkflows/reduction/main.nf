@@ -1,7 +1,7 @@
 // From the users' files to the components, as in src/driver/tasks/reduction.rs.
 
 include { optionalFile } from '../../functions/options'
-include { inSheetOrder ; planWith ; rowsOf ; settingsOf } from '../../functions/plan'
+include { hasStep ; inSheetOrder ; planWith ; rowsOf ; settingsOf } from '../../functions/plan'
 include { SLICEWEAVE_FRAGMENT_COUNT } from '../../modules/fragment_count'
 include { SLICEWEAVE_IMPORT_SLICE   } from '../../modules/import_slice'
 include { SLICEWEAVE_KEEP_SLICE     } from '../../modules/keep_slice'
@@ -40,6 +40,9 @@ workflow SLICEWEAVE_REDUCTION {
     if (options.peaks) {
         peaks = channel.value(optionalFile(options.peaks))
     }
+    else if (options.model) {
+        peaks = channel.empty()
+    }
     else {
         ch_sources = ch_imported.map { meta, slice, row -> [meta, row.peaks ? optionalFile(row.peaks) : slice] }
         SLICEWEAVE_MERGE_PEAKS(
@@ -54,15 +57,21 @@ workflow SLICEWEAVE_REDUCTION {
         ch_imported.map { meta, slice, row ->
             [meta, slice, optionalFile(row.fragments), row.fragments ? optionalFile(options.gtf) : []]
         },
-        peaks,
+        options.model ? optionalFile(options.model) : peaks,
         settingsOf(ch_plan, 'fragment-count'),
     )
     counts = SLICEWEAVE_FRAGMENT_COUNT.out.counts
 
-    SLICEWEAVE_TFIDF_PCA(inSheetOrder(counts, ch_plan, 'counts'), settingsOf(ch_counting, 'tfidf-pca'))
+    SLICEWEAVE_TFIDF_PCA(
+        inSheetOrder(counts, ch_plan, 'counts'),
+        optionalFile(options.model),
+        ch_plan.map { plan -> hasStep(plan, 'export_model') },
+        settingsOf(ch_counting, 'tfidf-pca'),
+    )
     pca = options.pca ? channel.value(optionalFile(options.pca)) : SLICEWEAVE_TFIDF_PCA.out.pca
     dropped = SLICEWEAVE_TFIDF_PCA.out.dropped
     qc = SLICEWEAVE_TFIDF_PCA.out.qc
+    projection = SLICEWEAVE_TFIDF_PCA.out.projection
 
     emit:
     slices
@@ -72,4 +81,5 @@ workflow SLICEWEAVE_REDUCTION {
     pca
     dropped
     qc
+    projection
 }

@@ -12,7 +12,7 @@ workflow SLICEWEAVE {
     take:
     ch_sheet      // a channel of one samples.csv
     settings_file // a settings file, or []
-    options       // a map of the flags of `sliceweave run`, such as [domains: 7, pca: 'mine.parquet']
+    options       // a map of the flags of `sliceweave run` or `apply`, such as [domains: 7, pca: 'mine.parquet']
 
     main:
     def bim = severalFiles(options.bim)
@@ -39,16 +39,20 @@ workflow SLICEWEAVE {
     pca = SLICEWEAVE_REDUCTION.out.pca
     dropped = SLICEWEAVE_REDUCTION.out.dropped
     qc = SLICEWEAVE_REDUCTION.out.qc
-    def reduced = [rna: rna, counts: counts, pca: pca, qc: qc]
+    projection = SLICEWEAVE_REDUCTION.out.projection
+    def reduced = [rna: rna, counts: counts, pca: pca, qc: qc, projection: projection]
 
     SLICEWEAVE_INTEGRATION(plan, reduced, options)
     labels = SLICEWEAVE_INTEGRATION.out.labels
     graph = SLICEWEAVE_INTEGRATION.out.graph
     embedding = SLICEWEAVE_INTEGRATION.out.embedding
     losses = SLICEWEAVE_INTEGRATION.out.losses
+    weights = SLICEWEAVE_INTEGRATION.out.weights
     adjusted = SLICEWEAVE_INTEGRATION.out.adjusted
     domains = SLICEWEAVE_INTEGRATION.out.domains
+    choice = SLICEWEAVE_INTEGRATION.out.choice
     annotations = SLICEWEAVE_INTEGRATION.out.annotations
+    model = SLICEWEAVE_INTEGRATION.out.model
     metrics = SLICEWEAVE_INTEGRATION.out.metrics
     def integrated = [
         labels: labels,
@@ -56,6 +60,7 @@ workflow SLICEWEAVE {
         losses: losses,
         adjusted: adjusted,
         domains: domains,
+        choice: choice,
         annotations: annotations,
         metrics: metrics,
     ]
@@ -87,13 +92,17 @@ workflow SLICEWEAVE {
     pca
     dropped
     qc
+    projection
     labels
     graph
     embedding
     losses
+    weights
     adjusted
     domains
+    choice
     annotations
+    model
     metrics
     gene_scores
     markers

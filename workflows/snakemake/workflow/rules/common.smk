@@ -19,6 +19,8 @@ STAGES = [
     "train",
     "find-domains",
     "annotate",
+    "export-model",
+    "apply-model",
     "evaluate",
     "find-markers",
     "score-genes",
@@ -33,11 +35,14 @@ STAGES = [
 SETTINGS = ["preset", "method", "domains", "seed", "label_column", "device", "adjusted"]
 # The keys that name one file. `bim` names several.
 REFERENCES = ["blacklist", "gtf", "genome", "motifs", "gene_sets", "chain"]
-OWN_FILES = ["peaks", "pca", "graph", "embedding"]
+OWN_FILES = ["model", "peaks", "pca", "graph", "embedding"]
 
 IMAGE = config.get("container")
 # A rule's outputs are fixed before there is a plan. Inputs and targets follow its steps.
 REDUCES = not (config.get("pca") or config.get("embedding"))
+APPLIES = bool(config.get("model"))
+TRAINS = not (APPLIES or config.get("embedding"))
+INTERPRETS = REDUCES and not APPLIES
 ADJUSTED = str(config.get("adjusted")).lower() in ("true", "yes", "on")
 
 
@@ -59,6 +64,11 @@ def several_files(key: str) -> list[str]:
 def table(name: str) -> str:
     """The user's own file, or else the one that a rule makes."""
     return config.get(name) or f"<results>/{name}.parquet"
+
+
+def model_part(name: str) -> str:
+    """Only the plan knows whether a run exports a model. So a rule always has this output, which stays empty if not."""
+    return f"<results>/.model-parts/{name}.safetensors"
 
 
 SPOTS = table("embedding" if config.get("embedding") else "pca")

@@ -54,7 +54,13 @@ def all_counts(wildcards: Any) -> list[str]:
 
 
 def training_counts(wildcards: Any) -> list[str]:
-    return all_counts(wildcards) if has_step("train_on_counts") else []
+    return all_counts(wildcards) if ADJUSTED or has_step("train_on_counts") else []
+
+
+def model_part_flag(name: str) -> Callable[..., str]:
+    return lambda wildcards, output: (
+        flags(**{name: output[name]}) if has_step("export_model") else ""
+    )
 
 
 def all_gene_scores(wildcards: Any) -> list[str]:

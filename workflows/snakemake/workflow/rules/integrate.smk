@@ -55,7 +55,7 @@ if not config.get("graph"):
             " --input={input.spots:q} --output={output:q} 2> {log:q}"
 
 
-if not config.get("embedding"):
+if TRAINS:
 
     rule train:
         input:
@@ -66,6 +66,7 @@ if not config.get("embedding"):
         output:
             embedding="<results>/embedding.parquet",
             losses="<results>/losses.parquet",
+            weights=touch(model_part("weights")) if INTERPRETS else [],
             adjusted=directory("<results>/adjusted") if ADJUSTED else [],
         log:
             "<logs>/train.log",
@@ -83,64 +84,134 @@ if not config.get("embedding"):
             files=lambda wildcards, input, output: flags(
                 input=input.pca, adjusted=output.adjusted
             ),
+            weights=model_part_flag("weights"),
         shell:
             "train --config={input.settings:q} --threads={threads}"
-            " {params.files} --graph={input.graph:q}"
+            " {params.files} {params.weights} --graph={input.graph:q}"
             " --output={output.embedding:q} --losses={output.losses:q}"
             " -- {input.counts:q} 2> {log:q}"
 
 
-rule find_domains:
-    input:
-        embedding=table("embedding"),
-        labels="<results>/labels.parquet",
-        graph=table("graph"),
-        settings=settings_file("find-domains"),
-    output:
-        "<results>/domains.parquet",
-    log:
-        "<logs>/find-domains.log",
-    benchmark:
-        "<benchmarks>/find-domains.tsv"
-    conda:
-        environment
-    container:
-        IMAGE
-    threads: 4
-    resources:
-        **requests("medium"),
-    params:
-        settings=settings_text("find-domains"),
-    shell:
-        "find-domains --config={input.settings:q} --threads={threads}"
-        " --input={input.embedding:q} --labels={input.labels:q}"
-        " --graph={input.graph:q} --output={output:q} 2> {log:q}"
+if APPLIES:
+
+    rule apply_model:
+        input:
+            model=given("model"),
+            input=table("pca"),
+            graph=table("graph"),
+            settings=settings_file("apply-model"),
+        output:
+            embedding="<results>/embedding.parquet",
+            domains="<results>/domains.parquet",
+            annotations="<results>/annotations.parquet",
+        log:
+            "<logs>/apply-model.log",
+        benchmark:
+            "<benchmarks>/apply-model.tsv"
+        conda:
+            environment
+        container:
+            IMAGE
+        threads: 4
+        resources:
+            **requests("medium"),
+        params:
+            settings=settings_text("apply-model"),
+            files=named_inputs,
+        shell:
+            "apply-model --config={input.settings:q} --threads={threads}"
+            " {params.files} --output={output.embedding:q} --domains={output.domains:q}"
+            " --annotations={output.annotations:q} 2> {log:q}"
+
+else:
+
+    rule find_domains:
+        input:
+            embedding=table("embedding"),
+            labels="<results>/labels.parquet",
+            graph=table("graph"),
+            settings=settings_file("find-domains"),
+        output:
+            domains="<results>/domains.parquet",
+            choice="<results>/choice.parquet",
+        log:
+            "<logs>/find-domains.log",
+        benchmark:
+            "<benchmarks>/find-domains.tsv"
+        conda:
+            environment
+        container:
+            IMAGE
+        threads: 4
+        resources:
+            **requests("medium"),
+        params:
+            settings=settings_text("find-domains"),
+        shell:
+            "find-domains --config={input.settings:q} --threads={threads}"
+            " --input={input.embedding:q} --labels={input.labels:q}"
+            " --graph={input.graph:q} --output={output.domains:q}"
+            " --choice={output.choice:q} 2> {log:q}"
+
+    rule annotate:
+        input:
+            embedding=table("embedding"),
+            labels="<results>/labels.parquet",
+            settings=settings_file("annotate"),
+        output:
+            "<results>/annotations.parquet",
+        log:
+            "<logs>/annotate.log",
+        benchmark:
+            "<benchmarks>/annotate.tsv"
+        conda:
+            environment
+        container:
+            IMAGE
+        threads: 2
+        resources:
+            **requests("low"),
+        params:
+            settings=settings_text("annotate"),
+        shell:
+            "annotate --config={input.settings:q} --threads={threads}"
+            " --input={input.embedding:q} --labels={input.labels:q}"
+            " --output={output:q} 2> {log:q}"
 
 
-rule annotate:
-    input:
-        embedding=table("embedding"),
-        labels="<results>/labels.parquet",
-        settings=settings_file("annotate"),
-    output:
-        "<results>/annotations.parquet",
-    log:
-        "<logs>/annotate.log",
-    benchmark:
-        "<benchmarks>/annotate.tsv"
-    conda:
-        environment
-    container:
-        IMAGE
-    threads: 2
-    resources:
-        **requests("low"),
-    params:
-        settings=settings_text("annotate"),
-    shell:
-        "annotate --config={input.settings:q} --threads={threads}"
-        " --input={input.embedding:q} --labels={input.labels:q}"
-        " --output={output:q} 2> {log:q}"
+if INTERPRETS:
+
+    rule export_model:
+        input:
+            input=table("embedding"),
+            labels="<results>/labels.parquet",
+            domains="<results>/domains.parquet",
+            projection=model_part("projection"),
+            weights=model_part("weights"),
+            settings=settings_file("export-model"),
+        output:
+            model="<results>/model.safetensors",
+            projection="<results>/projection.safetensors",
+            weights="<results>/weights.safetensors",
+        log:
+            "<logs>/export-model.log",
+        benchmark:
+            "<benchmarks>/export-model.tsv"
+        conda:
+            environment
+        container:
+            IMAGE
+        threads: 2
+        resources:
+            **requests("low"),
+        params:
+            settings=settings_text("export-model"),
+            files=named_inputs,
+        shell:
+            "export-model --config={input.settings:q} --threads={threads}"
+            " {params.files} --output={output.model:q} 2> {log:q}"
+            " && cp -- {input.projection:q} {output.projection:q} 2>> {log:q}"
+            " && cp -- {input.weights:q} {output.weights:q} 2>> {log:q}"
 
 
 rule evaluate:

@@ -26,7 +26,7 @@ rule import_rna:
         files=named_inputs,
     shell:
         "import-slice --config={input.settings:q} --threads={threads}"
-        " --sample={wildcards.sample:q} {params.subset} --modality=genes"
+        " --sample={wildcards.sample:q} {params.subset} --paired-rna"
         " {params.files} --output={output:q} 2> {log:q}"
 
 

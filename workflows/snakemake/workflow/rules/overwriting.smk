@@ -2,16 +2,8 @@
 
 import functools
 
-SLICE_FOLDERS = [
-    "slices/*.slice",
-    "counts/*.counts",
-    "rna/*.slice",
-    "gene-scores/*.values",
-]
-TABLES_FROM_COUNTS = [
-    "pca",
-    "dropped",
-    "qc",
+MODEL_FILES = ["projection.safetensors", "weights.safetensors", "model.safetensors"]
+INTERPRETING_TABLES = [
     "markers",
     "tested",
     "gene-markers",
@@ -32,14 +24,20 @@ def replaced_results() -> list[Path]:
     """The files and folders that this run may write again."""
     results = results_folder()
     names = ["integrated.h5ad", "report.html"]
-    tables = ["labels", "domains", "annotations", "metrics", "lineage", "umap"]
+    tables = ["labels", "domains", "annotations", "metrics"]
+    tables += [] if APPLIES else ["choice", "lineage", "umap"]
     tables += [] if config.get("graph") else ["graph"]
-    tables += [] if config.get("embedding") else ["embedding", "losses"]
+    tables += [] if config.get("embedding") else ["embedding"]
+    tables += ["losses"] if TRAINS else []
     paths = [Path(str(path)) for path in rules.plan.output]
     if REDUCES:
-        names += ["peak-sets"] + (["adjusted"] if ADJUSTED else [])
-        tables += TABLES_FROM_COUNTS + ([] if config.get("peaks") else ["peaks"])
-        paths += [path for pattern in SLICE_FOLDERS for path in results.glob(pattern)]
+        tables += ["pca", "dropped", "qc"]
+        paths += [*results.glob("slices/*.slice"), *results.glob("counts/*.counts")]
+    if INTERPRETS:
+        names += ["peak-sets", ".model-parts", *MODEL_FILES]
+        names += ["adjusted"] if ADJUSTED else []
+        tables += INTERPRETING_TABLES + ([] if config.get("peaks") else ["peaks"])
+        paths += [*results.glob("rna/*.slice"), *results.glob("gene-scores/*.values")]
     names += [f"{name}.parquet" for name in tables]
     return paths + [results / name for name in names]
 

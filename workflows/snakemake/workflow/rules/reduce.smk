@@ -33,7 +33,7 @@ checkpoint import_slice:
         " --output={output:q} 2> {log:q}"
 
 
-if REDUCES and not config.get("peaks"):
+if INTERPRETS and not config.get("peaks"):
 
     rule merge_peaks:
         input:
@@ -65,7 +65,7 @@ if REDUCES and not config.get("peaks"):
 
 rule fragment_count:
     input:
-        peaks=table("peaks"),
+        peaks=given("model") or table("peaks"),
         slice=own_slice,
         fragments=sheet_file("fragments"),
         gtf=fragments_gtf,
@@ -100,11 +100,13 @@ if REDUCES:
     rule tfidf_pca:
         input:
             counts=all_counts,
+            model=given("model"),
             settings=settings_file("tfidf-pca"),
         output:
             pca="<results>/pca.parquet",
             dropped="<results>/dropped.parquet",
             qc="<results>/qc.parquet",
+            projection=touch(model_part("projection")) if INTERPRETS else [],
         log:
             "<logs>/tfidf-pca.log",
         benchmark:
@@ -118,8 +120,10 @@ if REDUCES:
             **requests("high"),
         params:
             settings=settings_text("tfidf-pca"),
+            files=optional("model"),
+            projection=model_part_flag("projection"),
             order=slice_names,
         shell:
             "tfidf-pca --config={input.settings:q} --threads={threads}"
             " --output={output.pca:q} --dropped={output.dropped:q} --qc={output.qc:q}"
-            " -- {input.counts:q} 2> {log:q}"
+            " {params.files} {params.projection} -- {input.counts:q} 2> {log:q}"

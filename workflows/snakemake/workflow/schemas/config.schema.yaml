@@ -10,12 +10,15 @@ properties:
   settings:
     description: The settings file, as for `sliceweave run --config`
     type: [string, "null"]
+  model:
+    description: An earlier run's model, in which to place the slices, as for `sliceweave apply`
+    type: [string, "null"]
 
   preset:
     description: "`paper` starts from the published settings"
     type: [string, "null"]
   method:
-    description: "The model to train: instinct or spatialign"
+    description: "The model to train: weave, instinct or spatialign"
     type: [string, "null"]
   domains:
     description: The number of domains
@@ -30,7 +33,7 @@ properties:
     description: "Where to train: auto, cpu or cuda"
     type: [string, "null"]
   adjusted:
-    description: "With spatialign: also write each slice's adjusted values"
+    description: "With weave or spatialign: also write each slice's adjusted values"
     type: [boolean, string, "null"]
 
   blacklist:
