@@ -13,9 +13,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::stages::harness::run_process;
+use crate::stages::harness::{offer_completions, run_process};
 use plan::Plan;
 use request::Request;
 use safety::{check_files, warn_of_leftovers};
@@ -51,6 +51,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    offer_completions(Arguments::command(), &std::env::args_os().collect::<Vec<_>>());
     run_process("sliceweave", || match Arguments::try_parse()?.command {
         Command::Plan(request) => {
             let plan = Plan::new(request)?;

@@ -5,7 +5,9 @@ mod fuzzy_graph;
 mod leiden;
 mod mixture;
 mod numbering;
+mod rebalance;
 mod regions;
+mod survey;
 mod ward;
 
 pub use components::components;
@@ -13,7 +15,8 @@ pub use fuzzy_graph::fuzzy_graph;
 pub use leiden::{leiden, leiden_with_count};
 pub use mixture::{Mixture, MixtureRules};
 pub use numbering::number_by_labels;
-pub use regions::{Prior, Survey, regions};
+pub use regions::{Prior, regions};
+pub use survey::Survey;
 pub use ward::ward;
 
 /// How many clusters there are, given that they are numbered from 0.

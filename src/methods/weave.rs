@@ -86,8 +86,8 @@ fn centred(mut values: Array2<f32>, slices: &[Vec<usize>]) -> Array2<f32> {
 
 /// Less than the full reach, which would wipe out thin domains. The clustering's prior does the rest.
 fn blurred(points: Array2<f32>, smoother: &Smoother, reach: usize) -> Array2<f32> {
-    let half_own = (&points + &*smoother.smooth(&points, reach.min(1))) * 0.5;
-    smoother.smooth(&half_own, reach.saturating_sub(2)).into_owned()
+    let mostly_own = &points * (2.0 / 3.0) + &*smoother.smooth(&points, reach.min(1)) / 3.0;
+    smoother.smooth(&mostly_own, reach.saturating_sub(2)).into_owned()
 }
 
 fn usual_square(points: &Array2<f32>) -> f32 {

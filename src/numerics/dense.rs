@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use faer::linalg::matmul::matmul;
-use faer::linalg::solvers::Solve;
+use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::traits::ComplexField;
 use faer::traits::math_utils::one;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
@@ -103,6 +103,11 @@ pub fn ridge(mut gram: Mat<f64>, targets: &Mat<f64>, penalty: impl Fn(usize) -> 
     let floor = 1e-6 * gram.diagonal().column_vector().sum() / gram.nrows() as f64 + 1e-30;
     (0..gram.nrows()).for_each(|term| gram[(term, term)] += penalty(term) + floor);
     Ok(narrowed(gram.llt(Side::Lower).map_err(failed)?.solve(targets).as_ref()))
+}
+
+/// W such that W C W' is the identity.
+pub fn whitening(covariance: &Mat<f64>) -> Result<Mat<f64>> {
+    Ok(covariance.llt(Side::Lower).map_err(failed)?.L().partial_piv_lu().inverse())
 }
 
 pub fn failed(error: impl std::fmt::Debug) -> anyhow::Error {

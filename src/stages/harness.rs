@@ -15,12 +15,14 @@ pub use results::ResultFiles;
 pub use weave_input::read_weave_input;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::parser::ValueSource;
-use clap::{Args, FromArgMatches, Parser};
+use clap::{Args, Command, FromArgMatches, Parser};
+use clap_complete::Shell;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -92,12 +94,25 @@ pub fn main<S: Stage>() -> ExitCode {
     })
 }
 
+/// `PROGRAM --completions SHELL` prints the script for that shell, and ends.
+pub fn offer_completions(mut command: Command, arguments: &[OsString]) {
+    if let [_, flag, shell] = arguments
+        && flag == "--completions"
+        && let Ok(shell) = shell.to_string_lossy().parse::<Shell>()
+    {
+        let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+        clap_complete::generate(shell, &mut command, name, &mut script);
+        std::process::exit(i32::from(std::io::stdout().write_all(&script).is_err()));
+    }
+}
+
 /// The preset's and the file's settings become flags, unless the user gave that flag. So each setting
 /// has one definition, one default and one check.
 fn parse<S: Stage>(mut arguments: Vec<OsString>) -> Result<(S, Common)> {
     let command = || {
         Common::augment_args(S::command()).name(S::NAME).version(env!("CARGO_PKG_VERSION")).arg_required_else_help(true)
     };
+    offer_completions(command(), &arguments);
     let typed = command().try_get_matches_from(&arguments)?;
     let common = Common::from_arg_matches(&typed)?;
     let settings = Config::load(common.config.as_deref(), common.preset)?.settings_of(&Section::of::<S>());

@@ -89,7 +89,7 @@ impl Mixture {
         Points::new(embedding).fit(start, cluster_count(start), rules)
     }
 
-    /// The same where a spot's prior comes from its neighbours' shares, not from the components' weights.
+    /// The same where a spot's prior also depends on its neighbours' shares.
     pub fn refine(
         embedding: &Array2<f32>,
         start: &[u32],
@@ -207,10 +207,8 @@ impl Points {
             .ok()
             .context("the covariance is singular; raise --regularisation")?;
         let slopes = cholesky.solve(means.transpose());
-        let intercept = |component: usize| {
-            (if around.is_some() { 0.0 } else { mixture.weights[component].ln() })
-                - 0.5 * (means.row(component) * slopes.col(component))
-        };
+        let intercept =
+            |component: usize| mixture.weights[component].ln() - 0.5 * (means.row(component) * slopes.col(component));
         let linear = Mat::from_fn(width + 1, components, |row, component| {
             if row < width { slopes[(row, component)] } else { intercept(component) }
         });
@@ -221,7 +219,8 @@ impl Points {
             product(rows_mut(&mut shares, components), points, linear.as_ref());
             let weigh = |(shares, row): (&mut [f64], usize)| {
                 if let Some((strength, around)) = &around {
-                    log_density -= add_prior(shares, *strength, &flat(around)[row * components..][..components]);
+                    log_density -=
+                        add_prior(shares, *strength, &flat(around)[row * components..][..components], &mixture.weights);
                 }
                 let (likeliest, own) = normalise(shares);
                 log_density += own;
@@ -255,9 +254,10 @@ fn one_hot(clusters: &[u32], components: usize) -> Array2<f32> {
 }
 
 /// Adds the prior's log-odds, and returns the log of their sum.
-fn add_prior(odds: &mut [f64], strength: f32, around: &[f32]) -> f64 {
+fn add_prior(odds: &mut [f64], strength: f32, around: &[f32], weights: &[f64]) -> f64 {
     odds.iter_mut().zip(around).for_each(|(odds, share)| *odds += f64::from(strength * share));
-    f64::from(strength + around.iter().map(|share| exp(strength * (share - 1.0))).sum::<f32>().ln())
+    let total: f64 = around.iter().zip(weights).map(|(share, weight)| weight * f64::from(exp(strength * share))).sum();
+    total.ln()
 }
 
 /// Turns log-odds into shares. Returns the place of the largest, and the log of their sum.

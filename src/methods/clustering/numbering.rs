@@ -44,7 +44,7 @@ pub fn number_by_labels(clusters: &[u32], labels: &Labels) -> Vec<u32> {
 
 /// Numbers the groups from 0 in order of appearance, and returns how many there are.
 pub(super) fn renumber(groups: &mut [u32]) -> usize {
-    let (mut numbers, mut count) = (vec![None; groups.len()], 0);
+    let (mut numbers, mut count) = (vec![None; cluster_count(groups)], 0);
     for group in groups {
         *group = *numbers[*group as usize].get_or_insert_with(|| {
             count += 1;

@@ -18,16 +18,17 @@ use crate::numerics::smoothing::Smoother;
 
 const ANCHORS: usize = 1500;
 /// A match is among this many nearest, or this share of a smaller slice.
-const MATCHES: usize = 30;
+const MATCHES: usize = 15;
 const MATCH_SHARE: usize = 10;
 /// A slice is matched with at most this many others, so that time grows in proportion to the slices.
 const PARTNERS: usize = 8;
 const AFFINE_ROUNDS: usize = 4;
-const LOCAL_ROUNDS: usize = 2;
+const LOCAL_ROUNDS: usize = 4;
 const REFITS: usize = 3;
 const PARTS: usize = 30;
-/// The ridge, as a share of a term's usual variance or weight.
-const STIFFNESS: f64 = 0.1;
+/// The ridges, as shares of an axis's variance and of a part's weight. A looser map bends domains onto each other.
+const STIFFNESS: f64 = 0.5;
+const LOCAL_STIFFNESS: f64 = 0.05;
 
 /// For each slice that moves: its anchor, the other slice, and that slice's anchor.
 type Matches = Vec<Vec<(usize, usize, usize)>>;
@@ -147,7 +148,7 @@ impl Study {
         let shifts = |(own, matches): (usize, &Vec<_>), study: &Self| {
             let (shares, (counts, pulls)) = (parts.shares(study.anchors[own].clone()), study.pulls(own, matches));
             let (sums, weights) = (cross(&shares, &pulls), cross(&shares, &counts));
-            let prior = STIFFNESS * matches.len().max(1) as f64 / PARTS as f64;
+            let prior = LOCAL_STIFFNESS * matches.len().max(1) as f64 / PARTS as f64;
             Array2::from_shape_fn(sums.shape(), |(part, axis)| {
                 (sums[(part, axis)] / (weights[(part, 0)] + prior)) as f32
             })

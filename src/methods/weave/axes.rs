@@ -4,12 +4,11 @@
 //! where they differ is noise. Noise alone makes them disagree as much as agree, which gives the threshold.
 
 use anyhow::Result;
-use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, Side};
 use ndarray::{Array2, Zip};
 use rand::RngExt;
 
-use crate::numerics::dense::{cross, failed, narrowed, ridge, times};
+use crate::numerics::dense::{cross, failed, narrowed, ridge, times, whitening};
 use crate::numerics::random::stream;
 use crate::numerics::smoothing::Smoother;
 
@@ -72,7 +71,7 @@ fn shared_axes(components: &Array2<f32>, smoother: &Smoother, passes: usize, see
     }
     let floor = 1e-5 * noise.diagonal().column_vector().sum() / width as f64 + 1e-30;
     (0..width).for_each(|axis| noise[(axis, axis)] += floor);
-    let whitening = noise.llt(Side::Lower).map_err(failed)?.L().partial_piv_lu().inverse();
+    let whitening = whitening(&noise)?;
     let eigen = (&whitening * shared * whitening.transpose()).self_adjoint_eigen(Side::Lower).map_err(failed)?;
     let ratios = eigen.S().column_vector();
     let clear = ratios.iter().filter(|&&ratio| ratio > MARGIN * ratios[0].min(0.0).abs()).count();
