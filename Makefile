@@ -1,7 +1,7 @@
 PREFIX ?= $(HOME)/.local
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-spatialign bench-weave bench-accuracy fuzz install python workflow-tools
+.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-spatialign bench-weave bench-accuracy fuzz reference install python workflow-tools
 
 build: libtorch
 	cargo build --release --locked
@@ -17,6 +17,9 @@ demo: build
 test: libtorch
 	cargo test --release --locked
 
+reference: build
+	scripts/write-reference "$(BIN)" > docs/reference.md
+
 # Ten minutes for each parser.
 fuzz: libtorch
 	SLICEWEAVE_FUZZ_SECONDS=600 cargo test --release --locked fuzz -- --nocapture
@@ -24,7 +27,7 @@ fuzz: libtorch
 test-workflows: build workflow-tools
 	PATH="$(CURDIR)/.tools/workflows/bin:$$PATH" pytest --quiet tests/workflows
 
-# Slurm, images and packages. It changes the machine: read .ci/slow first.
+# Slurm, images, packages and the workflows' rare cases. It changes the machine: read .ci/slow first.
 test-slow: build workflow-tools
 	.ci/slow
 

@@ -109,7 +109,7 @@ fn tables_of_the_wrong_kind_or_of_other_rows_are_refused() {
     );
     lab.fails("import-labels --spots out/pca.parquet --output l.parquet data/slice0.h5ad", 1, &["in several slices"]);
     lab.fails(
-        "train --input out/pca.parquet --output e.parquet --losses l.parquet --generator-rate 1e25",
+        "train --input out/pca.parquet --output e.parquet --losses l.parquet --method instinct --generator-rate 1e25",
         1,
         &["not finite"],
     );

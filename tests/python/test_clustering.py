@@ -54,7 +54,7 @@ def test_leiden_reaches_leidenalgs_modularity_on_scanpys_graph(results, tmp_path
     graph = igraph.Graph.Weighted_Adjacency(data.obsp["connectivities"], mode="undirected")
     ours, theirs = (
         graph.modularity(own, "weight")
-        for own in (domains(results(name), tmp_path), data.obs.leiden.cat.codes.tolist())
+        for own in (domains(results(name), tmp_path, clustering="leiden"), data.obs.leiden.cat.codes.tolist())
     )
     assert ours > theirs - 0.005
     assert len(set(domains(results(name), tmp_path, clustering="leiden", domains=6))) == 6

@@ -147,6 +147,8 @@ def test_depth_alone_makes_no_markers(tmp_path):
     counts = random.binomial(data.X.toarray().astype(int), np.where(is_thinned, 0.5, 1)[:, None])
     spots = imported(tmp_path, matrix=write_h5ad(tmp_path / "m.h5ad", counts))[1].reset_index()
     spots[SPOT_COLUMNS].assign(domain=is_thinned.astype(int)).to_parquet(tmp_path / "d.parquet")
-    found = [markers([tmp_path / "s.slice"], tmp_path / "d.parquet", tmp_path, within_slices=own) for own in (True, False)]
+    found = [
+        markers([tmp_path / "s.slice"], tmp_path / "d.parquet", tmp_path, within_slices=own) for own in (True, False)
+    ]
     print([len(own) for own in found])
     assert len(found[0]) < 0.02 * data.n_vars and len(found[1]) > 0.3 * data.n_vars

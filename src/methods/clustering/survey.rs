@@ -1,11 +1,12 @@
 //! The number of domains, where none is given.
 
 use anyhow::Result;
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::regions::thinned;
 use super::{Mixture, MixtureRules, Prior};
+use crate::numerics::statistics::median;
 
 const SURVEY_SPOTS: usize = 5000;
 const SURVEY_STARTS: usize = 6;
@@ -17,6 +18,8 @@ const PRICE_SHARE: f64 = 0.3;
 const LEAST_PRICE: f64 = 0.04;
 /// The survey ends so many domains after the best.
 const PATIENCE: usize = 6;
+/// A spot is on a sharp border if its neighbourhood varies this many times as much as the median one.
+const BORDER: f64 = 4.0;
 
 /// How well each number of domains fits, from 1 on.
 #[derive(Default)]
@@ -33,7 +36,7 @@ impl Survey {
         rules: &MixtureRules,
     ) -> Result<Self> {
         let points = match prior {
-            Some(prior) => thinned(&prior.smoother.smooth(embedding, 1), SURVEY_SPOTS),
+            Some(prior) => thinned(&interior(&prior.smoother.smooth(embedding, 1), prior), SURVEY_SPOTS),
             None => thinned(embedding, SURVEY_SPOTS),
         };
         let (mut survey, most) = (Self::default(), most.min(points.nrows().div_ceil(LEAST_SIZE)));
@@ -61,4 +64,12 @@ impl Survey {
     pub fn chosen(&self) -> usize {
         self.merits().zip(1..).min_by(|a, b| b.0.total_cmp(&a.0)).map_or(1, |best| best.1)
     }
+}
+
+/// Smoothing blends the spots along a sharp border, which would pass for a domain.
+fn interior(points: &Array2<f32>, prior: &Prior) -> Array2<f32> {
+    let (means, squares) = (prior.smoother.smooth(points, 1), points * points);
+    let variances = (&*prior.smoother.smooth(&squares, 1) - &*means * &*means).sum_axis(Axis(1)).mapv(f64::from);
+    let limit = BORDER * median(variances.to_vec()).unwrap_or(0.0).abs();
+    points.select(Axis(0), &(0..points.nrows()).filter(|&row| variances[row] <= limit).collect::<Vec<_>>())
 }

@@ -15,6 +15,7 @@ use crate::numerics::nearest::Neighbours;
 use crate::numerics::random::stream;
 use crate::numerics::simd::squared_distance;
 use crate::numerics::smoothing::Smoother;
+use crate::numerics::statistics::median;
 
 const ANCHORS: usize = 1500;
 /// A match is among this many nearest, or this share of a smaller slice.
@@ -26,6 +27,8 @@ const AFFINE_ROUNDS: usize = 4;
 const LOCAL_ROUNDS: usize = 4;
 const REFITS: usize = 3;
 const PARTS: usize = 30;
+/// A match with a saved model is dropped if it is this many times as long as the median.
+const FAR: f64 = 2.0;
 /// The ridges, as shares of an axis's variance and of a part's weight. A looser map bends domains onto each other.
 const STIFFNESS: f64 = 0.5;
 const LOCAL_STIFFNESS: f64 = 0.05;
@@ -105,7 +108,20 @@ impl Study {
         }
         self.mismatches.push(distances.iter().sum::<f64>() / distances.len().max(1) as f64);
         matches.truncate(self.moving);
+        if self.moving < self.anchors.len() {
+            matches.iter_mut().enumerate().for_each(|(own, matches)| self.drop_far(own, matches));
+        }
         matches
+    }
+
+    /// A novel domain and one that the new slice lacks are each other's nearest, however far apart.
+    fn drop_far(&self, own: usize, matches: &mut Vec<(usize, usize, usize)>) {
+        let square = |&(near, other, far): &(usize, usize, usize)| {
+            let gap = &self.anchors[own].row(near) - &self.anchors[other].row(far);
+            f64::from(gap.dot(&gap))
+        };
+        let limit = FAR * FAR * median(matches.iter().map(square).collect()).unwrap_or(0.0);
+        matches.retain(|pair| square(pair) <= limit);
     }
 
     /// For each anchor of a slice: how many matches it has, and the sum of the steps towards them.

@@ -5,8 +5,9 @@
 
 use anyhow::Result;
 use faer::{Mat, Side};
-use ndarray::{Array2, Zip};
+use ndarray::{Array2, Axis, Zip};
 use rand::RngExt;
+use rand::seq::SliceRandom;
 
 use crate::numerics::dense::{cross, failed, narrowed, ridge, times, whitening};
 use crate::numerics::random::stream;
@@ -21,6 +22,9 @@ const FEWEST_AXES: usize = 3;
 const WIDEST_REACH: f64 = 16.0;
 /// Passes of smoothing for each unit of noise against pattern.
 const PASSES_PER_NOISE: f64 = 1.7;
+/// Up to this reach, a pattern is too plain to need a test.
+const SURE_REACH: usize = 2;
+const OVER_CHANCE: f64 = 1.5;
 const PLAIN_AXES: usize = 30;
 
 /// The axes and the reach. Without any pattern in space, they are the first components and 0.
@@ -43,11 +47,18 @@ pub fn choose(
             found = shared_axes(components, smoother, passes, seed)?;
         }
     }
-    Ok(if found.1 { (found.0, passes) } else { plain() })
+    // Wide smoothing makes patterns of chance too, so the spots must do better than they do shuffled.
+    let by_chance = || {
+        let mut rows: Vec<usize> = (0..components.nrows()).collect();
+        rows.shuffle(&mut stream(seed, 0));
+        shared_axes(&components.select(Axis(0), &rows), smoother, passes, seed).map(|shuffled| shuffled.1)
+    };
+    let is_pattern = reach.is_some() || passes <= SURE_REACH || found.1 > OVER_CHANCE * by_chance()?;
+    Ok(if is_pattern { (found.0, passes) } else { plain() })
 }
 
-/// Also whether any axis stands out from the noise.
-fn shared_axes(components: &Array2<f32>, smoother: &Smoother, passes: usize, seed: u64) -> Result<(Array2<f32>, bool)> {
+/// Also how much pattern against noise the best axis has.
+fn shared_axes(components: &Array2<f32>, smoother: &Smoother, passes: usize, seed: u64) -> Result<(Array2<f32>, f64)> {
     let (spots, width) = components.dim();
     let (mut shared, mut noise) = (Mat::<f64>::zeros(width, width), Mat::<f64>::zeros(width, width));
     let whole = smoother.smooth(components, passes);
@@ -76,7 +87,7 @@ fn shared_axes(components: &Array2<f32>, smoother: &Smoother, passes: usize, see
     let ratios = eigen.S().column_vector();
     let clear = ratios.iter().filter(|&&ratio| ratio > MARGIN * ratios[0].min(0.0).abs()).count();
     let axes = whitening.transpose() * eigen.U().reverse_cols().subcols(0, clear.max(FEWEST_AXES).min(width));
-    Ok((at_natural_scale(&narrowed(axes.as_ref()), &whole)?, clear > 0))
+    Ok((at_natural_scale(&narrowed(axes.as_ref()), &whole)?, ratios[width - 1]))
 }
 
 /// Rescales the axes so that distances along them are those of the components. A weak pattern then stays weak.

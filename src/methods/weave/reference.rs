@@ -15,6 +15,8 @@ const NEAREST: usize = 10;
 const PROBES: usize = 2000;
 /// METHOD: a spot is novel if it is this many times as strange as this quantile of the reference.
 const NOVEL: (f32, f64) = (1.25, 0.99);
+/// The embedding lies in the unit ball, where distinct domains are about 1 apart.
+const LEAST_LIMIT: f32 = 0.2;
 
 pub struct Placement {
     /// The domain and its probability. A novel spot has none.
@@ -39,7 +41,7 @@ impl Reference {
         let mut own = strangeness(&embedding.select(Axis(0), &probes), &embedding, 1);
         own.sort_by(f32::total_cmp);
         Self {
-            limit: (NOVEL.0 * own[(NOVEL.1 * own.len() as f64) as usize]).max(1e-6),
+            limit: (NOVEL.0 * own[(NOVEL.1 * own.len() as f64) as usize]).max(LEAST_LIMIT),
             domains: Domains { codes: rows.iter().map(|&row| domains.codes[row]).collect(), names: domains.names },
             labels: Labels { codes: rows.iter().map(|&row| labels.codes[row]).collect(), names: labels.names },
             embedding,
