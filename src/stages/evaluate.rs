@@ -37,7 +37,7 @@ pub struct Evaluate {
     /// Our table, a Parquet or CSV table with numbered columns, or an h5ad and its obsm KEY
     #[arg(long, required = true, num_args = 1.., value_name = "[NAME=]FILE[:KEY]", value_parser = Source::parse)]
     input: Vec<Source>,
-    /// From find-domains, one per input [default: a mixture with a domain per label]
+    /// From find-domains, one per input [default: a mixture with a domain per label, and no spatial prior]
     #[arg(long, num_args = 1.., value_name = "domains.parquet")]
     domains: Vec<PathBuf>,
     /// From import-labels, or any table that it reads [default: those of the first h5ad among the inputs]

@@ -137,7 +137,12 @@ impl FindMarkers {
         if !self.is_stratified() {
             strata = vec![strata.concat()];
         }
-        Design { groups: groups.names.len().max(1), strata, allow_for_ties: self.settings.within_slices }
+        Design {
+            groups: groups.names.len().max(1),
+            strata,
+            allow_for_ties: self.settings.within_slices,
+            is_by_depth: false,
+        }
     }
 
     fn selection(&self, modality: Modality) -> Selection {

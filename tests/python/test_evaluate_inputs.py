@@ -32,7 +32,10 @@ def test_every_form_of_one_embedding_scores_the_same_and_noise_ranks_last(result
     )
     assert len(scores.drop("X_noise").drop_duplicates()) == 1
     assert printed.splitlines()[0].split()[-1] == "X_noise"
-    assert scores.ari.embedding == pooled_scores(folder / "metrics.parquet").ari.item()
+    labelled = {"input": folder / "embedding.parquet", "labels": folder / "labels.parquet"}
+    stage("find-domains", output=tmp_path / "d.parquet", **labelled)
+    stage("evaluate", domains=tmp_path / "d.parquet", groups="clustering", output=tmp_path / "c.parquet", **labelled)
+    assert scores.ari.embedding == pooled_scores(tmp_path / "c.parquet").ari.item()
 
     stage("evaluate", input=tmp_path / "all.h5ad:X_tool", output=tmp_path / "alone.parquet")
     assert pooled_scores(tmp_path / "alone.parquet").loc["X_tool"].equals(scores.loc["X_tool"].drop("rank"))

@@ -102,7 +102,8 @@ impl Mixture {
         for _ in 1..ROUNDS_WITH_PRIOR {
             mixture = points.maximise(&points.expect(&mut mixture, Some((prior, &mut shares)))?, rules.regularisation);
         }
-        points.expect(&mut mixture, Some((prior, &mut shares))).map(|_| mixture)
+        points.expect(&mut mixture, Some((prior, &mut shares)))?;
+        points.with_local_evidence(mixture, prior)
     }
 
     /// The components that these clusters make, as they are.
@@ -120,6 +121,7 @@ impl Mixture {
             for _ in 0..ROUNDS_WITH_PRIOR {
                 points.expect(&mut mixture, Some((prior, &mut shares)))?;
             }
+            mixture = points.with_local_evidence(mixture, prior)?;
         }
         Ok(mixture)
     }
@@ -167,6 +169,17 @@ impl Points {
             previous = mixture.log_likelihood;
         }
         unreachable!("the loop ends at the last round")
+    }
+
+    /// The prior makes nearly every spot certain. So a spot's confidence is its cluster's probability without
+    /// the prior, averaged over the spot and its neighbours.
+    fn with_local_evidence(&self, mixture: Mixture, prior: &Prior) -> Result<Mixture> {
+        let mut shares = Array2::zeros((self.count(), mixture.weights.len()));
+        self.expect(&mut mixture.clone(), Some((prior, &mut shares)))?;
+        let shares = prior.smoother.smooth(&shares, 1);
+        let confidences =
+            mixture.clusters.iter().enumerate().map(|(row, &own)| shares[(row, own as usize)].min(1.0)).collect();
+        Ok(Mixture { confidences, ..mixture })
     }
 
     fn count(&self) -> usize {

@@ -29,6 +29,8 @@ pub struct Design {
     /// The sets of spots that are ranked together, as rows and their groups.
     pub strata: Vec<Vec<(usize, u32)>>,
     pub allow_for_ties: bool,
+    /// Whether each stratum is ranked level by level. Its means are still of all its spots.
+    pub is_by_depth: bool,
 }
 
 /// One feature in one group, summed over the strata.
@@ -43,13 +45,12 @@ struct Sums {
 impl Design {
     /// Parts each stratum by depth. A deep spot has fewer zeros, which alone would raise its ranks.
     pub fn split_by_depth(&mut self, depths: &[f32]) {
-        let split = |stratum: &mut Vec<(usize, u32)>| {
+        for stratum in &mut self.strata {
             stratum.sort_by(|a, b| depths[a.0].total_cmp(&depths[b.0]));
-            let levels = (stratum.len() / FEWEST_IN_LEVEL).clamp(1, DEPTH_LEVELS);
-            stratum.chunks(stratum.len().div_ceil(levels).max(1)).map(<[_]>::to_vec).collect::<Vec<_>>()
-        };
-        self.strata = self.strata.iter_mut().flat_map(split).collect();
-        self.strata.iter_mut().for_each(|stratum| stratum.sort_unstable());
+            let length = level_length(stratum.len(), true);
+            stratum.chunks_mut(length).for_each(<[_]>::sort_unstable);
+        }
+        self.is_by_depth = true;
     }
 
     /// For each of `columns`, a contrast per group. `row` appends a row's non-zero (column, value) within some
@@ -63,15 +64,18 @@ impl Design {
         tested: impl Fn(usize, f32) -> f32 + Sync,
     ) -> Vec<Contrast> {
         let width = columns.len().div_ceil(FEWEST_TASKS.max(entries / TASK_ENTRIES)).max(1);
+        let mut levels = Vec::new();
+        for stratum in &self.strata {
+            let own = stratum.chunks(level_length(stratum.len(), self.is_by_depth));
+            levels.extend(own.map(|level| (level, [self.sizes(level), self.sizes(stratum)])));
+        }
         let tasks = columns.clone().into_par_iter().step_by(width).map_init(
             || (vec![Vec::new(); width], Vec::new()),
             |(keys, entries), first| {
                 let own = first..columns.end.min(first + width);
                 let mut sums = vec![Sums::default(); own.len() * self.groups];
-                for stratum in &self.strata {
-                    let mut sizes = vec![0.0; self.groups];
-                    for &(number, group) in stratum {
-                        sizes[group as usize] += 1.0;
+                for (level, sizes) in &levels {
+                    for &(number, group) in *level {
                         entries.clear();
                         row(number, own.clone(), entries);
                         entries
@@ -80,7 +84,7 @@ impl Design {
                     }
                     for ((keys, sums), column) in keys.iter_mut().zip(sums.chunks_exact_mut(self.groups)).zip(first..) {
                         keys.sort_unstable();
-                        self.add_stratum(keys, &sizes, stratum.len() as f64, sums, |value| tested(column, value));
+                        self.add_level(keys, sizes, sums, |value| tested(column, value));
                         keys.clear();
                     }
                 }
@@ -90,7 +94,21 @@ impl Design {
         tasks.collect::<Vec<_>>().concat()
     }
 
-    fn add_stratum(&self, keys: &[u64], sizes: &[f64], spots: f64, sums: &mut [Sums], tested: impl Fn(f32) -> f32) {
+    /// The number of spots, and that in each group.
+    fn sizes(&self, spots: &[(usize, u32)]) -> (f64, Vec<f64>) {
+        let mut sizes = vec![0.0; self.groups];
+        spots.iter().for_each(|&(_, group)| sizes[group as usize] += 1.0);
+        (spots.len() as f64, sizes)
+    }
+
+    fn add_level(
+        &self,
+        keys: &[u64],
+        [level, stratum]: &[(f64, Vec<f64>); 2],
+        sums: &mut [Sums],
+        tested: impl Fn(f32) -> f32,
+    ) {
+        let (spots, sizes) = (level.0, &level.1);
         // Ranks are centred, and scaled to lie within a half of zero.
         let (zeros, unit) = (spots - keys.len() as f64, 1.0 / (spots + 1.0));
         let negatives = keys.partition_point(|&key| value_of(key) < 0.0);
@@ -109,16 +127,16 @@ impl Design {
             (total, below) = (total + count * value, below + tied.len());
         }
         let squares = if self.allow_for_ties { moments[0] } else { spots * (spots - 1.0) * unit / 12.0 };
-        for ((sums, [ranks, values]), &size) in
-            sums.iter_mut().zip(own).zip(sizes).filter(|&(_, &size)| 0.0 < size && size < spots)
-        {
-            let weight = size * (spots - size) / spots;
-            let skew = moments[1] * (spots - 2.0 * size) / (spots - 2.0).max(1.0);
-            let terms = [ranks, weight * squares / (spots - 1.0), weight * skew / (spots - 1.0)];
-            sums.cumulants.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-            sums.means =
-                [sums.means[0] + weight * values / size, sums.means[1] + weight * (total - values) / (spots - size)];
-            sums.weight += weight;
+        for (((sums, [ranks, values]), &size), &inside) in sums.iter_mut().zip(own).zip(sizes).zip(&stratum.1) {
+            if 0.0 < size && size < spots {
+                let weight = size * (spots - size) / spots;
+                let skew = moments[1] * (spots - 2.0 * size) / (spots - 2.0).max(1.0);
+                let terms = [ranks, weight * squares / (spots - 1.0), weight * skew / (spots - 1.0)];
+                sums.cumulants.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+            }
+            let share = inside / stratum.0;
+            sums.means = [sums.means[0] + (1.0 - share) * values, sums.means[1] + share * (total - values)];
+            sums.weight += share * (1.0 - share) * spots;
         }
     }
 
@@ -134,6 +152,10 @@ impl Design {
         }
         Contrast { statistic, means: means.map(|sum| sum / weight) }
     }
+}
+
+fn level_length(spots: usize, is_by_depth: bool) -> usize {
+    spots.div_ceil(if is_by_depth { (spots / FEWEST_IN_LEVEL).clamp(1, DEPTH_LEVELS) } else { 1 }).max(1)
 }
 
 /// An integer that orders as the value does, with the group in its low half.
