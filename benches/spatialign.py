@@ -3,12 +3,10 @@
 Prints the figures of docs/spatialign.md. The authors' package needs an environment of its own: see that page.
 """
 
-import argparse
 import os
 import re
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +14,7 @@ import numpy as np
 import pandas as pd
 from support.inputs import prepared
 from support.peers import harmony
-from support.programs import REFERENCE, Usage, measure, stage, timed_stage
+from support.programs import REFERENCE, Usage, measure, run_benchmarks, stage, timed_stage
 from support.tables import count_folders, pooled_scores, read_embedding, write_embedding
 
 PEER_PYTHON = os.environ.get("SPATIALIGN_PYTHON", sys.executable)
@@ -102,13 +100,5 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-    for name in parser.parse_args().only:
-        with tempfile.TemporaryDirectory() as scratch:
-            BENCHMARKS[name](Path(scratch))
-
-
 if __name__ == "__main__":
-    main()
+    run_benchmarks(__doc__, BENCHMARKS)

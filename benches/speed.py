@@ -3,10 +3,8 @@
 The peers' results are compared with ours too, so a ratio cannot come from doing less.
 """
 
-import argparse
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +15,7 @@ import pandas as pd
 import scipy.sparse
 import threadpoolctl
 from support.inputs import misar_like, prepared, quick_run
-from support.programs import CACHE, REFERENCE, THREADS, Usage, measure, print_table, stage, timed_stage
+from support.programs import CACHE, REFERENCE, THREADS, Usage, measure, print_table, run_benchmarks, stage, timed_stage
 from support.tables import count_folders, pooled_scores, read_counts, read_embedding, write_embedding
 
 Rows = list[list[str]]
@@ -211,16 +209,5 @@ BENCHMARKS: dict[str, Callable[[Path], Rows]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-    rows = []
-    for name in parser.parse_args().only:
-        with tempfile.TemporaryDirectory() as scratch:
-            rows += BENCHMARKS[name](Path(scratch))
-    if rows:
-        print_table(["Work", "sliceweave", "Peer", "Ratio"], rows)
-
-
-if __name__ == "__main__":
-    main()
+if __name__ == "__main__" and (tables := run_benchmarks(__doc__, BENCHMARKS)):
+    print_table(["Work", "sliceweave", "Peer", "Ratio"], [row for rows in tables for row in rows])

@@ -3,8 +3,6 @@
 Prints the figures of docs/weave.md. The comparison with other methods is in accuracy.py.
 """
 
-import argparse
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,16 +10,16 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from support.inputs import misar_like, prepared
-from support.programs import REFERENCE, print_table, stage, timed_stage
+from support.programs import REFERENCE, print_table, run_benchmarks, stage, timed_stage
 from support.tables import pooled_scores
 
 SEEDS = range(5)
 MAIN_SETS = ["dlpfc", "marrow-spots", "misar-like"]
 
 
-def embed(name: str, scratch: Path, pca: Path | None = None, **flags: object) -> Path:
+def embed(name: str, scratch: Path, **flags: object) -> Path:
     run, embedding = prepared(name), scratch / "embedding.parquet"
-    stage("train", input=pca or run / "pca.parquet", graph=run / "graph.parquet", output=embedding, **flags)
+    stage("train", graph=run / "graph.parquet", output=embedding, **{"input": run / "pca.parquet"} | flags)
     return embedding
 
 
@@ -67,7 +65,7 @@ def steps(scratch: Path) -> None:
     names = [*MAIN_SETS, "her2st", "scenario-3"]
     changes: dict[str, tuple[dict[str, object], dict[str, object]]] = {
         "Nothing": ({}, {}),
-        "Depth": ({"pca": scratch / "pca.parquet"}, {}),
+        "Depth": ({"input": scratch / "pca.parquet"}, {}),
         "The measured reach (4 in its place)": ({"reach": 4}, {}),
         "Spatial axes and smoothing": ({"reach": 0}, {}),
         "The prior": ({}, {"spatial_prior": 0}),
@@ -84,8 +82,8 @@ def steps(scratch: Path) -> None:
                     domains=true_number(name),
                     seed=seed,
                     **clustering,
-                )  # type: ignore[arg-type]
-                for seed in SEEDS[:2]
+                )
+                for seed in SEEDS[:1]
             ]
             scores[change].append(f"{np.mean([ari(own) for own in found]):.3f}")
     print_table(["Left out", *names], [[change, *own] for change, own in scores.items()])
@@ -95,7 +93,7 @@ def mixing(scratch: Path) -> None:
     for name in MAIN_SETS:
         scores = []
         for flags in ({}, {"preset": "paper"}):
-            stage("evaluate", input=embed(name, scratch, None, **flags), groups="mixing", output=scratch / "m.parquet")
+            stage("evaluate", input=embed(name, scratch, **flags), groups="mixing", output=scratch / "m.parquet")
             scores.append(pooled_scores(scratch / "m.parquet").ilisi.item())
         print(f"{name}: iLISI {scores[0]:.3f} against the paper preset's {scores[1]:.3f}", flush=True)
 
@@ -150,6 +148,16 @@ def cost(scratch: Path) -> None:
         print(f"{name}: a whole run takes {own:.1f} s, against {paper:.1f} s with the paper preset", flush=True)
 
 
+def tiles(scratch: Path) -> None:
+    sheet = pd.read_csv(misar_like() / "fragments.csv", dtype=str)
+    sheet = sheet.assign(
+        **{name: [misar_like() / file for file in sheet[name]] for name in sheet.columns.drop("sample")}
+    )
+    for name, own in (("peaks", sheet), ("tiles", sheet.drop(columns="peaks"))):
+        spots, seconds = run("run", own, scratch / name)
+        print(f"misar-like fragments on {name}: ARI {ari(spots):.3f}, {seconds:.0f} s", flush=True)
+
+
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "domains": domains,
     "steps": steps,
@@ -157,16 +165,9 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "rare": rare,
     "held-out": held_out,
     "cost": cost,
+    "tiles": tiles,
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-    for name in parser.parse_args().only:
-        with tempfile.TemporaryDirectory() as scratch:
-            BENCHMARKS[name](Path(scratch))
-
-
 if __name__ == "__main__":
-    main()
+    run_benchmarks(__doc__, BENCHMARKS)

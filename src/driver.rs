@@ -41,7 +41,7 @@ enum Command {
     #[command(
         after_help = "Example:\n  sliceweave apply --model results/model.safetensors --input new.csv --outdir placed"
     )]
-    #[command(mut_arg("model", |model| model.required(true)))]
+    #[command(mut_arg("model", |model| model.required(true)), mut_args(request::hide_if_refused_with_a_model))]
     Apply(Request),
     /// Check the sheet and the settings, and write them in a clean form to OUTDIR/plan
     ///

@@ -1,11 +1,14 @@
 """Where things are, and how to run and time a program."""
 
+import argparse
 import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARIES = Path(os.environ.get("SLICEWEAVE_BIN", Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"))
@@ -58,3 +61,14 @@ def timed_stage(name: str, *operands: object, **flags: object) -> Usage:
 def print_table(header: list[str], rows: list[list[str]]) -> None:
     for row in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(row) + " |", flush=True)
+
+
+def run_benchmarks(description: str | None, benchmarks: Mapping[str, Callable[[Path], Any]]) -> list[Any]:
+    """Runs those that --only names, each in a scratch folder. Returns the results that are not empty."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
+    results = []
+    for name in parser.parse_args().only:
+        with tempfile.TemporaryDirectory() as scratch:
+            results.append(benchmarks[name](Path(scratch)))
+    return list(filter(None, results))

@@ -48,6 +48,8 @@ pub struct Weave {
     pub axes: Array2<f32>,
     /// How many times a spot is averaged with its neighbours to show its domain. At 0 space is ignored.
     pub reach: usize,
+    /// How much of their variance on the axes the spots shared with their neighbours.
+    pub coherence: f64,
     /// The median squared length of a spot before lengths are evened out.
     pub usual_square: f32,
     /// Aligned spots of a few slices, for new slices to be matched with.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::{ArgAction, Args};
+use clap::{Arg, ArgAction, Args};
 
 use crate::stages::harness::values::{Method, switch};
 use crate::stages::harness::{Common, Config};
@@ -116,4 +116,9 @@ impl Request {
             .for_each(|(key, value)| config.overrule(key, value));
         Ok(config)
     }
+}
+
+pub fn hide_if_refused_with_a_model(flag: Arg) -> Arg {
+    let is_refused = NOT_WITH_A_MODEL.iter().chain(&["adjusted"]).any(|name| flag.get_id() == name);
+    flag.hide(is_refused)
 }

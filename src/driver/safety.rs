@@ -54,6 +54,12 @@ pub fn check_files(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
             output.display()
         ));
     }
+    if plan.steps.apply && plan.arrays("weights").exists() {
+        faults.push(format!(
+            "{}: it holds a run's results, which would be overwritten; choose another --outdir",
+            plan.request.outdir.display()
+        ));
+    }
     ensure!(faults.is_empty(), faults.join("\n  "));
     Ok(())
 }

@@ -32,6 +32,7 @@ impl Scale {
 pub struct Selection {
     /// Whether the p-values are adjusted over all groups' tests together, or group by group.
     pub adjust_jointly: bool,
+    pub min_statistic: f64,
     pub min_log2_fold_change: f64,
     pub max_adjusted_p: f64,
     pub most_per_group: usize,
@@ -56,7 +57,9 @@ pub fn select(contrasts: &[Contrast], groups: usize, scale: Scale, selection: &S
             }
         };
         let passes = |marker: &Marker| {
-            marker.log2_fold_change > selection.min_log2_fold_change && marker.adjusted_p < selection.max_adjusted_p
+            marker.statistic > selection.min_statistic
+                && marker.log2_fold_change > selection.min_log2_fold_change
+                && marker.adjusted_p < selection.max_adjusted_p
         };
         let mut markers: Vec<Marker> = adjusted.into_iter().enumerate().map(marker).filter(passes).collect();
         markers.sort_by(|a, b| b.statistic.total_cmp(&a.statistic));

@@ -12,7 +12,7 @@ pub use correction::Correction;
 pub use reference::Placement;
 
 use anyhow::Result;
-use ndarray::{Array2, Axis};
+use ndarray::{Array1, Array2, Axis};
 
 use crate::core::model::Weave;
 use crate::core::{Graph, Spots};
@@ -32,6 +32,8 @@ pub struct Input {
 pub struct Woven {
     pub model: Weave,
     pub embedding: Array2<f32>,
+    /// The slices without a pattern, which keep their batch effect.
+    pub plain: Vec<usize>,
     /// The mean distance between matched spots at the start of each round of alignment.
     pub mismatches: Vec<f64>,
 }
@@ -40,48 +42,78 @@ impl Weave {
     /// The reach is measured, unless it is given.
     pub fn fit(spots: &Spots, input: Input, reach: Option<usize>, seed: u64) -> Result<Woven> {
         let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
-        let (mut components, depth) =
+        let ((mut components, means), depth) =
             (centred(input.components, &slices), Depth::new(input.depths.as_deref(), &slices));
         let depth_slopes = depth.slopes(&components, &input.graph)?;
         depth.remove(&mut components, &depth_slopes);
         let (axes, reach) = axes::choose(&components, &smoother, reach, seed)?;
         let mut points = times(&components, &axes);
         drop(components);
-        let (anchors, mismatches) = align(&mut points, &slices, &smoother, reach, &[], seed)?;
+        let coherence = if reach > 0 { smoother.coherence(&points) } else { 0.0 };
+        let (plain, patterned) = part_by_pattern(&points, &slices, &smoother, coherence);
+        let origin = means.select(Axis(0), &patterned).mean_axis(Axis(0)).unwrap_or_default();
+        let moving: Vec<Vec<usize>> = patterned.iter().map(|&slice| slices[slice].clone()).collect();
+        let (anchors, mismatches) = align(&mut points, &moving, &smoother, reach, &[], seed)?;
+        plain.iter().for_each(|&slice| shift(&mut points, &slices[slice], &(&means.row(slice) - &origin).dot(&axes)));
         let points = blurred(points, &smoother, reach);
         let usual_square = usual_square(&points);
-        let model = Self { depth_slopes, axes, reach, usual_square, anchors };
-        Ok(Woven { model, embedding: evened(points, usual_square), mismatches })
+        let model = Self { depth_slopes, axes, reach, coherence, usual_square, anchors };
+        Ok(Woven { model, embedding: evened(points, usual_square), plain, mismatches })
     }
 
-    /// Each new slice is placed by itself, and nothing of the reference moves.
-    pub fn embed(&self, spots: &Spots, input: Input, seed: u64) -> Result<Array2<f32>> {
+    /// Each new slice is placed by itself, and nothing of the reference moves. Also returns the plain slices.
+    pub fn embed(&self, spots: &Spots, input: Input, seed: u64) -> Result<(Array2<f32>, Vec<usize>)> {
         let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
-        let mut components = centred(input.components, &slices);
+        let (mut components, means) = centred(input.components, &slices);
         Depth::new(input.depths.as_deref(), &slices).remove(&mut components, &self.depth_slopes);
         let mut points = times(&components, &self.axes);
-        for rows in slices {
-            align(&mut points, &[rows], &smoother, self.reach, &self.anchors, seed)?;
+        let plain = part_by_pattern(&points, &slices, &smoother, self.coherence).0;
+        for (slice, rows) in slices.into_iter().enumerate() {
+            if plain.contains(&slice) {
+                shift(&mut points, &rows, &means.row(slice).dot(&self.axes));
+            } else {
+                align(&mut points, &[rows], &smoother, self.reach, &self.anchors, seed)?;
+            }
         }
-        Ok(evened(blurred(points, &smoother, self.reach), self.usual_square))
+        Ok((evened(blurred(points, &smoother, self.reach), self.usual_square), plain))
     }
 }
 
-fn centred(mut values: Array2<f32>, slices: &[Vec<usize>]) -> Array2<f32> {
-    for rows in slices {
-        let mut sums = vec![0.0; values.ncols()];
-        for &row in rows {
-            sums.iter_mut().zip(values.row(row)).for_each(|(sum, &value)| *sum += f64::from(value));
-        }
-        for &row in rows {
-            values
-                .row_mut(row)
-                .iter_mut()
-                .zip(&sums)
-                .for_each(|(value, sum)| *value -= (sum / rows.len() as f64) as f32);
-        }
+/// The slices that show next to none of the study's `coherence`, and the others.
+///
+/// Such a plain slice lies within one domain. Its mean is that domain's, so it is neither centred nor aligned.
+fn part_by_pattern(
+    points: &Array2<f32>,
+    slices: &[Vec<usize>],
+    smoother: &Smoother,
+    coherence: f64,
+) -> (Vec<usize>, Vec<usize>) {
+    /// A study needs this much coherence, and a slice this many spots, for the lack of it to show.
+    const CLEAR: (f64, usize) = (0.25, 100);
+    const LEAST_SHARE: f64 = 0.12;
+    let own = smoother.coherences(points, slices);
+    let is_plain = |&slice: &usize| {
+        coherence >= CLEAR.0
+            && slices[slice].len() >= CLEAR.1
+            && own[slice].is_some_and(|own| own < LEAST_SHARE * coherence)
+    };
+    (0..slices.len()).partition(is_plain)
+}
+
+/// Also each slice's mean.
+fn centred(mut values: Array2<f32>, slices: &[Vec<usize>]) -> (Array2<f32>, Array2<f32>) {
+    let mut means = Array2::zeros((slices.len(), values.ncols()));
+    for (rows, mut mean) in slices.iter().zip(means.rows_mut()) {
+        let mut sums = Array1::<f64>::zeros(values.ncols());
+        rows.iter().for_each(|&row| sums.zip_mut_with(&values.row(row), |sum, &value| *sum += f64::from(value)));
+        mean.assign(&sums.mapv(|sum| (sum / rows.len() as f64) as f32));
+        shift(&mut values, rows, &-&mean);
     }
-    values
+    (values, means)
+}
+
+fn shift(points: &mut Array2<f32>, rows: &[usize], by: &Array1<f32>) {
+    rows.iter().for_each(|&row| points.row_mut(row).scaled_add(1.0, by));
 }
 
 /// Less than the full reach, which would wipe out thin domains. The clustering's prior does the rest.

@@ -12,6 +12,7 @@ use crate::core::Graph;
 const BLOCK_ROWS: usize = 512;
 
 /// A graph whose links go both ways.
+#[derive(Clone)]
 pub struct Smoother {
     /// Without self-loops.
     others: Graph,
@@ -37,15 +38,23 @@ impl Smoother {
 
     /// How much of the variance a spot shares with its neighbours: about 0 for noise, and 1 for a smooth pattern.
     pub fn coherence(&self, values: &Array2<f32>) -> f64 {
-        let (around, mean) = (self.around(values), values.mean_axis(Axis(0)).unwrap_or_default());
-        let (mut shared, mut total) = (0.0, f64::MIN_POSITIVE);
-        for row in (0..values.nrows()).filter(|&row| !self.others.row(row).is_empty()) {
-            for ((own, around), mean) in values.row(row).iter().zip(around.row(row)).zip(&mean) {
-                shared += f64::from(own - mean) * f64::from(around - mean);
-                total += f64::from(own - mean).powi(2);
+        self.coherences(values, &[(0..values.nrows()).collect()])[0].unwrap_or(0.0)
+    }
+
+    /// The same within each set of rows, if it has links.
+    pub fn coherences(&self, values: &Array2<f32>, sets: &[Vec<usize>]) -> Vec<Option<f64>> {
+        let around = self.around(values);
+        let within = |rows: &Vec<usize>| {
+            let (mean, mut shared, mut total) = (values.select(Axis(0), rows).mean_axis(Axis(0))?, 0.0, 0.0);
+            for &row in rows.iter().filter(|&&row| !self.others.row(row).is_empty()) {
+                for ((own, around), mean) in values.row(row).iter().zip(around.row(row)).zip(&mean) {
+                    shared += f64::from(own - mean) * f64::from(around - mean);
+                    total += f64::from(own - mean).powi(2);
+                }
             }
-        }
-        shared / total
+            (total > 0.0).then_some(shared / total)
+        };
+        sets.iter().map(within).collect()
     }
 
     fn mean(&self, values: &Array2<f32>, with_self: bool) -> Array2<f32> {

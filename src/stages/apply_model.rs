@@ -8,7 +8,7 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Stage, paths, read_weave_input, values};
+use super::harness::{Stage, paths, read_weave_input, values, warn_of_plain_slices};
 use crate::core::Spots;
 use crate::core::model::{Reference, Weave};
 use crate::formats::in_file;
@@ -97,10 +97,11 @@ impl Stage for ApplyModel {
         for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()).filter(|_| weave.reach > 0) {
             ensure!(
                 graph.among(&rows).links_spots(),
-                "{sample}: the model averages over neighbours, but its spots have none; give their positions and --graph"
+                "{sample}: the model averages over neighbours, but its spots have none; give their positions (and, to apply-model alone, --graph)"
             );
         }
-        let embedding = weave.embed(&spots, input, self.settings.seed)?;
+        let (embedding, plain) = weave.embed(&spots, input, self.settings.seed)?;
+        warn_of_plain_slices(&spots, &plain);
         let prior = Prior::if_useful(&graph, &embedding, self.settings.spatial_prior);
         let placements = reference.place(&embedding, prior.as_ref(), self.settings.neighbours)?;
         report_novel(&spots, &placements);

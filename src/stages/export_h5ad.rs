@@ -131,11 +131,12 @@ impl ExportH5ad {
         all.obs.push(("barcode".to_owned(), Column::Text(rows().map(|row| spots.barcodes[row].clone()).collect())));
         for (name, Labels { names, codes }) in [("sample", Labels::of_slices(spots))].into_iter().chain(results.classes)
         {
-            if names.len() <= PALETTE.len() {
-                all.uns.push((
-                    format!("{name}_colors"),
-                    Column::Text(PALETTE[..names.len()].iter().map(ToString::to_string).collect()),
-                ));
+            // As in the report, a domain's colour goes by its number.
+            let numbers: Option<Vec<usize>> =
+                names.iter().map(|own| own.parse().ok().filter(|_| name == "domain")).collect();
+            let places = numbers.unwrap_or_else(|| (0..names.len()).collect());
+            if let Some(colours) = places.into_iter().map(|place| Some(PALETTE.get(place)?.to_string())).collect() {
+                all.uns.push((format!("{name}_colors"), Column::Text(colours)));
             }
             all.obs.push((
                 name.to_owned(),

@@ -11,7 +11,7 @@ use super::harness::{Stage, paths, values};
 use crate::core::model::{Projection, Reference, Weave};
 use crate::core::{Labels, Modality};
 use crate::formats::tables::model::Part;
-use crate::formats::tables::{Kind, Outputs, per_spot};
+use crate::formats::tables::{Kind, Outputs, Table, per_spot};
 
 /// Gathers a run of the default method into one file, with which apply-model places new slices.
 ///
@@ -78,6 +78,14 @@ impl Stage for ExportModel {
             "{}: it does not lead from --projection to --input; give files of the same run",
             self.weights.display()
         );
+        // The embedding is this stage's third input.
+        let are_its_own =
+            Table::provenance_of(&self.domains)?.is_none_or(|own| own.inputs.contains(&outputs.inputs[2]));
+        ensure!(
+            are_its_own,
+            "{}: these are not the domains of --input; run find-domains on it",
+            self.domains.display()
+        );
         let domains = per_spot::read_domains(&self.domains, &spots)?;
         ensure!(
             domains.names.iter().all(|name| name.parse::<i32>().is_ok()),
@@ -89,7 +97,7 @@ impl Stage for ExportModel {
             .as_deref()
             .map_or(Ok(Labels::unknown(spots.len())), |path| per_spot::read_labels(path, &spots))?;
         info!(
-            "a model of {} {}, {} domains and {} labels",
+            "a model of {} {}; domains: {}, labels: {}",
             projection.features.len(),
             Modality::of(&projection.features),
             domains.names.len(),

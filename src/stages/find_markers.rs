@@ -151,6 +151,7 @@ impl FindMarkers {
         Selection {
             // METHOD: group by group, one run in five with eight groups would report a false marker.
             adjust_jointly: within_slices,
+            min_statistic: if within_slices && !keep_all { 0.0 } else { f64::NEG_INFINITY },
             min_log2_fold_change: if keep_all { f64::NEG_INFINITY } else { min_fold_change },
             max_adjusted_p: if keep_all || best.is_some() { f64::INFINITY } else { max_adjusted_p },
             most_per_group: best.unwrap_or(usize::MAX),

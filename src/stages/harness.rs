@@ -12,7 +12,7 @@ pub use config::{Config, Preset, Section};
 pub use paths::{check_input, same_file};
 pub use process::{WrongCall, run_process};
 pub use results::ResultFiles;
-pub use weave_input::read_weave_input;
+pub use weave_input::{read_weave_input, warn_of_plain_slices};
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -75,7 +75,7 @@ def test_corrected_peaks_are_nearer_the_truth_than_raw_or_centred_ones(reference
     centred = [own - own.mean(axis=0) + np.mean(raw, axis=(0, 1)) for own in raw]
     corrected = [read_values(reference / "adjusted" / f"{sample}.values") for sample in "abc"]
     errors = [np.mean((np.stack(own) - depth * PROFILES[BANDS]) ** 2) for own in (corrected, centred, raw)]
-    print(errors)
+    print("Mean squared errors, corrected, centred and raw:", errors)
     assert 5 * errors[0] < errors[1] < errors[2]
     assert np.allclose(
         anndata.read_h5ad(reference / "integrated.h5ad").layers["adjusted"].toarray(), np.concatenate(corrected)
@@ -98,7 +98,6 @@ def test_new_slices_get_the_models_domains_and_novel_spots_are_flagged(reference
     slices = {"d": np.where(BANDS == 0, 4, BANDS), "e": 3 - BANDS}
     stage("sliceweave", "apply", model=model, input=sheet(tmp_path, "s", slices, own, kept), outdir=tmp_path / "both")
     placed, truth = pd.read_parquet(tmp_path / "both" / "domains.parquet"), np.concatenate(list(slices.values()))
-    print(placed.novel[truth == 4].mean(), placed.novel[truth < 4].mean())
     assert placed.novel[truth == 4].mean() > 0.8 and placed.novel[truth < 4].mean() < 0.03
     assert (placed.domain.isna() == placed.novel).all() and (placed.domain == truth)[truth < 4].mean() > 0.95
     predicted = pd.read_parquet(tmp_path / "both" / "annotations.parquet").predicted
@@ -145,3 +144,17 @@ def test_wrong_and_damaged_models_are_refused(reference, tmp_path):
     for damaged in (whole[:-9], whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:], b""):
         (tmp_path / "m.safetensors").write_bytes(damaged)
         refused("not a whole|damaged", "apply-model", model=tmp_path / "m.safetensors", **files)
+
+
+def test_applying_a_model_keeps_its_runs_results(reference):
+    files = {"model": reference / "model.safetensors", "input": reference / "s.csv", "outdir": reference}
+    refused("holds a run's results", "sliceweave", "apply", **files)
+
+
+def test_a_slice_of_one_domain_is_not_spread_over_the_others(reference, tmp_path):
+    slices = {"a": BANDS, "b": BANDS, "u": np.full(SIDE**2, 2)}
+    for command, flags in (("run", {}), ("apply", {"model": reference / "model.safetensors"})):
+        log = stage("sliceweave", command, input=sheet(tmp_path, "s", slices), outdir=tmp_path / command, **flags)
+        found = pd.read_parquet(tmp_path / command / "domains.parquet").query("sample == 'u'")
+        assert "u: it shows no pattern" in log and "a: it shows" not in log
+        assert (found.domain.fillna(2) == 2).mean() > 0.95

@@ -11,7 +11,7 @@ function composition() {
     let x = left;
     const piece = (count, place) => {
       const width = (length * count) / total;
-      const shape = { x: (x += width) - width, y: slice * pitch + 4, width, height: 0.8 * pitch, fill: colourOf(place), opacity: opacity(place + 1) };
+      const shape = { x: (x += width) - width, y: slice * pitch + 4, width, height: 0.8 * pitch, fill: domains.colours[place + 1], opacity: opacity(place + 1) };
       return svg("rect", { ...shape, cursor: "pointer", click: () => pick(domains, place + 1) },
         svg("title", {}, `Domain ${domains.names[place]}: ${number(count)} spots, ${number((100 * count) / total, 2)}%`));
     };
@@ -38,7 +38,7 @@ function lineageGraph() {
       svg("title", {}, `Connectivity ${number(connectivity, 2)}`));
   };
   const node = ([own, [cx, cy]]) => svg("g", { opacity: Math.max(opacity(own + 1), 0.35), cursor: "pointer", click: () => pick(domains, own + 1) },
-    svg("circle", { cx, cy, r: 15, fill: "white", stroke: colourOf(own), "stroke-width": 7 }),
+    svg("circle", { cx, cy, r: 15, fill: "white", stroke: domains.colours[own + 1], "stroke-width": 7 }),
     label(cx, cy + 4, clip(domains.names[own], 4), { "text-anchor": "middle", "font-weight": "bold" }));
   // More links than domains, beyond the tree's, would hide it.
   const others = links.filter((link) => !link.in_tree && link.connectivity > 0.05).sort((a, b) => b.connectivity - a.connectivity).slice(0, order.size);
@@ -65,7 +65,7 @@ function dotPlot(markers) {
   const [x, y] = [(place) => left + (place + 0.5) * pitch, (place) => (place + 0.5) * rowPitch + 4];
   const row = (name, place) => svg("g", { opacity: opacity(place + 1) },
     svg("path", { d: `M${left} ${y(place)}h${markers.length * pitch}`, stroke: "#edf0f3" }),
-    svg("circle", { cx: 8, cy: y(place), r: 5, fill: colourOf(place) }), label(18, y(place) + 4, clip(`Domain ${name}`, 12)));
+    svg("circle", { cx: 8, cy: y(place), r: 5, fill: domains.colours[place + 1] }), label(18, y(place) + 4, clip(`Domain ${name}`, 12)));
   const column = (layer, across) => {
     const profile = (layer.profile ??= markerProfile(layer));
     const [least, most] = [Math.min, Math.max].map((end) => end(...profile.map(({ mean }) => mean)));

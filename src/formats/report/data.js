@@ -50,7 +50,9 @@ const layers = [...data.classes, bySlice, ...data.measures];
 for (const layer of layers) {
   layer.title = layer.group == null ? TITLES[layer.key] ?? layer.key : layer.key;
   const steps = layer.values.steps;
-  const colours = layer.names ? layer.names.map((_, number) => colourOf(number)) : Array.from({ length: steps }, (_, step) => rampAt(step / (steps - 1)));
+  // A domain's colour goes by its number, so that it is the same in the reports of a model and of its new slices.
+  const isNumbered = layer.key === "domain" && layer.names.every((name) => /^\d{1,4}$/.test(name));
+  const colours = layer.names ? layer.names.map((name, place) => colourOf(isNumbered ? Number(name) : place)) : Array.from({ length: steps }, (_, step) => rampAt(step / (steps - 1)));
   layer.colours = [GREY, ...colours];
 }
 const domains = data.classes.find((layer) => layer.key === "domain");

@@ -122,7 +122,7 @@ function showFindings() {
     const significant = (rows) => rows?.filter((row) => row.adjusted_p < 0.05);
     const code = (domains?.names.indexOf(group) ?? -1) + 1;
     const likeness = leading[code - 1] && html("span", { class: "note", title: "The commonest given label" }, leading[code - 1]);
-    const box = html("div", { class: "card" }, html("h3", {}, code ? [swatch(colourOf(code - 1)), "Domain "] : null, group, likeness),
+    const box = html("div", { class: "card" }, html("h3", {}, code ? [swatch(domains?.colours[code] ?? colourOf(code - 1)), "Domain "] : null, group, likeness),
       part(geneMarkers ? "Peaks" : "Markers", markers, (rows) => rows.slice(0, geneMarkers ? 4 : 10).map(chip)), part("Genes", geneMarkers, (rows) => rows.map(chip)),
       part("Motifs", significant(motifEnrichment), enriched("name")), part("Gene sets", significant(terms), enriched("term")));
     follow(() => box.classList.toggle("faded", isFaded(domains, code)));
@@ -169,12 +169,13 @@ function methodsText() {
   };
   const clusterer = train?.method === "weave" && !["leiden", "ward"].includes(clustering?.clustering) ? " by a tied Gaussian mixture with a Potts prior" : "";
   return [
-    `${number(totalSpots)} spots in ${data.slices.length} slices were analysed with sliceweave ${data.version}.`,
-    data.settings["tfidf-pca"] && `Counts on the features common to all slices were normalised (TF-IDF for peaks, log-normalisation for genes) and reduced to at most ${data.settings["tfidf-pca"].components} principal components.`,
+    `${number(totalSpots)} spots in ${data.slices.length} slice${data.slices.length > 1 ? "s" : ""} were analysed with sliceweave ${data.version}.`,
+    data.settings["apply-model"] ? "They were counted on the features of a saved model, projected with its loadings, aligned to its spots, and given its domains." :
+      data.settings["tfidf-pca"] && `Counts on the features common to all slices were normalised (TF-IDF for peaks, log-normalisation for genes) and reduced to at most ${data.settings["tfidf-pca"].components} principal components.`,
     train && `The slices were integrated by ${models[train.method]} (seed ${train.seed}).`,
     domains && clustering && `The embedding was clustered into ${domains.names.length} domains${clusterer}.`,
     data.layouts.length > 0 && "It was laid out by UMAP (McInnes et al. 2018, arXiv:1802.03426).",
-    markers && `Markers were found by Wilcoxon's rank-sum test${markers["within-slices"] ? ", stratified by slice (van Elteren 1960)," : ""} with Benjamini and Hochberg's adjustment.`,
+    markers && `Markers were found by Wilcoxon's rank-sum test${markers["within-slices"] ? ", stratified by slice and depth (van Elteren 1960)," : ""} with Benjamini and Hochberg's adjustment.`,
     data.settings["score-genes"] && "Gene activity follows ArchR's model (Granja et al. 2021, Nature Genetics 53, 403).",
     tables.motifs && "Motif deviations follow chromVAR (Schep et al. 2017, Nature Methods 14, 975).",
     (tables.terms || tables.motifEnrichment) && "Enrichment among markers was tested by the hypergeometric test.",

@@ -65,6 +65,7 @@ impl Part for Weave {
         arrays.add_matrix("axes", &self.axes);
         self.anchors.iter().enumerate().for_each(|(slice, own)| arrays.add_matrix(&format!("anchors.{slice}"), own));
         arrays.add_json("anchored_slices", &self.anchors.len())?;
+        arrays.add_json("coherence", &self.coherence)?;
         arrays.add_json("usual_square", &self.usual_square)?;
         arrays.add_json("reach", &self.reach)
     }
@@ -77,6 +78,7 @@ impl Part for Weave {
             depth_slopes: arrays.matrix("depth_slopes")?,
             axes: arrays.matrix("axes")?,
             reach,
+            coherence: arrays.json("coherence")?,
             usual_square: arrays.json("usual_square")?,
             anchors: anchors.collect::<Result<Vec<Array2<f32>>>>()?,
         })

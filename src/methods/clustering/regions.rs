@@ -6,6 +6,7 @@
 use anyhow::{Context, Result};
 use ndarray::{Array2, Axis};
 
+use super::numbering::renumber;
 use super::rebalance::rebalanced;
 use super::{Mixture, MixtureRules};
 use crate::core::Graph;
@@ -16,6 +17,7 @@ const LEAST_COHERENCE: f64 = 0.25;
 const SEARCH_SPOTS: usize = 30_000;
 const FINALISTS: usize = 4;
 
+#[derive(Clone)]
 pub struct Prior {
     pub smoother: Smoother,
     /// The log-odds that a domain gains where all the neighbours have it.
@@ -32,7 +34,32 @@ impl Prior {
     }
 }
 
+/// A strong prior can wipe out a thin domain. It is then weakened.
 pub fn regions(
+    embedding: &Array2<f32>,
+    prior: &Prior,
+    count: usize,
+    starts: usize,
+    seed: u64,
+    rules: &MixtureRules,
+) -> Result<Mixture> {
+    let mut mixture = search(embedding, prior, count, starts, seed, rules)?;
+    for share in [0.5, 0.25] {
+        if renumber(&mut mixture.clusters.clone()) < count {
+            mixture = search(
+                embedding,
+                &Prior { strength: share * prior.strength, ..prior.clone() },
+                count,
+                starts,
+                seed,
+                rules,
+            )?;
+        }
+    }
+    Ok(mixture)
+}
+
+fn search(
     embedding: &Array2<f32>,
     prior: &Prior,
     count: usize,

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 
 use super::regions::thinned;
 use super::{Mixture, MixtureRules, Prior};
-use crate::numerics::statistics::median;
 
 const SURVEY_SPOTS: usize = 5000;
 const SURVEY_STARTS: usize = 6;
@@ -18,8 +17,8 @@ const PRICE_SHARE: f64 = 0.3;
 const LEAST_PRICE: f64 = 0.04;
 /// The survey ends so many domains after the best.
 const PATIENCE: usize = 6;
-/// A spot is on a sharp border if its neighbourhood varies this many times as much as the median one.
-const BORDER: f64 = 4.0;
+/// A spot is on a sharp border if its neighbourhood varies this many times as much as the lower quartile.
+const BORDER: f64 = 6.0;
 
 /// How well each number of domains fits, from 1 on.
 #[derive(Default)]
@@ -70,6 +69,6 @@ impl Survey {
 fn interior(points: &Array2<f32>, prior: &Prior) -> Array2<f32> {
     let (means, squares) = (prior.smoother.smooth(points, 1), points * points);
     let variances = (&*prior.smoother.smooth(&squares, 1) - &*means * &*means).sum_axis(Axis(1)).mapv(f64::from);
-    let limit = BORDER * median(variances.to_vec()).unwrap_or(0.0).abs();
+    let limit = BORDER * variances.to_vec().select_nth_unstable_by(points.nrows() / 4, f64::total_cmp).1.abs();
     points.select(Axis(0), &(0..points.nrows()).filter(|&row| variances[row] <= limit).collect::<Vec<_>>())
 }

@@ -66,7 +66,7 @@ pub fn align(
             }
         }
     }
-    let kept = anchors_in(&smoother.smooth(points, reach)).into_iter().step_by(slices.len().div_ceil(PARTNERS));
+    let kept = anchors_in(&smoother.smooth(points, reach)).into_iter().step_by(slices.len().div_ceil(PARTNERS).max(1));
     Ok((kept.collect(), study.mismatches))
 }
 

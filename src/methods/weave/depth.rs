@@ -23,9 +23,9 @@ pub struct Depth(Array2<f32>);
 impl Depth {
     pub fn new(depths: Option<&[f64]>, slices: &[Vec<usize>]) -> Self {
         let logged = |(row, _): (usize, usize)| depths.map_or(0.0, |depths| depths[row].max(0.0).ln_1p() as f32);
-        let mut terms = centred(Array2::from_shape_fn((slices.iter().map(Vec::len).sum(), 2), logged), slices);
+        let mut terms = centred(Array2::from_shape_fn((slices.iter().map(Vec::len).sum(), 2), logged), slices).0;
         terms.column_mut(1).mapv_inplace(|value| value * value);
-        Self(centred(terms, slices))
+        Self(centred(terms, slices).0)
     }
 
     pub fn slopes(&self, components: &Array2<f32>, graph: &Graph) -> Result<Array2<f32>> {

@@ -1,4 +1,4 @@
-//! What `train` and `apply-model` both read.
+//! What `train` and `apply-model` both read and report.
 
 use std::path::Path;
 
@@ -14,4 +14,13 @@ pub fn read_weave_input(components: &Path, graph: Option<&Path>) -> Result<(Spot
     let graph =
         graph.map_or_else(|| Ok(Graph::regular(spots.len(), Vec::new())), |path| per_spot::read_graph(path, &spots))?;
     Ok((spots, Input { components, depths: depths?, graph }))
+}
+
+pub fn warn_of_plain_slices(spots: &Spots, plain: &[usize]) {
+    for &slice in plain {
+        tracing::warn!(
+            "{}: it shows no pattern, as if all of one domain; its batch effect cannot be told from that, and is kept",
+            spots.samples[slice]
+        );
+    }
 }

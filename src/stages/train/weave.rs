@@ -13,7 +13,7 @@ use sliceweave::formats::tables::model::Part;
 use sliceweave::formats::tables::study::Study;
 use sliceweave::formats::tables::{Outputs, records, values};
 use sliceweave::methods::weave::{Correction, Woven};
-use sliceweave::stages::harness::{WrongCall, read_weave_input};
+use sliceweave::stages::harness::{WrongCall, read_weave_input, warn_of_plain_slices};
 
 const BLOCK_ENTRIES: usize = 1 << 22;
 
@@ -29,8 +29,9 @@ impl Train {
             wrong("give --adjusted and the slices' S.counts together")
         );
         let (spots, input) = read_weave_input(path, self.graph.as_deref())?;
-        let Woven { model, embedding, mismatches } =
+        let Woven { model, embedding, plain, mismatches } =
             Weave::fit(&spots, input, self.settings.reach, self.settings.seed)?;
+        warn_of_plain_slices(&spots, &plain);
         let kept = match model.reach {
             0 => "space is ignored".to_owned(),
             reach => format!("neighbours agree on them at a reach of {reach}"),
