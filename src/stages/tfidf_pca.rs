@@ -20,6 +20,7 @@ use crate::formats::tables::model::Part;
 use crate::formats::tables::quality::run_table;
 use crate::formats::tables::study::check_features;
 use crate::formats::tables::{Kind, Outputs, features, per_spot, records};
+use crate::methods::features::are_tiles;
 use crate::methods::quality::depth_correlations;
 use crate::methods::reduction::{Pca, PeakRules, Stacked, Transform, weigh_genes, weigh_peaks};
 use crate::numerics::dense::array;
@@ -75,6 +76,9 @@ pub struct Settings {
     /// Lower that share if it would keep fewer peaks than this [paper: 0]
     #[arg(long, value_name = "N", default_value_t = 2000)]
     min_peaks: usize,
+    /// For genome tiles: raise that share if it would keep more than this
+    #[arg(long, value_name = "N", default_value_t = 25_000, value_parser = values::count::<1, { usize::MAX }>)]
+    pca_tiles: usize,
     /// For spatiAlign: drop spots with fewer features than this [default: 20, or a twentieth of a small panel; paper: 20]
     #[arg(long, value_name = "N")]
     min_features: Option<usize>,
@@ -132,7 +136,7 @@ impl Stage for TfidfPca {
                 counts.rows.iter().any(|(columns, _)| !columns.is_empty()),
                 "no spot has {fewest} {modality} or more; lower --min-features"
             );
-            let transform = self.transform(&counts, modality);
+            let transform = self.transform(&counts, features);
             ensure!(
                 !transform.columns.is_empty(),
                 "none of the {} {modality} passes the filter; lower --min-share",
@@ -226,11 +230,17 @@ impl TfidfPca {
         }
     }
 
-    fn transform(&self, counts: &Stacked<'_>, modality: Modality) -> Transform {
+    fn transform(&self, counts: &Stacked<'_>, features: &[Feature]) -> Transform {
         let Settings { min_share, min_peaks, binarize, weighting, scale, variable_genes, .. } = self.settings;
-        match modality {
+        match Modality::of(features) {
             Modality::Peaks => {
-                weigh_peaks(counts, &PeakRules { min_share, min_peaks, binarize, weighting, scale: scale as f32 })
+                // METHOD: most tiles that pass the share are background, whose noise would swamp the components.
+                let are_tiles = are_tiles(features.iter().filter_map(|feature| feature.interval.as_ref()));
+                let most_peaks = if are_tiles { self.settings.pca_tiles } else { usize::MAX };
+                weigh_peaks(
+                    counts,
+                    &PeakRules { min_share, min_peaks, most_peaks, binarize, weighting, scale: scale as f32 },
+                )
             }
             Modality::Genes => weigh_genes(counts, variable_genes, scale as f32),
         }

@@ -158,3 +158,13 @@ def test_a_slice_of_one_domain_is_not_spread_over_the_others(reference, tmp_path
         found = pd.read_parquet(tmp_path / command / "domains.parquet").query("sample == 'u'")
         assert "u: it shows no pattern" in log and "a: it shows" not in log
         assert (found.domain.fillna(2) == 2).mean() > 0.95
+
+
+def test_components_fitted_on_a_sample_are_those_of_all_spots(reference, tmp_path):
+    files = {"output": tmp_path / "p.parquet", "components": 5}
+    assert "one spot in 3" in stage("tfidf-pca", *count_folders(reference), fit_spots=1000, **files)
+    sampled, exact = (pd.read_parquet(path) for path in (files["output"], reference / "pca.parquet"))
+    assert sampled.drop(columns="embedding").equals(exact.drop(columns="embedding"))
+    own, wanted = np.stack(sampled.embedding), np.stack(exact.embedding)[:, :5]
+    unexplained = np.linalg.lstsq(own - own.mean(axis=0), wanted)[1] / (wanted**2).sum(axis=0)
+    assert unexplained.max() < 0.05

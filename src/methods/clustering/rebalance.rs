@@ -15,6 +15,8 @@ const FEWEST_BIRTHS: usize = 3;
 const ROUNDS_AFTER_BIRTH: usize = 5;
 /// At 1 the cost of a merge would be Ward's, and at 0 a few stray spots would keep a domain.
 const SIZE_POWER: f64 = 0.3;
+/// Smoothing spreads one odd spot over its neighbours. A cluster below this size is such a speck, unless all are small.
+const SPECK: f64 = 16.0;
 
 /// `count` clusters, unless fewer survive.
 pub fn rebalanced(
@@ -32,8 +34,9 @@ pub fn rebalanced(
     }
     let grown = renumber(&mut clusters);
     clusters = Mixture::refine(embedding, &clusters, grown, prior, rules)?.clusters;
+    let least_weight = (SPECK / clusters.len() as f64).min(0.1 / count as f64);
     while renumber(&mut clusters) > count {
-        let [kept, merged] = closest_pair(&Mixture::of_clusters(smoothed, &clusters, rules))?;
+        let [kept, merged] = closest_pair(&Mixture::of_clusters(smoothed, &clusters, rules), least_weight)?;
         clusters.iter_mut().filter(|cluster| **cluster == merged).for_each(|cluster| *cluster = kept);
     }
     Ok((renumber(&mut clusters) == count).then_some(clusters))
@@ -64,12 +67,17 @@ fn add_cluster(smoothed: &Array2<f32>, prior: &Prior, clusters: &mut [u32], rule
     Ok(())
 }
 
-fn closest_pair(mixture: &Mixture) -> Result<[u32; 2]> {
+/// Specks go first.
+fn closest_pair(mixture: &Mixture, least_weight: f64) -> Result<[u32; 2]> {
     let ((centres, _), weights) = (geometry(mixture)?, &mixture.weights);
     let cost = |&[a, b]: &[usize; 2]| {
         let gap = &centres.row(a) - &centres.row(b);
         f64::from(gap.dot(&gap)) * (weights[a] * weights[b] / (weights[a] + weights[b])).powf(SIZE_POWER)
     };
+    let has_speck = |pair: &[usize; 2]| pair.iter().any(|&cluster| weights[cluster] < least_weight);
     let pairs = (0..weights.len()).flat_map(|b| (0..b).map(move |a| [a, b]));
-    Ok(pairs.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or_default().map(|cluster| cluster as u32))
+    Ok(pairs
+        .min_by(|a, b| has_speck(b).cmp(&has_speck(a)).then(cost(a).total_cmp(&cost(b))))
+        .unwrap_or_default()
+        .map(|cluster| cluster as u32))
 }

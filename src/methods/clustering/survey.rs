@@ -18,7 +18,7 @@ const LEAST_PRICE: f64 = 0.04;
 /// The survey ends so many domains after the best.
 const PATIENCE: usize = 6;
 /// A spot is on a sharp border if its neighbourhood varies this many times as much as the lower quartile.
-const BORDER: f64 = 6.0;
+const BORDER: f64 = 10.0;
 
 /// How well each number of domains fits, from 1 on.
 #[derive(Default)]

@@ -7,6 +7,8 @@ pub struct PeakRules {
     pub min_share: f64,
     /// The share is lowered if it would leave fewer peaks than this.
     pub min_peaks: usize,
+    /// And raised if it would leave more than this.
+    pub most_peaks: usize,
     pub binarize: bool,
     pub weighting: Weighting,
     pub scale: f32,
@@ -14,8 +16,14 @@ pub struct PeakRules {
 
 impl PeakRules {
     /// Signac's weighting of every peak that has a count.
-    pub const PLAIN: Self =
-        Self { min_share: 0.0, min_peaks: 0, binarize: false, weighting: Weighting::Signac, scale: 1e4 };
+    pub const PLAIN: Self = Self {
+        min_share: 0.0,
+        min_peaks: 0,
+        most_peaks: usize::MAX,
+        binarize: false,
+        weighting: Weighting::Signac,
+        scale: 1e4,
+    };
 }
 
 /// Drops rare peaks, and weighs the rest. Spots that are left empty do not count.
@@ -46,5 +54,5 @@ fn fewest_spots(open_in: &[f64], spots: usize, rules: &PeakRules) -> f64 {
     let mut descending = open_in.to_vec();
     descending.sort_unstable_by(|a, b| b.total_cmp(a));
     let by_number = descending.iter().take(rules.min_peaks).next_back().copied().unwrap_or(f64::INFINITY);
-    by_share.min(by_number).max(1.0)
+    by_share.min(by_number).max(descending.get(rules.most_peaks - 1).copied().unwrap_or(0.0)).max(1.0)
 }
