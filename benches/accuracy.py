@@ -115,7 +115,14 @@ def show_table(scores: pd.DataFrame, names: list[str]) -> None:
         return f"**{value:.3f}**" if value == means[metric][name].max() else f"{value:.3f}"
 
     rows = [
-        [name, *(" / ".join(cell(name, method, metric) for metric in METRICS) for method in METHODS)] for name in names
+        [
+            name,
+            *(
+                " / ".join(cell(name, method, metric) for metric in METRICS).replace("nan / nan", "not run")
+                for method in METHODS
+            ),
+        ]
+        for name in names
     ]
     print_table(["ARI / final score", *METHODS], rows)
 
