@@ -161,7 +161,7 @@ def test_a_slice_of_one_domain_is_not_spread_over_the_others(reference, tmp_path
 
 
 def test_components_fitted_on_a_sample_are_those_of_all_spots(reference, tmp_path):
-    files = {"output": tmp_path / "p.parquet", "components": 5}
+    files = {"output": tmp_path / "p.parquet", "components": 10}
     assert "one spot in 3" in stage("tfidf-pca", *count_folders(reference), fit_spots=1000, **files)
     sampled, exact = (pd.read_parquet(path) for path in (files["output"], reference / "pca.parquet"))
     assert sampled.drop(columns="embedding").equals(exact.drop(columns="embedding"))
