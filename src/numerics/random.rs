@@ -20,3 +20,8 @@ pub fn hash(number: u32, key: u32) -> u32 {
     let bits = mix(mix(number.wrapping_mul(HASH_FACTORS[0]) ^ key, HASH_FACTORS[1]), HASH_FACTORS[2]);
     bits ^ (bits >> 16)
 }
+
+/// Picks one row in about `stride`. A hash, since every n-th spot of a grid would be some of its lanes.
+pub fn is_sampled(row: usize, stride: usize) -> bool {
+    (hash(row as u32, 0) as usize).is_multiple_of(stride)
+}

@@ -11,7 +11,7 @@ use crate::formats::in_file;
 use crate::formats::tables::study::check_features;
 use crate::formats::tables::{per_spot, slice};
 use crate::methods::reduction::{Stacked, Transform};
-use crate::numerics::random::hash;
+use crate::numerics::random::is_sampled;
 
 pub struct Slices<'a> {
     folders: &'a [PathBuf],
@@ -55,9 +55,7 @@ impl<'a> Slices<'a> {
         }
         let read = |folder: &PathBuf| {
             let (counts, rule) = self.counts_in(folder)?;
-            // A hash, since every n-th spot of a grid would be some of its channels.
-            let rows: Vec<usize> =
-                (0..counts.rows()).filter(|&row| (hash(row as u32, 0) as usize).is_multiple_of(stride)).collect();
+            let rows: Vec<usize> = (0..counts.rows()).filter(|&row| is_sampled(row, stride)).collect();
             Ok((counts.into_rows(&rows), rule == Some(CountRule::Insertion)))
         };
         let slices: Vec<(Csr<u32>, bool)> = match stride {

@@ -11,6 +11,7 @@ use crate::core::{Labels, Spots};
 use crate::formats::report::{codes, quantised};
 use crate::formats::tables::findings::read_markers;
 use crate::formats::tables::study::Study;
+use crate::numerics::random::is_sampled;
 
 /// Beyond this many spots the maps show an even sample, though every count is of all.
 const MOST_SHOWN: usize = 520_000;
@@ -25,8 +26,7 @@ impl WriteReport {
     pub(super) fn spot_data(&self, spots: &Spots) -> Result<Map<String, Value>> {
         let (results, slices) = (self.results.read(spots)?, spots.rows_by_slice());
         let stride = spots.len().div_ceil(MOST_SHOWN);
-        // A hash, since every n-th spot of a grid would draw stripes.
-        let is_shown = |row: &usize| (crate::numerics::random::hash(*row as u32, 0) as usize).is_multiple_of(stride);
+        let is_shown = |row: &usize| is_sampled(*row, stride);
         let shown: Vec<Vec<usize>> =
             slices.iter().map(|rows| rows.iter().copied().filter(is_shown).collect()).collect();
         let rows = shown.concat();
