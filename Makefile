@@ -1,7 +1,7 @@
 PREFIX ?= $(HOME)/.local
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-spatialign bench-weave bench-accuracy fuzz reference install python workflow-tools
+.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-stages bench-scale bench-width bench-spatialign bench-weave bench-accuracy fuzz reference install python workflow-tools
 
 build: libtorch
 	cargo build --release --locked
@@ -32,10 +32,19 @@ test-slow: build workflow-tools
 	.ci/slow
 
 # These need the public data; see docs/performance.md. ARGS goes to the script.
-bench-speed: build python
+bench-speed: build python .tools/bin/fragtk .tools/snapatac2/.complete
 	.venv/bin/pip install --quiet torch
-	cargo install --quiet --root .tools fragtk
-	PATH="$(CURDIR)/.tools/bin:$$PATH" .venv/bin/python benches/speed.py $(ARGS)
+	PATH="$(CURDIR)/.tools/bin:$$PATH" SNAPATAC2_PYTHON="$(CURDIR)/.tools/snapatac2/bin/python" \
+	  .venv/bin/python benches/speed.py $(ARGS)
+
+bench-stages: build python
+	.venv/bin/python benches/stages.py $(ARGS)
+
+bench-scale: build python
+	.venv/bin/python benches/scale.py $(ARGS)
+
+bench-width: build python workflow-tools .tools/bin/fragtk
+	PATH="$(CURDIR)/.tools/bin:$(CURDIR)/.tools/workflows/bin:$$PATH" .venv/bin/python benches/width.py $(ARGS)
 
 bench-spatialign: build python
 	.venv/bin/python benches/spatialign.py $(ARGS)
@@ -45,6 +54,14 @@ bench-weave: build python
 
 bench-accuracy: build python
 	.venv/bin/python benches/accuracy.py $(ARGS)
+
+.tools/bin/fragtk:
+	cargo install --quiet --root .tools fragtk
+
+.tools/snapatac2/.complete:
+	python3 -m venv .tools/snapatac2
+	.tools/snapatac2/bin/pip install --quiet snapatac2 harmonypy
+	touch $@
 
 install: build
 	scripts/install "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"

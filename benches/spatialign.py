@@ -70,7 +70,7 @@ def sampling(scratch: Path) -> None:
     for name, spots in (("marrow-spots", 0), ("marrow-spots", 3000), ("dlpfc", 0), ("dlpfc", 4000)):
         scores = []
         for seed in range(3):
-            train(prepared(name), scratch, spots_per_epoch=spots, seed=seed)
+            train(prepared(name), scratch, spots_per_step=spots, seed=seed)
             scores.append(ari(prepared(name), scratch / "embedding.parquet", seed=seed))
         print(f"{name}, {spots or 'all'} spots an epoch: ARI {np.mean(scores):.3f} ({np.round(scores, 3)})")
 

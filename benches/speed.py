@@ -1,9 +1,9 @@
-"""Each stage beside its peer, on two threads and in one run. Prints the tables of docs/performance.md.
+"""The MISAR-like slices and INSTINCT beside their peers, on two threads. Prints that table of docs/performance.md.
 
 The peers' results are compared with ours too, so a ratio cannot come from doing less.
 """
 
-import shutil
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -16,8 +16,11 @@ import scipy.sparse
 import threadpoolctl
 from support.inputs import misar_like, prepared, quick_run
 from support.programs import CACHE, REFERENCE, THREADS, Usage, measure, print_table, run_benchmarks, stage, timed_stage
-from support.tables import count_folders, pooled_scores, read_counts, read_embedding, write_embedding
+from support.runs import whole_run
+from support.tables import pooled_scores, read_counts, read_embedding, write_embedding
 
+# SnapATAC2 needs an environment of its own.
+SNAPATAC2_PYTHON = os.environ.get("SNAPATAC2_PYTHON", sys.executable)
 Rows = list[list[str]]
 TRAINING_SLICES = [1258, 1777, 1949, 2129]
 
@@ -78,7 +81,15 @@ def reduction(scratch: Path) -> Rows:
     run, names = misar_run("samples"), pd.read_csv(misar_like() / "samples.csv")["sample"]
     folders = [run / "counts" / f"{name}.counts" for name in names]
     ours = timed_stage("tfidf-pca", *folders, output=scratch / "pca.parquet")
+    slices = [run / "slices" / f"{name}.slice" for name in names]
+    calls = [timed_stage("merge-peaks", *slices, output=scratch / "peaks.parquet")]
+    calls += [
+        timed_stage("fragment-count", peaks=run / "peaks.parquet", slice=own, output=scratch / "c") for own in slices
+    ]
+    merging = Usage(sum(call.seconds for call in calls), max(call.gigabytes for call in calls), "")
+    started = time.perf_counter()
     peaks, counts = scipy_preprocess.merge_peaks([anndata.read_h5ad(misar_like() / f"{name}.h5ad") for name in names])
+    merged = compared("`merge-peaks` and `fragment-count` on matrices", merging, "SciPy", time.perf_counter() - started)
     with threadpoolctl.threadpool_limits(THREADS):
         started = time.perf_counter()
         theirs = scipy_preprocess.pca(scipy_preprocess.tfidf(counts))
@@ -94,7 +105,7 @@ def reduction(scratch: Path) -> Rows:
     share = own.var(axis=0, dtype=float).sum() / variances.sum()
     print(f"PCA: {share:.2%} of ARPACK's variance; {len(separated)} separated components, r >= {least:.6f}")
     assert share > 0.995 and least > 0.999
-    return [compared("`tfidf-pca`, 7,118 spots, 115,007 peaks", ours, "SciPy and scikit-learn", seconds)]
+    return [merged, compared("`tfidf-pca`, 7,118 spots, 115,007 peaks", ours, "SciPy and scikit-learn", seconds)]
 
 
 def paper_accuracy(name: str) -> Callable[[Path], Rows]:
@@ -116,94 +127,22 @@ def paper_accuracy(name: str) -> Callable[[Path], Rows]:
     return rows
 
 
-def evaluate(scratch: Path) -> Rows:
-    """Both sides get the labelled spots and their first 30 components, and find their own exact neighbours."""
-    from support import reference_scores
-
-    spots = pd.read_parquet(prepared("dlpfc") / "labels.parquet").dropna(subset="label")
-    before = read_embedding(prepared("dlpfc") / "pca.parquet")[spots.index]
-    points, labels, slices = before[:, :30], spots.label.to_numpy(str), spots["sample"].to_numpy(str)
-    spots.to_parquet(scratch / "labels.parquet", index=False)
-    files = {"input": write_embedding(scratch / "e.parquet", spots, points), "labels": scratch / "labels.parquet"}
-    files |= {"before": write_embedding(scratch / "before.parquet", spots, before), "output": scratch / "m.parquet"}
-    every, shared = (
-        timed_stage("evaluate", **files),
-        timed_stage("evaluate", groups="representation,batch,mixing", **files),
-    )
-    rows = [["`evaluate`, DLPFC, every score", f"{every.seconds:.1f} s, {every.gigabytes:.2f} GB", "", ""]]
-    for state in ("first call", "once JAX has compiled"):
-        started = time.perf_counter()
-        reference_scores.scib(points, labels, slices)
-        reference_scores.batch_pcr(points, before, slices)
-        seconds = time.perf_counter() - started
-        rows.append(
-            compared("`evaluate`, the groups with scib-metrics's 7 scores", shared, f"scib-metrics, {state}", seconds)
-        )
-    return rows
-
-
-def evaluate_at_scale(scratch: Path) -> Rows:
-    folder = CACHE / "half-million"
-    if not (folder / "metrics.parquet").exists():
-        stage("simulate-slices", scenario=6, spots=166_000, slices=4, features=2000, depth=150, outdir=scratch)
-        (folder / "settings.yaml").parent.mkdir(exist_ok=True)
-        (folder / "settings.yaml").write_text("{tfidf-pca: {components: 30}}")
-        stage("sliceweave", "run", input=scratch / "samples.csv", outdir=folder, config=folder / "settings.yaml")
-        shutil.rmtree(folder / "slices")
-    tables = {name: folder / f"{name}.parquet" for name in ("labels", "graph")}
-    pca = folder / "pca.parquet"
-    ours = timed_stage("evaluate", input=pca, before=pca, output=scratch / "metrics.parquet", **tables)
-    spots = len(pd.read_parquet(tables["labels"], columns=["label"]))
-    return [[f"`evaluate`, {spots:,} simulated spots", f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB", "", ""]]
-
-
-def markers(scratch: Path) -> Rows:
-    import scanpy
-
-    run = prepared("dlpfc")
-    files = {"groups": run / "domains.parquet", "output": scratch / "markers.parquet"}
-    ours = timed_stage("find-markers", *count_folders(run), preset="paper", **files)
-    data = anndata.AnnData(scipy.sparse.vstack([read_counts(own) for own in count_folders(run)], "csr", np.float32))
-    data.obs["domain"] = pd.Categorical(pd.read_parquet(run / "domains.parquet").domain.astype(str))
-    rows = []
-    for state in ("first call", "once Numba has compiled"):
-        own, started = data.copy(), time.perf_counter()
-        scanpy.pp.normalize_total(own, target_sum=1e4)
-        scanpy.pp.log1p(own)
-        scanpy.tl.rank_genes_groups(own, "domain", method="wilcoxon")
-        rows.append(compared("`find-markers`, DLPFC", ours, f"Scanpy, {state}", time.perf_counter() - started))
-    return rows
-
-
-def umap(scratch: Path) -> Rows:
-    from sklearn.manifold import trustworthiness
-    from umap import UMAP
-
-    spots = pd.read_parquet(prepared("dlpfc") / "pca.parquet")
-    points, output = np.stack(spots.embedding)[:, :30], scratch / "umap.parquet"
-    ours, rows = (
-        timed_stage("embed-umap", input=write_embedding(scratch / "e.parquet", spots, points), output=output),
-        [],
-    )
-    for state, seed in (("seeded, first call", 0), ("seeded, compiled", 0), ("unseeded, compiled", None)):
-        started = time.perf_counter()
-        theirs = UMAP(min_dist=0.5, random_state=seed, n_jobs=1 if seed == 0 else THREADS).fit_transform(points)
-        rows.append(compared("`embed-umap`, DLPFC", ours, f"umap-learn, {state}", time.perf_counter() - started))
-    own = pd.read_parquet(output)[["umap_1", "umap_2"]].to_numpy()
-    scores = [trustworthiness(points[::3], layout[::3], n_neighbors=15) for layout in (own, theirs)]
-    print(f"UMAP's trustworthiness on every third spot: {scores[0]:.4f} against umap-learn's {scores[1]:.4f}")
-    assert scores[0] > scores[1] - 0.01
-    return rows
+def snapatac2(scratch: Path) -> Rows:
+    """Our memory is the most of any stage, to the report."""
+    sheet = misar_like() / "fragments.csv"
+    ours = whole_run(sheet, scratch / "ours")
+    peer = measure(SNAPATAC2_PYTHON, REFERENCE / "baselines" / "snapatac2_peer.py", sheet, scratch / "peer")
+    own = Usage(ours.seconds_to_domains(), ours.stages.peak.max(), "")
+    print(peer.output, f"Memory: {own.gigabytes:.2f} GB against {peer.gigabytes:.1f} GB; ARI {ours.ari:.3f}")
+    print(f"To the report: {ours.seconds:.1f} s", ours.stages.round(2).to_string(), sep="\n")
+    return [compared("Fragments to domains", own, "SnapATAC2, Harmony and Leiden", peer.seconds)]
 
 
 BENCHMARKS: dict[str, Callable[[Path], Rows]] = {
     "fragments": fragments,
     "reduction": reduction,
     "train": train,
-    "evaluate": evaluate,
-    "evaluate-at-scale": evaluate_at_scale,
-    "markers": markers,
-    "umap": umap,
+    "snapatac2": snapatac2,
     "paper-dlpfc": paper_accuracy("dlpfc"),
     "paper-marrow-spots": paper_accuracy("marrow-spots"),
 }

@@ -15,6 +15,7 @@ pub mod model;
 mod score;
 mod slice;
 mod spots;
+mod turns;
 
 pub use barcodes::BarcodeIndex;
 pub use chain::Chain;
@@ -30,6 +31,7 @@ pub use labels::Labels;
 pub use score::{Outcome, Score};
 pub use slice::{CountRule, Slice};
 pub use spots::{Position, Spots};
+pub use turns::in_turns;
 
 /// The first few of some names, quoted, for an error message.
 pub fn examples<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {

@@ -4,7 +4,10 @@
 
 pub mod bed;
 pub mod chain;
+pub mod content;
+mod count;
 pub mod embedding;
+pub mod extent;
 pub mod fasta;
 pub mod feature_set;
 pub mod fingerprint;
@@ -19,6 +22,7 @@ pub mod limits;
 pub mod matrix;
 pub mod motifs;
 pub mod ownership;
+pub mod palette;
 pub mod pending;
 pub mod positions;
 pub mod report;

@@ -19,6 +19,19 @@ def misar_like() -> Path:
     return folder
 
 
+def simulated(name: str, **shape: object) -> Path:
+    """The sheet of some simulated slices."""
+    folder = CACHE / f"{name}-input"
+    if not (folder / "samples.csv").exists():
+        stage("simulate-slices", outdir=folder, **shape)
+    return folder / "samples.csv"
+
+
+def shallow_peaks(spots: int, slices: int = 8) -> Path:
+    """100,000 peaks, of which a spot has about 500. A million spots take 4 GB, and 4 minutes to make."""
+    return simulated(f"{slices}x{spots // slices}", spots=spots // slices, slices=slices, features=100_000, depth=510)
+
+
 def quick_run(sheet: Path, outdir: Path, **flags: object) -> Path:
     """A run for its counts, components, graph and labels. INSTINCT, if it is asked for, takes no steps."""
     outdir.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::in_turns;
+
 const BLOCK_ROWS: usize = 128;
 
 /// A sparse matrix. Within a row the column indices ascend, and no stored value is zero.
@@ -17,6 +19,11 @@ impl<T: Copy> Csr<T> {
     /// A matrix with no rows yet.
     pub fn new(columns: usize) -> Self {
         Self { columns, offsets: vec![0], indices: Vec::new(), values: Vec::new() }
+    }
+
+    /// Rows without any column.
+    pub fn blank(rows: usize) -> Self {
+        Self { offsets: vec![0; rows + 1], ..Self::new(0) }
     }
 
     pub fn rows(&self) -> usize {
@@ -42,16 +49,17 @@ impl<T: Copy> Csr<T> {
         self.offsets.push(self.indices.len());
     }
 
-    /// The blocks one under another. Each is freed as soon as it is copied.
-    pub fn stack(columns: usize, blocks: Vec<Self>) -> Self {
-        let entries = blocks.iter().map(|block| block.indices.len()).sum();
-        let mut stacked = Self::new(columns);
-        stacked.indices.reserve_exact(entries);
-        stacked.values.reserve_exact(entries);
-        for block in blocks {
-            (0..block.rows()).map(|row| block.row(row)).for_each(|(indices, values)| stacked.push_row(indices, values));
-        }
-        stacked
+    /// Removes the rows, and keeps their memory.
+    pub fn clear(&mut self) {
+        self.offsets.truncate(1);
+        self.indices.clear();
+        self.values.clear();
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.offsets.extend(other.offsets[1..].iter().map(|offset| self.indices.len() + offset));
+        self.indices.extend_from_slice(&other.indices);
+        self.values.extend_from_slice(&other.values);
     }
 
     /// Builds a matrix in parallel; `fill` appends one row's (column, value) pairs, columns ascending.
@@ -59,18 +67,36 @@ impl<T: Copy> Csr<T> {
     where
         T: Send,
     {
-        let blocks = (0..rows).into_par_iter().step_by(BLOCK_ROWS).map(|first| {
-            let (mut block, mut entries) = (Self::new(columns), Vec::new());
-            for row in first..rows.min(first + BLOCK_ROWS) {
-                entries.clear();
-                fill(row, &mut entries);
-                block.indices.extend(entries.iter().map(|entry| entry.0));
-                block.values.extend(entries.iter().map(|entry| entry.1));
-                block.offsets.push(block.indices.len());
-            }
-            block
-        });
-        Self::stack(columns, blocks.collect())
+        Self::in_blocks(rows, columns, Vec::new, |entries, row, block| {
+            entries.clear();
+            fill(row, entries);
+            block.indices.extend(entries.iter().map(|entry| entry.0));
+            block.values.extend(entries.iter().map(|entry| entry.1));
+            block.offsets.push(block.indices.len());
+        })
+    }
+
+    /// A few blocks of rows are made at a time, so the matrix is never held twice.
+    fn in_blocks<Scratch>(
+        rows: usize,
+        columns: usize,
+        scratch: impl Fn() -> Scratch + Sync,
+        add_row: impl Fn(&mut Scratch, usize, &mut Self) + Sync,
+    ) -> Self
+    where
+        T: Send,
+    {
+        let mut matrix = Self::new(columns);
+        for numbers in in_turns(rows.div_ceil(BLOCK_ROWS)) {
+            let blocks = numbers.into_par_iter().map_init(&scratch, |scratch, number| {
+                let mut block = Self::new(columns);
+                (number * BLOCK_ROWS..rows.min((number + 1) * BLOCK_ROWS))
+                    .for_each(|row| add_row(scratch, row, &mut block));
+                block
+            });
+            blocks.collect::<Vec<_>>().into_iter().for_each(|block| matrix.append(&block));
+        }
+        matrix
     }
 
     pub fn select_rows(&self, rows: &[usize]) -> Self {
@@ -138,50 +164,85 @@ impl<T: Copy> Csr<T> {
 /// Sums counts that arrive in any order into one sorted row, without sorting.
 pub struct RowAccumulator {
     sums: Vec<u32>,
-    /// One bit per column.
+    /// One bit per column, and one per word of those, so that a short row of a wide matrix costs little.
     touched: Vec<u64>,
+    touched_words: Vec<u64>,
 }
 
 impl RowAccumulator {
-    pub fn new(columns: usize) -> Self {
-        Self { sums: vec![0; columns], touched: vec![0; columns.div_ceil(64)] }
+    fn new(columns: usize) -> Self {
+        Self {
+            sums: vec![0; columns],
+            touched: vec![0; columns.div_ceil(64)],
+            touched_words: vec![0; columns.div_ceil(64 * 64)],
+        }
     }
 
     #[inline]
     pub fn add(&mut self, column: usize, count: u32) {
         self.sums[column] = self.sums[column].saturating_add(count);
         self.touched[column / 64] |= u64::from(count > 0) << (column % 64);
+        self.touched_words[column / (64 * 64)] |= 1 << (column / 64 % 64);
     }
 
     /// Appends the sums to `matrix` as a row, and starts afresh.
-    pub fn finish_row(&mut self, matrix: &mut Csr<u32>) {
-        for (word, bits) in self.touched.iter_mut().enumerate() {
-            while *bits != 0 {
-                let column = word * 64 + bits.trailing_zeros() as usize;
-                matrix.indices.push(column as u32);
-                matrix.values.push(std::mem::take(&mut self.sums[column]));
-                *bits &= *bits - 1;
+    fn finish_row(&mut self, matrix: &mut Csr<u32>) {
+        for (number, words) in self.touched_words.iter_mut().enumerate() {
+            for word in take_bits(words, number) {
+                for column in take_bits(&mut self.touched[word], word) {
+                    matrix.indices.push(column as u32);
+                    matrix.values.push(std::mem::take(&mut self.sums[column]));
+                }
             }
         }
         matrix.offsets.push(matrix.indices.len());
     }
 }
 
+/// Clears the word of this number in a bitmap, and gives the places that were set.
+#[inline]
+fn take_bits(word: &mut u64, number: usize) -> impl Iterator<Item = usize> + use<> {
+    let mut bits = std::mem::take(word);
+    (0..bits.count_ones()).map(move |_| {
+        let place = number * 64 + bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        place
+    })
+}
+
 impl Csr<u32> {
     /// Builds a count matrix in parallel; `fill` adds one row's counts in any order.
     pub fn accumulate(rows: usize, columns: usize, fill: impl Fn(usize, &mut RowAccumulator) + Sync) -> Self {
-        let blocks = (0..rows.div_ceil(BLOCK_ROWS)).into_par_iter().map_init(
+        Self::in_blocks(
+            rows,
+            columns,
             || RowAccumulator::new(columns),
-            |sums, block| {
-                let mut matrix = Self::new(columns);
-                for row in block * BLOCK_ROWS..rows.min((block + 1) * BLOCK_ROWS) {
-                    fill(row, sums);
-                    sums.finish_row(&mut matrix);
-                }
-                matrix
+            |sums, row, block| {
+                fill(row, sums);
+                sums.finish_row(block);
             },
-        );
-        Self::stack(columns, blocks.collect())
+        )
+    }
+
+    /// Adds each column into its destination among `columns`, if it has one. The entries' memory is reused.
+    pub fn regrouped(mut self, columns: usize, destination: impl Fn(usize) -> Option<u32> + Sync) -> Self {
+        let mut offsets = vec![0];
+        for blocks in in_turns(self.rows().div_ceil(BLOCK_ROWS)) {
+            let rows = blocks.start * BLOCK_ROWS..self.rows().min(blocks.end * BLOCK_ROWS);
+            let part = Self::accumulate(rows.len(), columns, |row, sums| {
+                for (column, count) in self.entries(rows.start + row) {
+                    destination(column).into_iter().for_each(|column| sums.add(column as usize, count));
+                }
+            });
+            // No row grows, so this overwrites only rows that are done.
+            let start = offsets[rows.start];
+            self.indices[start..][..part.indices.len()].copy_from_slice(&part.indices);
+            self.values[start..][..part.values.len()].copy_from_slice(&part.values);
+            offsets.extend(part.offsets[1..].iter().map(|offset| start + offset));
+        }
+        self.indices.truncate(offsets[offsets.len() - 1]);
+        self.values.truncate(self.indices.len());
+        Self { columns, offsets, ..self }
     }
 
     pub fn into_floats(self) -> Csr<f32> {
@@ -202,18 +263,17 @@ impl Csr<u32> {
         Self { columns, offsets, indices, values }.into_canonical()
     }
 
-    /// Whether the indices of every row ascend and no value is zero.
-    pub fn is_canonical(&self) -> bool {
-        !self.values.contains(&0) && (0..self.rows()).all(|row| self.row(row).0.is_sorted_by(|a, b| a < b))
-    }
-
     /// The same matrix with sorted indices, repeats summed and zeros removed.
     pub fn into_canonical(self) -> Self {
-        if self.is_canonical() {
+        let is_canonical = |row: usize| {
+            let (indices, values) = self.row(row);
+            let ascends = indices.iter().zip(indices.iter().skip(1)).fold(true, |all, (a, b)| all & (a < b));
+            ascends && !values.contains(&0)
+        };
+        if (0..self.rows()).into_par_iter().with_min_len(16 * BLOCK_ROWS).all(is_canonical) {
             return self;
         }
-        Self::accumulate(self.rows(), self.columns, |row, sums| {
-            self.entries(row).for_each(|(column, count)| sums.add(column, count));
-        })
+        let columns = self.columns;
+        self.regrouped(columns, |column| Some(column as u32))
     }
 }

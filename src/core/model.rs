@@ -32,6 +32,8 @@ pub struct Formula {
 
 pub struct Projection {
     pub features: Vec<Feature>,
+    /// Whether the counts that it was fitted on are of cut sites, and so about twice those of fragments.
+    pub are_cut_sites: bool,
     pub formula: Formula,
     /// The features that are kept, ascending. The rest has an entry or a row for each of them.
     pub columns: Vec<usize>,
@@ -46,6 +48,8 @@ pub struct Weave {
     pub depth_slopes: Array2<f32>,
     /// Components by the embedding's dimensions.
     pub axes: Array2<f32>,
+    /// One row: the mean components of the slices that were centred.
+    pub origin: Array2<f32>,
     /// How many times a spot is averaged with its neighbours to show its domain. At 0 space is ignored.
     pub reach: usize,
     /// How much of their variance on the axes the spots shared with their neighbours.

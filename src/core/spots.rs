@@ -67,7 +67,7 @@ impl Spots {
     }
 
     pub fn check_unique(&self) -> Result<()> {
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(self.len(), Default::default());
         for (row, barcode) in self.barcodes.iter().enumerate() {
             if !seen.insert((self.slice[row], barcode)) {
                 bail!(

@@ -7,9 +7,10 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
 
+use super::plan::Folder;
 use super::task::Task;
-use crate::formats::fingerprint;
-use crate::formats::pending::write_if_changed;
+use crate::formats::pending::{remove_unfinished, write_if_changed};
+use crate::formats::{content, fingerprint};
 
 pub struct Cache {
     folder: PathBuf,
@@ -26,8 +27,15 @@ impl Cache {
             .and_then(|()| File::create(folder.join("lock")))
             .with_context(|| format!("cannot write in {}; choose another --outdir", outdir.display()))?;
         // Some cluster file systems have no locks. That is no reason to refuse.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            bail!("another run is writing to {}; wait for it, or choose another --outdir", outdir.display());
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!("another run is writing to {}; wait for it, or choose another --outdir", outdir.display())
+            }
+            Err(TryLockError::Error(_)) => {}
+            Ok(()) => {
+                remove_unfinished(outdir);
+                Folder::ALL.iter().for_each(|kind| remove_unfinished(&outdir.join(kind.names().0)));
+            }
         }
         Ok(Self { folder, hashes: Mutex::default(), _lock: lock })
     }
@@ -62,7 +70,7 @@ impl Cache {
         if let Some(hash) = self.known().get(path) {
             return Ok(hash.clone());
         }
-        let hash = fingerprint::of_path(path)?;
+        let hash = content::hash(path)?;
         self.known().insert(path.to_owned(), hash.clone());
         Ok(hash)
     }

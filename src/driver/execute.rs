@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use tracing::info;
+use wait4::{ResUse, Wait4};
 
 use super::cache::Cache;
 use super::task::Task;
@@ -29,12 +30,20 @@ pub fn run_phase(tasks: &[Task], cache: &Cache, threads: usize) -> Result<usize>
     let run = |task: &Task| {
         let (started, program) = (Instant::now(), program(task));
         cache.before_running(task)?;
-        let status = (Command::new(&program).arg(format!("--threads={}", threads / workers)).args(&task.arguments))
-            .stdin(Stdio::null())
-            .status()
-            .with_context(|| format!("cannot start {}; install all the binaries in one folder", program.display()))?;
+        let ResUse { status, rusage } = (Command::new(&program)
+            .arg(format!("--threads={}", threads / workers))
+            .args(&task.arguments))
+        .stdin(Stdio::null())
+        .spawn()
+        .and_then(|child| child.wait4())
+        .with_context(|| format!("cannot start {}; install all the binaries in one folder", program.display()))?;
         match status.code() {
-            Some(0) => info!("{} took {:.1} s", task.name, started.elapsed().as_secs_f64()),
+            Some(0) => info!(
+                "{} took {:.2} s and {:.2} GB",
+                task.name,
+                started.elapsed().as_secs_f64(),
+                rusage.maxrss as f64 / 1e9
+            ),
             Some(2) => bail!(WrongCall(format!("{} refused its settings; see above", task.name))),
             Some(_) => {
                 bail!("{} failed; mend the cause above and run again, which keeps the finished stages", task.name)

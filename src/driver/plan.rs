@@ -9,7 +9,7 @@ use super::steps::Steps;
 use super::task::Task;
 use crate::formats::pending::write_if_changed;
 use crate::formats::sheet::{self, Sample};
-use crate::stages::harness::{WrongCall, check_input, same_file};
+use crate::stages::harness::{WrongCall, check_input, overlap};
 use crate::stages::{RUN_SECTIONS, train_settings};
 
 /// The folders that a run writes for each slice.
@@ -100,7 +100,7 @@ impl Plan {
     }
 
     /// The components, if the run has any.
-    pub fn before(&self) -> Option<PathBuf> {
+    pub fn components(&self) -> Option<PathBuf> {
         (self.steps.counts || self.request.pca.is_some()).then(|| self.table("pca"))
     }
 
@@ -116,7 +116,7 @@ impl Plan {
         ];
         files.extend(self.settings.iter().map(|(stage, yaml)| (self.settings_file(stage), yaml.clone().into_bytes())));
         for own in [Some(&self.request.input), self.request.common.config.as_ref()].into_iter().flatten() {
-            if files.iter().any(|(path, _)| same_file(path, own)) {
+            if files.iter().any(|(path, _)| overlap(path, own)) {
                 return Err(WrongCall(format!(
                     "{}: the plan would overwrite it; copy it elsewhere, or choose another --outdir",
                     own.display()

@@ -59,7 +59,7 @@ pub struct Request {
     #[arg(long, value_name = "FILE.bim", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"], num_args = 1..)]
     pub bim: Vec<PathBuf>,
     /// In place of merge-peaks: a BED file or a table of features
-    #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]
+    #[arg(long, value_name = "FILE", help_heading = OWN_FILES, conflicts_with_all = ["pca", "embedding"])]
     pub peaks: Option<PathBuf>,
     /// In place of tfidf-pca and the stages before it
     #[arg(long, value_name = "FILE", help_heading = OWN_FILES)]

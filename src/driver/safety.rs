@@ -1,6 +1,7 @@
 //! Checks on the files around a run.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -8,19 +9,23 @@ use super::plan::{Folder, Plan};
 use super::task::Task;
 use crate::formats::ownership::{is_our_file, is_our_folder};
 use crate::formats::signature::Signature;
-use crate::stages::harness::{check_input, same_file};
+use crate::stages::harness::{check_input, overlap, resolved};
 
 /// An earlier run with other slices or flags may have left results that this one did not renew.
 pub fn warn_of_leftovers(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
-    let used =
-        || phases.iter().flatten().flat_map(|task| task.inputs.iter().chain(task.outputs.iter().map(|(path, _)| path)));
+    let used: BTreeSet<&PathBuf> = phases
+        .iter()
+        .flatten()
+        .flat_map(|task| task.inputs.iter().chain(task.outputs.iter().map(|(path, _)| path)))
+        .collect();
     let folders = Folder::ALL.map(|kind| plan.request.outdir.join(kind.names().0));
     for entry in folders.iter().chain([&plan.request.outdir]).flat_map(std::fs::read_dir).flatten() {
         let path = entry?.path();
-        let is_result = path.extension().is_some_and(|suffix| Folder::ALL.iter().any(|kind| suffix == kind.names().1))
-            || (path.is_file() && is_our_file(&path));
-        if is_result && !used().any(|used| *used == path) && !plan.request.files().any(|(_, own)| same_file(own, &path))
-        {
+        let is_result = || {
+            path.extension().is_some_and(|suffix| Folder::ALL.iter().any(|kind| suffix == kind.names().1))
+                || (path.is_file() && is_our_file(&path))
+        };
+        if !used.contains(&path) && is_result() && !plan.request.files().any(|(_, own)| overlap(own, &path)) {
             tracing::warn!("{} is not from this run", path.display());
         }
     }
@@ -38,13 +43,19 @@ pub fn check_files(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
     });
     let in_flags = plan.request.files().map(|(flag, file)| (flag.to_owned(), file));
     let tasks = || phases.iter().flatten();
+    let inputs: BTreeSet<&Path> = tasks().flat_map(|task| &task.inputs).map(PathBuf::as_path).collect();
+    let outputs = tasks().flat_map(|task| &task.outputs).map(|(output, _)| output);
+    let existing: BTreeSet<PathBuf> = outputs.filter(|output| output.exists()).map(|output| resolved(output)).collect();
+    // Paths within a folder sort right after it.
+    let is_overwritten = |file: PathBuf| {
+        file.ancestors().any(|folder| existing.contains(folder))
+            || existing.range(file.clone()..).next().is_some_and(|output| output.starts_with(&file))
+    };
     let mut faults = Vec::new();
-    for (origin, file) in
-        in_sheet.chain(in_flags).filter(|(_, file)| tasks().any(|task| task.inputs.iter().any(|input| input == file)))
-    {
+    for (origin, file) in in_sheet.chain(in_flags).filter(|(_, file)| inputs.contains(file)) {
         if let Err(error) = check_input(file) {
             faults.push(format!("{origin}: {error:#}"));
-        } else if tasks().flat_map(|task| &task.outputs).any(|(output, _)| output.exists() && same_file(output, file)) {
+        } else if is_overwritten(resolved(file)) {
             faults.push(format!("{origin}: the run would overwrite {}; choose another --outdir", file.display()));
         }
     }

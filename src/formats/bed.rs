@@ -5,22 +5,25 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::in_file;
-use super::text::{Delimited, Row, column_key};
+use super::signature::Signature;
+use super::text::{Delimited, Row, column_key, first_lines};
 use crate::core::{Interval, examples};
 
 /// The intervals of the first three columns, in the file's order. MACS repeats one for each summit; it is kept once.
 pub fn read(path: &Path) -> Result<Vec<Interval>> {
     in_file(path, || {
+        let is_barcode = |cell: &str| cell.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12;
+        // A fragments file may be too large to read as a table.
+        let start = if Signature::of(path)?.is_text() { first_lines(path)? } else { Vec::new() };
+        ensure!(
+            !start.iter().any(|line| line.split_whitespace().nth(3).is_some_and(is_barcode)),
+            "its fourth column holds barcodes, so these are fragments; give the peaks called from them"
+        );
         let mut rows = Delimited::read(path)?.rows;
         drop_row_names(&mut rows);
         ensure!(
             !rows.iter().take(2).any(|row| row.column(&["abssummit"]).is_some()),
             "this is MACS's .xls table, which counts from 1; give its narrowPeak file"
-        );
-        let is_barcode = |cell: &str| cell.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12;
-        ensure!(
-            !rows.last().is_some_and(|row| is_barcode(row.cell(3))),
-            "its fourth column holds barcodes, so these are fragments; give the peaks called from them"
         );
         let mut peaks = Vec::new();
         for row in rows.iter().filter(|row| !is_remark(row)) {

@@ -9,7 +9,7 @@ use tracing::{info, warn};
 use super::in_file;
 use super::positions::paired;
 use super::spot_table::{Match, Source, SpotFinder, SpotNames, SpotTable};
-use super::tables::{Kind, Table, per_spot};
+use super::tables::{Kind, Table, check_kind, per_spot};
 use super::text::{Row, column_key, number};
 use crate::core::{Position, Spots, examples};
 
@@ -51,7 +51,7 @@ pub fn read(path: &Path, key: Option<&str>, sample_column: Option<&str>) -> Resu
             }
             (source, None) => {
                 if let Source::Table(_) = source {
-                    Table::read(path, &[Kind::Embedding, Kind::Pca])?;
+                    check_kind(Table::provenance_of(path)?.as_ref(), &[Kind::Embedding, Kind::Pca])?;
                 }
                 (side_by_side(&dimensions(&table, sample_column, path)?, &names)?, positions(&table)?)
             }

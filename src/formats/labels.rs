@@ -10,13 +10,14 @@ use super::matrix::Format;
 use super::spot_table::{BARCODE_COLUMNS, Match, Source, SpotFinder, SpotNames, SpotTable};
 use super::subset::Subset;
 use super::text::{column_key, label};
+use super::vendor::{self, Role};
 use crate::core::{Labels, Spots, examples};
 
 const DEFAULT_COLUMN: &str = "label";
 
-/// The names of a file's columns, where they are not the usual ones.
+/// Where a file has the labels, if not in the usual columns or in all its rows.
 #[derive(Clone, Copy, Default)]
-pub struct Columns<'a> {
+pub struct Layout<'a> {
     pub label: Option<&'a str>,
     pub sample: Option<&'a str>,
     /// Picks the slice's rows, in a table that has its column.
@@ -41,17 +42,19 @@ impl<'a> Gathered<'a> {
     }
 
     /// Adds a file's labels for one sample, or for all.
-    pub fn add(&mut self, path: &Path, sample: Option<&str>, columns: Columns<'_>) -> Result<()> {
+    pub fn add(&mut self, path: &Path, sample: Option<&str>, layout: Layout<'_>) -> Result<()> {
+        let inner = path.is_dir().then(|| vendor::find(path, Role::Matrix, None).ok()).flatten().flatten();
+        let path = inner.as_deref().unwrap_or(path);
         in_file(path, || {
             if path.is_dir() || Format::of(path)?.is_some_and(|format| format != Format::H5ad) {
                 self.unlabelled.push(format!("{} is a matrix without labels", path.display()));
                 return Ok(());
             }
-            let name = columns.label.unwrap_or(DEFAULT_COLUMN);
+            let name = layout.label.unwrap_or(DEFAULT_COLUMN);
             let keys = [column_key(name), column_key(name) + "s"];
             let keys = keys.each_ref().map(String::as_str);
             let table = SpotTable::open(path, |row, _| row.column(&keys).or(row.column(BARCODE_COLUMNS)).is_some())?;
-            let others = table.value_columns(columns.sample);
+            let others = table.value_columns(layout.sample);
             let column = match (table.column(name).or(table.header.column(&keys)), &table.source, others.as_slice()) {
                 (Some(column), ..) => column,
                 (None, Source::H5ad { .. }, _) => {
@@ -60,7 +63,7 @@ impl<'a> Gathered<'a> {
                 }
                 (None, source, &[only])
                     if table.header.column(&["x", "y"]) != Some(only)
-                        && (columns.label.is_none()
+                        && (layout.label.is_none()
                             || (matches!(source, Source::Text(_)) && table.header.line == 0)) =>
                 {
                     only
@@ -74,9 +77,9 @@ impl<'a> Gathered<'a> {
             let unknown =
                 || format!("there is no sample {:?} among the spots' ({})", sample.unwrap_or(""), examples(samples));
             let slice = sample.map(|sample| self.finder.slice_named(sample).with_context(unknown)).transpose()?;
-            let (mut names, cells) = (table.spot_names(columns.sample)?, table.strings(column)?);
+            let (mut names, cells) = (table.spot_names(layout.sample)?, table.strings(column)?);
             let mut rows: Vec<usize> = (0..cells.len()).collect();
-            if let Some(subset) = columns.subset.filter(|subset| table.column(&subset.column).is_some()) {
+            if let Some(subset) = layout.subset.filter(|subset| table.column(&subset.column).is_some()) {
                 rows = subset.rows(&table)?;
                 names = SpotNames {
                     samples: None,
@@ -119,7 +122,7 @@ impl<'a> Gathered<'a> {
             "it has rows only for other samples ({}); give this slice's labels, or none",
             examples(samples)
         );
-        let candidates = (0..spots.len()).filter(|&row| slice.is_none_or(|slice| spots.slice[row] as usize == slice));
+        let candidates = self.finder.rows_in(slice);
         ensure!(
             2 * matched >= own.min(candidates.clone().count()),
             "only {matched} of its {own} barcodes ({}) are among the spots' ({}); give the labels of these slices",

@@ -7,7 +7,7 @@ use super::hdf5::Hdf5;
 use super::signature::Signature;
 use super::tables::slice::TABLES;
 use super::tables::weights::Arrays;
-use super::tables::{Kind, METADATA_KEY, Table};
+use super::tables::{METADATA_KEY, Table};
 use super::{guarded, report, text};
 
 /// In a folder of other tools' formats: a header, then a line for each file that we wrote, its name first.
@@ -38,7 +38,7 @@ pub fn is_our_file(path: &Path) -> bool {
         Ok(match Signature::of(path)? {
             Signature::Hdf5 => Hdf5::open(path)?.attributes("")?.contains_key(METADATA_KEY),
             signature if signature.is_table() => !matches!(Table::provenance_of(path), Ok(None)),
-            Signature::Safetensors => Arrays::read(path, &[Kind::Model, Kind::Projection, Kind::Weights]).is_ok(),
+            Signature::Safetensors => !Arrays::are_foreign(path)?,
             _ => text::first_lines(path)?.iter().take(8).any(|line| line.contains(report::MARK)),
         })
     };

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+const PREFIX: &str = ".sliceweave-partial-";
+
 /// A file or folder being written under another name, beside its target. Dropping it removes it.
 pub struct Pending {
     target: PathBuf,
@@ -16,7 +18,7 @@ impl Pending {
     pub fn new(target: &Path) -> Result<Self> {
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let staging = fs::create_dir_all(folder)
-            .and_then(|()| tempfile::Builder::new().prefix(".partial-").tempdir_in(folder))
+            .and_then(|()| tempfile::Builder::new().prefix(PREFIX).tempdir_in(folder))
             .with_context(|| format!("cannot write in {}", folder.display()))?;
         Ok(Self { target: target.to_owned(), staging })
     }
@@ -35,6 +37,15 @@ impl Pending {
             fs::rename(self.path(), &self.target)
         };
         replace().with_context(|| format!("cannot write {}", self.target.display()))
+    }
+}
+
+/// Removes what killed stages left in a folder, as far as it can.
+pub fn remove_unfinished(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
     }
 }
 

@@ -7,12 +7,6 @@ use serde_json::{Value, json};
 /// Stands near the top of every report.
 pub const MARK: &str = "<meta name=\"generator\" content=\"sliceweave\">";
 
-/// Okabe and Ito's colours, then Paul Tol's: all are meant for colour-blind readers.
-pub const PALETTE: [&str; 20] = [
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288", "#999933", "#882255",
-    "#44aa99", "#ffaabb", "#117733", "#aa4499", "#bbcc33", "#663333", "#99ddff", "#ee8866", "#222222", "#eedd88",
-];
-
 const SCRIPTS: [&str; 5] = [
     include_str!("report/data.js"),
     include_str!("report/figures.js"),

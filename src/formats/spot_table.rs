@@ -18,7 +18,7 @@ use crate::core::examples;
 /// Headers as `column_key` spells them, best first.
 pub const BARCODE_COLUMNS: &[&str] =
     &["barcode", "barcodes", "cellbarcode", "spotbarcode", "spot", "spotid", "cell", "cellid", "id"];
-const SAMPLE_COLUMNS: &[&str] =
+pub const SAMPLE_COLUMNS: &[&str] =
     &["sample", "sampleid", "slice", "slicename", "section", "libraryid", "batch", "origident"];
 /// What pandas and R call row names or numbers.
 const INDEX_COLUMNS: &[&str] = &["indexlevel0", "index", "", "unnamed0"];

@@ -12,11 +12,12 @@ pub mod records;
 pub mod results;
 mod seal;
 pub mod slice;
-mod storage;
+pub(super) mod storage;
 pub mod study;
 pub mod values;
 pub mod weights;
+mod writer;
 
-pub use columns::{Columns, Table};
+pub use columns::{Columns, Table, check_kind};
 pub use outputs::Outputs;
 pub use provenance::{Kind, METADATA_KEY, Provenance};

@@ -6,6 +6,7 @@ use ndarray::{Array2, Axis};
 
 use crate::core::Labels;
 use crate::numerics::nearest::Neighbours;
+use crate::numerics::random::sample_of_classes;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Vote {
@@ -17,13 +18,22 @@ pub struct Vote {
 /// Every spot's own label, or else its neighbours' vote; nothing if no spot has a label.
 pub fn annotate(embedding: &Array2<f32>, labels: &Labels, k: usize, most_voters: usize) -> Vec<Option<Vote>> {
     let mut votes: Vec<_> = labels.codes.iter().map(|code| code.map(|label| Vote { label, confidence: 1.0 })).collect();
-    let stride = if most_voters == 0 { 1 } else { labels.known().count().div_ceil(most_voters).max(1) };
-    let known: Vec<(usize, u32)> = labels.known().step_by(stride).collect();
+    let known = voters(labels, most_voters);
     if !known.is_empty() {
         let unknown: Vec<usize> = (0..votes.len()).filter(|&row| votes[row].is_none()).collect();
         unknown.iter().zip(transfer(embedding, &known, &unknown, k)).for_each(|(&row, vote)| votes[row] = Some(vote));
     }
     votes
+}
+
+/// The (row, label) of the labelled spots, or of a sample of about `most`. 0 means all.
+pub fn voters(labels: &Labels, most: usize) -> Vec<(usize, u32)> {
+    let known: Vec<(usize, u32)> = labels.known().collect();
+    let kept = sample_of_classes(
+        &known.iter().map(|&(_, label)| label).collect::<Vec<_>>(),
+        if most == 0 { known.len() } else { most },
+    );
+    kept.into_iter().map(|place| known[place]).collect()
 }
 
 /// A vote for each of `rows`, among the `k` nearest of `known`, which holds at least one (row, label).

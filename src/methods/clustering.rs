@@ -5,6 +5,7 @@ mod fuzzy_graph;
 mod leiden;
 mod mixture;
 mod numbering;
+mod odds;
 mod rebalance;
 mod regions;
 mod survey;

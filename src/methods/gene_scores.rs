@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::counting::PeakIndex;
 use crate::core::{Csr, Gene, Interval};
 
-pub const TILE: u64 = 500;
+const TILE: u64 = 500;
 /// A tile counts at most this many insertions of a spot.
 pub const TILE_CEILING: u32 = 4;
 const PROMOTER: u64 = 5000;
@@ -89,15 +87,23 @@ impl GeneModel {
     }
 }
 
-/// Some spots' scores, row by row. Each spot's sum to 10,000, unless it has none.
-pub fn scores(counts: &Csr<u32>, ceiling: u32, weights: &Csr<f32>, rows: Range<usize>) -> Vec<f32> {
-    let mut scores = vec![0.0; rows.len() * weights.columns];
-    scores.par_chunks_mut(weights.columns).zip(rows).for_each(|(scores, row)| {
+/// Some spots' scores. Each spot's sum to 10,000, unless it has none.
+pub fn scores(counts: &Csr<u32>, ceiling: u32, weights: &Csr<f32>, rows: Range<usize>) -> Csr<f32> {
+    let (mut scores, mut sums) = (Csr::new(weights.columns), vec![0.0; weights.columns]);
+    let mut genes: Vec<u32> = Vec::new();
+    for row in rows {
         for (region, count) in counts.entries(row) {
-            weights.entries(region).for_each(|(gene, weight)| scores[gene] += weight * count.min(ceiling) as f32);
+            for (gene, weight) in weights.entries(region) {
+                genes.extend((sums[gene] == 0.0).then_some(gene as u32));
+                sums[gene] += weight * count.min(ceiling) as f32;
+            }
         }
-        let total = scores.iter().copied().map(f64::from).sum::<f64>() as f32;
-        scores.iter_mut().filter(|_| total > 0.0).for_each(|score| *score *= SPOT_TOTAL / total);
-    });
+        // They are nearly in order, which this sort is quick on.
+        genes.sort();
+        let factor = SPOT_TOTAL / genes.iter().map(|&gene| f64::from(sums[gene as usize])).sum::<f64>() as f32;
+        let own: Vec<f32> = genes.iter().map(|&gene| factor * std::mem::take(&mut sums[gene as usize])).collect();
+        scores.push_row(&genes, &own);
+        genes.clear();
+    }
     scores
 }

@@ -1,8 +1,10 @@
 //! Features that are specific to groups of spots, by Wilcoxon's rank-sum test.
 
 mod ranks;
+mod trial;
 
-pub use ranks::{Contrast, Design};
+pub use ranks::Contrast;
+pub use trial::{Design, Grouped, Trial};
 
 use crate::core::Marker;
 use crate::numerics::statistics::{adjust, normal_p};
@@ -36,6 +38,19 @@ pub struct Selection {
     pub min_log2_fold_change: f64,
     pub max_adjusted_p: f64,
     pub most_per_group: usize,
+}
+
+impl Selection {
+    /// Every test, marker or not.
+    pub fn widened(&self) -> Self {
+        Self {
+            min_statistic: f64::NEG_INFINITY,
+            min_log2_fold_change: f64::NEG_INFINITY,
+            max_adjusted_p: f64::INFINITY,
+            most_per_group: usize::MAX,
+            ..*self
+        }
+    }
 }
 
 /// `contrasts` has, feature by feature, one for each of `groups`. The result is by group, best first.

@@ -17,7 +17,7 @@ use std::cell::LazyCell;
 use ndarray::Array2;
 
 use crate::core::{Domains, Graph, Labels, Outcome, Score, Spots};
-use crate::numerics::nearest::Neighbours;
+use crate::numerics::nearest::{ExactLimit, Neighbours};
 use labelled::Labelled;
 
 pub use summary::ranking;
@@ -33,18 +33,18 @@ const SAMPLED: &str = "from a seeded sample of the spots";
 #[derive(Clone, Copy)]
 pub struct Effort {
     /// Beyond this many spots, neighbours are approximate and all-pairs scores use samples.
-    pub exact_up_to: usize,
+    pub limit: ExactLimit,
     /// How many spots of the other slices vote on a held-out spot's label.
     pub voters: usize,
     pub seed: u64,
 }
 
 /// What embeddings are judged against.
-pub struct Study<'a> {
+pub struct Judge<'a> {
     pub spots: &'a Spots,
     pub labels: &'a Labels,
     /// The spatial neighbours.
-    pub graph: Option<&'a Graph>,
+    pub graph: &'a Graph,
     /// The embedding before integration.
     pub before: Option<&'a Array2<f32>>,
     /// Those of [`GROUPS`] that are wanted.
@@ -52,7 +52,7 @@ pub struct Study<'a> {
     pub effort: Effort,
 }
 
-impl Study<'_> {
+impl Judge<'_> {
     /// The scores of one embedding and its domains, in the groups that are wanted.
     pub fn score(&self, embedding: &Array2<f32>, domains: Option<&Domains>) -> Vec<Score> {
         let codes = domains.map(|domains| domains.codes.as_slice());
@@ -104,11 +104,7 @@ impl Study<'_> {
     }
 
     fn nearest(&self, points: &Array2<f32>) -> Neighbours {
-        if points.nrows() <= self.effort.exact_up_to {
-            Neighbours::within(points, NEIGHBOURS)
-        } else {
-            Neighbours::approximately_within(points, NEIGHBOURS, self.effort.seed)
-        }
+        Neighbours::by_size(points, NEIGHBOURS, self.effort.limit, self.effort.seed)
     }
 }
 

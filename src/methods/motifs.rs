@@ -3,7 +3,9 @@
 mod backgrounds;
 mod deviations;
 mod scan;
+mod summaries;
 
 pub use backgrounds::backgrounds;
 pub use deviations::Deviations;
 pub use scan::{Scanner, WIDEST_MOTIF, gc_share};
+pub use summaries::Summaries;

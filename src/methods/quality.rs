@@ -8,6 +8,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use crate::core::Csr;
+use crate::numerics::dense::flat;
 use crate::numerics::statistics::correlation;
 
 /// Insertions this near to a transcription start count as on it.
@@ -90,10 +91,34 @@ pub fn spot_measures(
     ]
 }
 
+/// The fewest fragments of a real spot, among barcodes with these numbers.
+///
+/// METHOD: raw files have many barcodes of a few fragments each. A spot needs a twentieth of the depth of the
+/// barcode that the median fragment has, unless the file is too shallow to tell.
+pub fn least_depth(mut depths: Vec<u64>) -> u64 {
+    const SHALLOW: u64 = 1000;
+    depths.sort_unstable();
+    let mut remaining = depths.iter().sum::<u64>() / 2;
+    let typical = depths.into_iter().find(|&depth| remaining.checked_sub(depth).map(|rest| remaining = rest).is_none());
+    typical.filter(|&depth| depth >= SHALLOW).map_or(1, |depth| depth / 20)
+}
+
 /// Pearson's correlation of each component with the logarithm of depth, over some rows.
 pub fn depth_correlations(scores: &Array2<f32>, depths: &[f64], rows: &[usize]) -> Vec<Option<f64>> {
+    /// A cache line of components is taken out of the rows at a time.
+    const TOGETHER: usize = 16;
     let logged: Vec<f64> = rows.iter().map(|&row| depths[row].ln_1p()).collect();
-    let pairs =
-        |column: usize| rows.iter().zip(&logged).map(move |(&row, &depth)| [f64::from(scores[(row, column)]), depth]);
-    (0..scores.ncols()).into_par_iter().map(|column| correlation(pairs(column))).collect()
+    let groups = (0..scores.ncols()).into_par_iter().step_by(TOGETHER).flat_map_iter(|first| {
+        let mut columns = vec![Vec::with_capacity(rows.len()); TOGETHER.min(scores.ncols() - first)];
+        for &row in rows {
+            columns
+                .iter_mut()
+                .zip(&flat(scores)[row * scores.ncols() + first..])
+                .for_each(|(own, &score)| own.push(score));
+        }
+        columns
+            .into_iter()
+            .map(|own| correlation(own.iter().zip(&logged).map(|(&score, &depth)| [f64::from(score), depth])))
+    });
+    groups.collect()
 }

@@ -4,9 +4,11 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
-/// INSTINCT's.
+/// With more spots than this, a step of either network visits a sample of about this many.
+pub const USUAL_SPOTS_PER_STEP: usize = 16_000;
+
 #[derive(Clone, Debug)]
-pub struct Recipe {
+pub struct InstinctRecipe {
     pub hidden: Vec<usize>,
     pub latent: usize,
     pub discriminator_hidden: usize,
@@ -25,10 +27,11 @@ pub struct Recipe {
     /// METHOD: in the authors' program the discriminator descends the generator's loss as well as
     /// its own, unlike in the paper. Every published result has this.
     pub discriminator_follows_generator: bool,
+    pub spots_per_step: Option<usize>,
 }
 
-impl Default for Recipe {
-    /// The published settings.
+impl Default for InstinctRecipe {
+    /// The published settings, but for the sampling.
     fn default() -> Self {
         Self {
             hidden: vec![50],
@@ -47,6 +50,7 @@ impl Default for Recipe {
             discriminator: true,
             noise_generator: true,
             discriminator_follows_generator: true,
+            spots_per_step: Some(USUAL_SPOTS_PER_STEP),
         }
     }
 }
@@ -78,8 +82,7 @@ pub struct SpatialignRecipe {
     pub least_rate_share: f64,
     /// Or after this many epochs without a new least loss.
     pub patience: Option<usize>,
-    /// With more spots than this, an epoch visits a sample of this many.
-    pub spots_per_epoch: Option<usize>,
+    pub spots_per_step: Option<usize>,
 }
 
 impl Default for SpatialignRecipe {
@@ -94,7 +97,7 @@ impl Default for SpatialignRecipe {
             // METHOD: by then the weights have gone 97% of the way that the schedule lets them.
             least_rate_share: 0.03,
             patience: None,
-            spots_per_epoch: Some(16_000),
+            spots_per_step: Some(USUAL_SPOTS_PER_STEP),
         }
     }
 }

@@ -10,7 +10,7 @@ mod tfidf;
 mod transform;
 
 pub use expression::{log_normalised, weigh_genes};
-pub use pca::Pca;
+pub use pca::{Pca, sample_stride};
 pub use per_slice::KeptFeatures;
 pub use stacked::Stacked;
 pub use tfidf::{PeakRules, weigh_peaks};

@@ -5,7 +5,7 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use crate::core::{Graph, Position, Spots};
-use crate::numerics::nearest::Neighbours;
+use crate::numerics::nearest::{ExactLimit, Neighbours};
 use crate::numerics::plane::PlaneIndex;
 
 /// As many as inside a square grid.
@@ -95,21 +95,18 @@ pub fn default_graph(spots: &Spots) -> Result<Graph> {
     Ok(spatial_graph(spots, |_, spacing| spacing.smallest().map(|_| spacing.neighbourhood(IRREGULAR_NEIGHBOURS)))?.0)
 }
 
-/// Links one slice's `rows`, which have no positions, to their nearest by the first components.
+/// For one slice's `rows`, which have no positions: each one's nearest by the first components, itself included.
 ///
 /// METHOD: the authors fit 10 components to each slice. We take the 10 joint ones that vary most in it.
-pub fn link_by_components(graph: &mut Graph, components: &Array2<f32>, rows: &[usize], others: usize) {
+pub fn link_by_components(components: &Array2<f32>, rows: &[usize], others: usize) -> Vec<Vec<u32>> {
     const COMPONENTS: usize = 10;
     let own = components.select(Axis(0), rows);
     let (variances, mut columns) = (own.var_axis(Axis(0), 0.0), (0..own.ncols()).collect::<Vec<_>>());
     columns.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
     columns.truncate(COMPONENTS);
     let points = Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| own[(row, columns[column])]);
-    let nearest = Neighbours::by_size(&points, others, 0).graph.with_self_loops();
-    *graph = Graph::from_rows((0..graph.rows()).map(|row| match rows.binary_search(&row) {
-        Ok(place) => nearest.row(place).iter().map(|&other| rows[other as usize] as u32).collect(),
-        Err(_) => graph.row(row).to_vec(),
-    }));
+    let nearest = Neighbours::by_size(&points, others, ExactLimit::USUAL, 0).graph.with_self_loops();
+    (0..rows.len()).map(|place| nearest.row(place).iter().map(|&other| rows[other as usize] as u32).collect()).collect()
 }
 
 /// Each position's neighbours as ascending indices into `positions`.

@@ -1,8 +1,8 @@
 //! UMAP's layout in two dimensions (McInnes et al. 2018). An epoch costs O(spots).
 //!
 //! METHOD: in an epoch each spot moves against where the others stood at its start. So spots move side by
-//! side in SIMD lanes and on any number of threads, with one result. The start is the first two principal
-//! components, not a spectral layout.
+//! side in SIMD lanes and on any number of threads, with one result. The lanes are pushed from a random
+//! run of spots, which needs no scattered reads. The start is the first two principal components, not a spectral layout.
 
 use anyhow::Result;
 use ndarray::Array2;
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::clustering::fuzzy_graph;
 use crate::core::Csr;
 use crate::numerics::dense::principal_axes;
-use crate::numerics::nearest::Neighbours;
+use crate::numerics::nearest::{ExactLimit, Neighbours};
 use crate::numerics::random::hash;
 use crate::numerics::simd::{exp, ln, vectorised};
 
@@ -26,6 +26,9 @@ pub struct Umap {
     /// Counting the spot itself.
     pub neighbours: usize,
     pub min_distance: f64,
+    /// Whether neighbours are by correlation, and not by Euclidean distance.
+    pub by_correlation: bool,
+    pub limit: ExactLimit,
     pub seed: u64,
 }
 
@@ -39,12 +42,13 @@ struct Block {
 type Lanes = [[f32; LANES]; 2];
 
 impl Umap {
-    pub fn layout(&self, points: &Array2<f32>) -> Result<Vec<[f32; 2]>> {
+    pub fn layout(&self, points: Array2<f32>) -> Result<Vec<[f32; 2]>> {
+        let points = &if self.by_correlation { standardised_rows(points) } else { points };
         let (spots, others) = (points.nrows(), self.neighbours - 1);
         if spots < 3 {
             return Ok((0..spots).map(|spot| [spot as f32, 0.0]).collect());
         }
-        let graph = fuzzy_graph(&Neighbours::by_size(points, others, self.seed), others);
+        let graph = fuzzy_graph(&Neighbours::by_size(points, others, self.limit, self.seed), others);
         let strengths: Vec<f64> = (0..spots).map(|spot| graph.row_total(spot)).collect();
         let mut order: Vec<usize> = (0..spots).collect();
         order.sort_by(|&a, &b| strengths[a].total_cmp(&strengths[b]));
@@ -54,13 +58,13 @@ impl Umap {
             order.par_chunks(LANES).map(|spots| Block::new(spots, &graph, &strengths, &places)).collect();
 
         let (start, curve, key) = (start(points, self.seed)?, fit_curve(self.min_distance), self.seed as u32);
-        let mut layout: Vec<[f32; 2]> = order.iter().map(|&spot| start[spot]).collect();
+        // The first spots come again at the end, so that a run may start anywhere.
+        let mut layout: Vec<[f32; 2]> = order.iter().cycle().take(spots + LANES).map(|&spot| start[spot]).collect();
         let (epochs, mut next) = (if spots <= 10_000 { 500 } else { 200 }, layout.clone());
         for epoch in 0..epochs {
             let rate = 1.0 - epoch as f32 / epochs as f32;
-            next.par_chunks_mut(LANES).zip(&blocks).enumerate().for_each(|(number, (out, block))| {
-                let mut own: Lanes =
-                    [0, 1].map(|axis| std::array::from_fn(|lane| layout[(number * LANES + lane).min(spots - 1)][axis]));
+            next[..spots].par_chunks_mut(LANES).zip(&blocks).enumerate().for_each(|(number, (out, block))| {
+                let mut own = run_of(&layout, number * LANES);
                 let [first, end] = [epoch, epoch + 1].map(|epoch| (f64::from(epoch) * block.strength) as usize);
                 for round in first..end {
                     let key = hash(number as u32, hash(round as u32, key));
@@ -68,6 +72,7 @@ impl Umap {
                 }
                 out.iter_mut().enumerate().for_each(|(lane, out)| *out = [own[0][lane], own[1][lane]]);
             });
+            (spots..spots + LANES).for_each(|place| next[place] = next[place - spots]);
             std::mem::swap(&mut layout, &mut next);
         }
         Ok(places.into_iter().map(|place| layout[place as usize]).collect())
@@ -109,14 +114,10 @@ fn advance(own: &mut Lanes, layout: &[[f32; 2]], neighbours: &[u32; LANES], key:
                 );
             }
             for negative in 0..NEGATIVES {
-                let mut others = [0; LANES];
-                for (lane, other) in others.iter_mut().enumerate() {
-                    *other = ((u64::from(hash(lane as u32 + negative * LANES as u32, key)) * layout.len() as u64) >> 32)
-                        as u32;
-                }
+                let first = (u64::from(hash(negative, key)) * (layout.len() - LANES) as u64) >> 32;
                 nudge(
                     own,
-                    &gathered(layout, &others),
+                    &run_of(layout, first as usize),
                     b,
                     rate,
                     #[inline(always)]
@@ -136,6 +137,15 @@ fn gathered(layout: &[[f32; 2]], spots: &[u32; LANES]) -> Lanes {
     lanes
 }
 
+#[inline(always)]
+fn run_of(layout: &[[f32; 2]], first: usize) -> Lanes {
+    let mut lanes = [[0.0; LANES]; 2];
+    for (lane, spot) in layout[first..][..LANES].iter().enumerate() {
+        [lanes[0][lane], lanes[1][lane]] = *spot;
+    }
+    lanes
+}
+
 /// `force` takes the squared distance and its power `b`.
 #[inline(always)]
 fn nudge([x, y]: &mut Lanes, other: &Lanes, b: f32, rate: f32, force: impl Fn(f32, f32) -> f32) {
@@ -146,6 +156,15 @@ fn nudge([x, y]: &mut Lanes, other: &Lanes, b: f32, rate: f32, force: impl Fn(f3
         x[lane] += rate * (force * dx).clamp(-LONGEST_STEP, LONGEST_STEP);
         y[lane] += rate * (force * dy).clamp(-LONGEST_STEP, LONGEST_STEP);
     }
+}
+
+/// Euclidean distance then orders the rows as correlation does.
+fn standardised_rows(mut points: Array2<f32>) -> Array2<f32> {
+    for mut row in points.rows_mut() {
+        row -= row.mean().unwrap_or(0.0);
+        row /= row.dot(&row).sqrt().max(f32::MIN_POSITIVE);
+    }
+    points
 }
 
 /// Each axis spans 10. The jitter parts spots that coincide.

@@ -51,13 +51,14 @@ impl Weave {
         drop(components);
         let coherence = if reach > 0 { smoother.coherence(&points) } else { 0.0 };
         let (plain, patterned) = part_by_pattern(&points, &slices, &smoother, coherence);
-        let origin = means.select(Axis(0), &patterned).mean_axis(Axis(0)).unwrap_or_default();
+        let origin = means.select(Axis(0), &patterned).mean_axis(Axis(0)).unwrap_or(Array1::zeros(means.ncols()));
         let moving: Vec<Vec<usize>> = patterned.iter().map(|&slice| slices[slice].clone()).collect();
         let (anchors, mismatches) = align(&mut points, &moving, &smoother, reach, &[], seed)?;
         plain.iter().for_each(|&slice| shift(&mut points, &slices[slice], &(&means.row(slice) - &origin).dot(&axes)));
         let points = blurred(points, &smoother, reach);
         let usual_square = usual_square(&points);
-        let model = Self { depth_slopes, axes, reach, coherence, usual_square, anchors };
+        let model =
+            Self { depth_slopes, axes, origin: origin.insert_axis(Axis(0)), reach, coherence, usual_square, anchors };
         Ok(Woven { model, embedding: evened(points, usual_square), plain, mismatches })
     }
 
@@ -70,9 +71,11 @@ impl Weave {
         let plain = part_by_pattern(&points, &slices, &smoother, self.coherence).0;
         for (slice, rows) in slices.into_iter().enumerate() {
             if plain.contains(&slice) {
-                shift(&mut points, &rows, &means.row(slice).dot(&self.axes));
+                shift(&mut points, &rows, &(&means.row(slice) - &self.origin.row(0)).dot(&self.axes));
             } else {
-                align(&mut points, &[rows], &smoother, self.reach, &self.anchors, seed)?;
+                let (mut own, smoother) = (points.select(Axis(0), &rows), Smoother::new(&input.graph.among(&rows)));
+                align(&mut own, &[(0..rows.len()).collect()], &smoother, self.reach, &self.anchors, seed)?;
+                rows.iter().zip(own.rows()).for_each(|(&row, own)| points.row_mut(row).assign(&own));
             }
         }
         Ok((evened(blurred(points, &smoother, self.reach), self.usual_square), plain))

@@ -26,6 +26,10 @@ pub fn flat<T>(array: &Array2<T>) -> &[T] {
     array.as_slice().expect("arrays are built row-major")
 }
 
+pub fn flat_mut<T>(array: &mut Array2<T>) -> &mut [T] {
+    array.as_slice_mut().expect("arrays are built row-major")
+}
+
 /// `out = left * right`, on the calling thread.
 pub fn product<T: ComplexField>(out: MatMut<'_, T>, left: MatRef<'_, T>, right: MatRef<'_, T>) {
     matmul(out, Accum::Replace, left, right, one(), Par::Seq);

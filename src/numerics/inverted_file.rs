@@ -8,7 +8,7 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::dense::{flat, product, rows, rows_mut};
-use super::kmeans::kmeans;
+use super::kmeans::kmeans_from;
 use super::nearest::{as_queries, as_targets, largest_products};
 use super::random::stream;
 use super::simd::vectorised;
@@ -27,7 +27,10 @@ pub fn probable_nearest(points: &Array2<f32>, k: usize, seed: u64) -> Vec<u32> {
     let (count, width) = (points.nrows(), points.ncols() + 1);
     let (cells, random) = (count.div_ceil(POINTS_PER_CELL), &mut stream(seed, 0));
     let sample = rand::seq::index::sample(random, count, count.min(cells * TRAINING_POINTS_PER_CELL)).into_vec();
-    let (centres, _) = kmeans(flat(&points.select(Axis(0), &sample)), width - 1, cells, TRAINING_ROUNDS, random);
+    // Random starts give cells of even size, and careful ones would cost the square of their number.
+    let sample = points.select(Axis(0), &sample);
+    let (centres, _) =
+        kmeans_from(flat(&sample), width - 1, flat(&sample)[..cells * (width - 1)].to_vec(), TRAINING_ROUNDS);
     let (queries, targets) = (as_queries(flat(points), width - 1), as_targets(flat(points), width - 1));
     let probes = cells.min(PROBED_POINTS / POINTS_PER_CELL);
     let probed = largest_products(&queries, &as_targets(&centres, width - 1), width, probes);

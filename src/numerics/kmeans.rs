@@ -13,7 +13,11 @@ const BLOCK_ROWS: usize = 1024;
 
 /// The centres, and each point's cluster. `points` is row-major and centred.
 pub fn kmeans(points: &[f32], width: usize, k: usize, most_rounds: usize, random: &mut Random) -> (Vec<f32>, Vec<u32>) {
-    let mut centres = seed_centres(points, width, k, random);
+    kmeans_from(points, width, seed_centres(points, width, k, random), most_rounds)
+}
+
+/// The same from given centres.
+pub fn kmeans_from(points: &[f32], width: usize, mut centres: Vec<f32>, most_rounds: usize) -> (Vec<f32>, Vec<u32>) {
     let least_shift = TOLERANCE * dot(points, points) / points.len() as f32;
     let mut clusters = vec![0; points.len() / width];
     for _ in 0..most_rounds {

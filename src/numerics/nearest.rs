@@ -65,6 +65,19 @@ pub(super) fn as_targets(points: &[f32], width: usize) -> Vec<f32> {
     points.chunks_exact(width).flat_map(|row| row.iter().copied().chain([-0.5 * dot(row, row)])).collect()
 }
 
+/// The most points for which work that grows with their square is done exactly. 0 is no limit.
+#[derive(Clone, Copy)]
+pub struct ExactLimit(pub usize);
+
+impl ExactLimit {
+    /// Up to here the exact search is about as quick as the approximate one.
+    pub const USUAL: Self = Self(40_000);
+
+    pub fn allows(self, points: usize) -> bool {
+        self.0 == 0 || points <= self.0
+    }
+}
+
 /// Each query's neighbours, nearest first, with a Euclidean distance per edge.
 #[derive(Clone)]
 pub struct Neighbours {
@@ -93,14 +106,9 @@ impl Neighbours {
         Self { is_exact: false, ..found }
     }
 
-    /// Each point's k nearest others: exactly while that is as quick, and approximately beyond.
-    pub fn by_size(points: &Array2<f32>, k: usize, seed: u64) -> Self {
-        const EXACT_UP_TO: usize = 40_000;
-        if points.nrows() <= EXACT_UP_TO {
-            Self::within(points, k)
-        } else {
-            Self::approximately_within(points, k, seed)
-        }
+    /// Each point's k nearest others: exactly up to the limit, and approximately beyond.
+    pub fn by_size(points: &Array2<f32>, k: usize, limit: ExactLimit, seed: u64) -> Self {
+        if limit.allows(points.nrows()) { Self::within(points, k) } else { Self::approximately_within(points, k, seed) }
     }
 
     /// What a result that rests on these neighbours should say about them.

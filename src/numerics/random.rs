@@ -25,3 +25,12 @@ pub fn hash(number: u32, key: u32) -> u32 {
 pub fn is_sampled(row: usize, stride: usize) -> bool {
     (hash(row as u32, 0) as usize).is_multiple_of(stride)
 }
+
+/// About `most` rows: the same share of each class, but enough of a small one for it to win a vote.
+pub fn sample_of_classes(classes: &[u32], most: usize) -> Vec<usize> {
+    const FEWEST: usize = 100;
+    let mut sizes = vec![0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
+    classes.iter().for_each(|&class| sizes[class as usize] += 1);
+    let stride = |row: usize| classes.len().div_ceil(most).min(sizes[classes[row] as usize] / FEWEST).max(1);
+    (0..classes.len()).filter(|&row| is_sampled(row, stride(row))).collect()
+}

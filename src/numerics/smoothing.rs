@@ -31,6 +31,13 @@ impl Smoother {
         (0..times).fold(Cow::Borrowed(values), |values, _| Cow::Owned(self.mean(&values, true)))
     }
 
+    /// One spot's row of a single smoothing.
+    pub fn mean_at(&self, values: &Array2<f32>, row: usize) -> Vec<f32> {
+        let mut mean = vec![0.0; values.ncols()];
+        self.fill_mean(flat(values), row, true, &mut mean);
+        mean
+    }
+
     /// The mean over each spot's neighbours alone. A spot that has none keeps its values.
     pub fn around(&self, values: &Array2<f32>) -> Array2<f32> {
         self.mean(values, false)
@@ -65,22 +72,26 @@ impl Smoother {
                 #[inline(always)]
                 || {
                     for (mean, row) in means.chunks_exact_mut(width).zip(block * BLOCK_ROWS..) {
-                        let others = self.others.row(row);
-                        let counts_self = with_self || others.is_empty();
-                        if counts_self {
-                            mean.copy_from_slice(&values[row * width..][..width]);
-                        }
-                        for &other in others {
-                            mean.iter_mut()
-                                .zip(&values[other as usize * width..][..width])
-                                .for_each(|(sum, value)| *sum += value);
-                        }
-                        let share = 1.0 / (others.len() + usize::from(counts_self)) as f32;
-                        mean.iter_mut().for_each(|sum| *sum *= share);
+                        self.fill_mean(values, row, with_self, mean);
                     }
                 },
             );
         });
         array(means, width)
+    }
+
+    /// `mean` starts as zeros.
+    #[inline(always)]
+    fn fill_mean(&self, values: &[f32], row: usize, with_self: bool, mean: &mut [f32]) {
+        let (others, width) = (self.others.row(row), mean.len());
+        let counts_self = with_self || others.is_empty();
+        if counts_self {
+            mean.copy_from_slice(&values[row * width..][..width]);
+        }
+        for &other in others {
+            mean.iter_mut().zip(&values[other as usize * width..][..width]).for_each(|(sum, value)| *sum += value);
+        }
+        let share = 1.0 / (others.len() + usize::from(counts_self)) as f32;
+        mean.iter_mut().for_each(|sum| *sum *= share);
     }
 }

@@ -7,7 +7,7 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::{Stage, values};
+use super::harness::{Sizes, Stage, values};
 use crate::formats::tables::{Kind, Outputs, per_spot};
 use crate::methods::annotation::annotate;
 
@@ -59,6 +59,10 @@ impl Stage for Annotate {
 
     fn outputs(&self) -> Vec<&Path> {
         vec![&self.output]
+    }
+
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 200 * sizes.spots
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {

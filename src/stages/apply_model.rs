@@ -8,13 +8,14 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Stage, paths, read_weave_input, values, warn_of_plain_slices};
+use super::harness::{Sizes, Stage, paths, read_weave_input, values, warn_of_plain_slices};
 use crate::core::Spots;
 use crate::core::model::{Reference, Weave};
+use crate::formats::content::is_made_from;
 use crate::formats::in_file;
 use crate::formats::tables::model::Part;
 use crate::formats::tables::weights::Arrays;
-use crate::formats::tables::{Columns, Kind, Outputs, Table, per_spot};
+use crate::formats::tables::{Columns, Kind, Outputs, per_spot};
 use crate::methods::clustering::Prior;
 use crate::methods::weave::Placement;
 
@@ -80,16 +81,18 @@ impl Stage for ApplyModel {
         paths([&self.output], &[&self.domains, &self.annotations])
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 8 * sizes.numbers + 200 * sizes.spots + 4 * sizes.text_bytes
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (weave, reference) = in_file(&self.model, || {
             let arrays = Arrays::read(&self.model, &[Kind::Model])?;
             Ok((Weave::from_arrays(&arrays)?, Reference::from_arrays(&arrays)?))
         })?;
         let (spots, input) = read_weave_input(&self.input, self.graph.as_deref())?;
-        // The model is this stage's first input.
-        let is_projected = Table::provenance_of(&self.input)?.is_none_or(|own| own.inputs.contains(&outputs.inputs[0]));
         ensure!(
-            is_projected && input.components.ncols() == weave.axes.nrows(),
+            is_made_from(&self.input, &self.model)? && input.components.ncols() == weave.axes.nrows(),
             "{}: these are not the model's components; run tfidf-pca with the same --model",
             self.input.display()
         );

@@ -8,7 +8,8 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::values::{self, Method};
-use super::harness::{Stage, WrongCall};
+use super::harness::{Sizes, Stage, WrongCall};
+use crate::core::Graph;
 use crate::formats::in_file;
 use crate::formats::tables::{Kind, Outputs, per_spot};
 use crate::methods::spatial_graph::{
@@ -84,14 +85,19 @@ impl Stage for BuildGraph {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables()
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (spots, components) = per_spot::read_embedding(&self.input, &[Kind::Pca, Kind::Embedding])?;
         let (radii, slices) = (self.settings.radius.len(), spots.samples.len());
         if radii > 1 && radii != slices {
             bail!(WrongCall(format!("--radius has {radii} values for {slices} slices; give one, or one for each")));
         }
-        let (mut graph, chosen) =
+        let (graph, chosen) =
             in_file(&self.input, || spatial_graph(&spots, |slice, spacing| self.neighbourhood(slice, spacing)))?;
+        let mut by_components = vec![None; spots.len()];
         for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
             match neighbourhood {
                 Some(rule) => {
@@ -104,11 +110,15 @@ impl Stage for BuildGraph {
                 }
                 None if self.settings.method == Method::Spatialign => {
                     info!("{sample}: it has no positions, so its spots are linked by their first components");
-                    link_by_components(&mut graph, &components, &rows, self.neighbours());
+                    let links = link_by_components(&components, &rows, self.neighbours());
+                    rows.iter().zip(links).for_each(|(&row, links)| by_components[row] = Some(links));
                 }
                 None => warn!("{sample}: it has no positions, or all are the same, so its spots get no neighbours"),
             }
         }
+        let graph = Graph::from_rows(
+            by_components.iter().enumerate().map(|(row, links)| links.as_deref().unwrap_or(graph.row(row))),
+        );
         outputs.table(&self.output, Kind::Graph, per_spot::graph_columns(&spots, &graph))
     }
 }

@@ -7,9 +7,18 @@ use anyhow::{Result, bail, ensure};
 use tracing::{info, warn};
 
 use crate::core::{Csr, Feature, Interval, Spots, examples};
+use crate::formats::extent::Extent;
+use crate::formats::vendor::{self, Role};
 use crate::formats::{fragments, in_file};
 use crate::methods::counting::{FragmentCounter, PeakIndex, Rule, Tally};
 use crate::methods::quality::FragmentTally;
+
+/// About the bytes that counting this file, or this vendor's folder, takes.
+pub fn memory(path: &Path) -> usize {
+    /// A line takes some 40 bytes, and leaves a count of 8 or none.
+    const TEXT_PER_BYTE: usize = 8;
+    vendor::resolve(path, Role::Fragments, None).map_or(0, |file| Extent::of(&file).text_bytes / TEXT_PER_BYTE)
+}
 
 pub fn count_fragments(
     path: &Path,

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Parser, ValueEnum};
-use ndarray::Array2;
 use serde::Serialize;
 
 use super::harness::values::{self, Method};
-use super::harness::{Stage, paths};
+use super::harness::{Sizes, Stage, paths};
 use crate::formats::in_file;
 use crate::formats::tables::{Kind, Outputs, per_spot, results};
 use crate::methods::umap::Umap;
+use crate::numerics::nearest::ExactLimit;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,6 +58,9 @@ pub struct Settings {
     /// How tightly spots may pack [default: the style's]
     #[arg(long, value_name = "D", value_parser = values::share)]
     min_distance: Option<f64>,
+    /// Beyond this many spots, neighbours are approximate; 0 is never [paper: 0]
+    #[arg(long, value_name = "SPOTS", default_value_t = ExactLimit::USUAL.0, value_parser = values::exact_limit)]
+    exact_up_to: usize,
     /// Seeds the layout
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -65,7 +68,7 @@ pub struct Settings {
 
 impl Stage for EmbedUmap {
     const NAME: &str = "embed-umap";
-    const PAPER: &[(&str, &str)] = &[Method::PAPER, ("style", "published")];
+    const PAPER: &[(&str, &str)] = &[Method::PAPER, ("style", "published"), ("exact-up-to", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -80,30 +83,28 @@ impl Stage for EmbedUmap {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 8 * sizes.numbers + 600 * sizes.spots
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let Settings { style, method, neighbours, min_distance, seed } = self.settings;
+        let Settings { style, method, neighbours, min_distance, exact_up_to, seed } = self.settings;
         let by_correlation = (style, method) == (Style::Published, Method::Instinct);
         let usual = if by_correlation { (30, 0.3) } else { (15, 0.5) };
-        let umap =
-            Umap { neighbours: neighbours.unwrap_or(usual.0), min_distance: min_distance.unwrap_or(usual.1), seed };
-        let layout =
-            |points: Array2<f32>| umap.layout(&if by_correlation { standardised_rows(points) } else { points });
+        let umap = Umap {
+            neighbours: neighbours.unwrap_or(usual.0),
+            min_distance: min_distance.unwrap_or(usual.1),
+            by_correlation,
+            limit: ExactLimit(exact_up_to),
+            seed,
+        };
         let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
-        let mut layouts = vec![layout(embedding)?];
+        let mut layouts = vec![umap.layout(embedding)?];
         if let Some(path) = &self.before {
             let (own, components) = per_spot::read_embedding(path, &[Kind::Pca, Kind::Embedding])?;
             in_file(path, || per_spot::check_same_rows(&own, &spots))?;
-            layouts.push(layout(components)?);
+            layouts.push(umap.layout(components)?);
         }
         outputs.table(&self.output, Kind::Umap, results::umap_columns(&spots, &layouts))
     }
-}
-
-/// Euclidean distance then orders the rows as correlation does.
-fn standardised_rows(mut points: Array2<f32>) -> Array2<f32> {
-    for mut row in points.rows_mut() {
-        row -= row.mean().unwrap_or(0.0);
-        row /= row.dot(&row).sqrt().max(f32::MIN_POSITIVE);
-    }
-    points
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::{Stage, paths};
+use super::harness::{Sizes, Stage, paths};
 use crate::core::{Feature, Modality, examples};
 use crate::formats::tables::{Kind, Outputs, findings};
 use crate::formats::{feature_set, gmt};
@@ -62,6 +62,10 @@ impl Stage for EnrichTerms {
 
     fn outputs(&self) -> Vec<&Path> {
         vec![&self.output]
+    }
+
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 10 * sizes.text_bytes
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {

@@ -12,17 +12,18 @@ use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Stage, WrongCall, paths, values};
+use super::harness::{Sizes, Stage, WrongCall, paths, values};
 use crate::core::{Domains, Labels, Score, Spots};
 use crate::formats::embedding::{self, Embedding};
 use crate::formats::in_file;
-use crate::formats::labels::{Columns, Gathered};
+use crate::formats::labels::{Gathered, Layout};
 use crate::formats::signature::Signature;
 use crate::formats::spot_table::SpotFinder;
 use crate::formats::tables::{Kind, Outputs, Table, per_spot, records};
 use crate::methods::clustering::{Mixture, MixtureRules, number_by_labels};
-use crate::methods::metrics::{Effort, GROUPS, Study, ranking};
+use crate::methods::metrics::{Effort, GROUPS, Judge, ranking};
 use crate::methods::spatial_graph::default_graph;
+use crate::numerics::nearest::ExactLimit;
 use source::Source;
 
 /// Scores one embedding, or several side by side, from sliceweave or any other tool.
@@ -34,7 +35,7 @@ use source::Source;
     evaluate --input embedding.parquet --domains domains.parquet --labels labels.parquet --output metrics.parquet\n  \
     evaluate --input embedding.parquet harmony=other.h5ad:X_harmony --labels labels.parquet --before pca.parquet --output metrics.parquet")]
 pub struct Evaluate {
-    /// Our table, a Parquet or CSV table with numbered columns, or an h5ad and its obsm KEY
+    /// Our table, a Parquet or CSV table with numbered layout, or an h5ad and its obsm KEY
     #[arg(long, required = true, num_args = 1.., value_name = "[NAME=]FILE[:KEY]", value_parser = Source::parse)]
     input: Vec<Source>,
     /// From find-domains, one per input [default: a mixture with a domain per label, and no spatial prior]
@@ -63,8 +64,8 @@ pub struct Settings {
     /// The groups of scores to compute [default: all]
     #[arg(long, value_name = "GROUP,...", value_delimiter = ',', default_values = GROUPS, hide_default_value = true, value_parser = GROUPS)]
     groups: Vec<String>,
-    /// Beyond this many spots, use approximate neighbours and seeded samples
-    #[arg(long, value_name = "SPOTS", default_value_t = 60_000, value_parser = values::count::<1000, { usize::MAX }>)]
+    /// Beyond this many spots, use approximate neighbours and seeded samples; 0 is never [paper: 0]
+    #[arg(long, value_name = "SPOTS", default_value_t = 60_000, value_parser = values::exact_limit)]
     exact_up_to: usize,
     /// How many spots of the other slices vote on a held-out spot's label
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::count::<1, 1000>)]
@@ -85,7 +86,7 @@ pub struct Settings {
 
 impl Stage for Evaluate {
     const NAME: &str = "evaluate";
-    const PAPER: &[(&str, &str)] = &[("starts", "1")];
+    const PAPER: &[(&str, &str)] = &[("starts", "1"), ("exact-up-to", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -101,6 +102,10 @@ impl Stage for Evaluate {
 
     fn outputs(&self) -> Vec<&Path> {
         vec![&self.output]
+    }
+
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 8 * sizes.entries + 1500 * sizes.spots + 20 * sizes.text_bytes
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
@@ -125,10 +130,9 @@ impl Stage for Evaluate {
             self.domains.iter().map(|path| per_spot::read_domains(path, &spots)).collect::<Result<_>>()?;
 
         let Settings { exact_up_to, annotation_neighbours, seed, .. } = self.settings;
-        let effort = Effort { exact_up_to, voters: annotation_neighbours, seed };
+        let effort = Effort { limit: ExactLimit(exact_up_to), voters: annotation_neighbours, seed };
         let groups = self.settings.groups.iter().map(String::as_str).collect();
-        let study =
-            Study { spots: &spots, labels: &labels, graph: Some(&graph), before: before.as_ref(), groups, effort };
+        let judge = Judge { spots: &spots, labels: &labels, graph: &graph, before: before.as_ref(), groups, effort };
         let mut scores: Vec<Vec<Score>> = Vec::new();
         for (number, (name, embedding)) in names.iter().zip(&embeddings).enumerate() {
             info!(
@@ -139,8 +143,8 @@ impl Stage for Evaluate {
                 labels.known().count()
             );
             let own =
-                if domains.is_empty() && study.needs_domains() { self.cluster(embedding, &labels)? } else { None };
-            scores.push(study.score(embedding, domains.get(number).or(own.as_ref())));
+                if domains.is_empty() && judge.needs_domains() { self.cluster(embedding, &labels)? } else { None };
+            scores.push(judge.score(embedding, domains.get(number).or(own.as_ref())));
         }
         if scores.len() > 1 {
             let ranks = ranking(&scores);
@@ -183,7 +187,7 @@ impl Evaluate {
     }
 
     fn labels(&self, spots: &Spots) -> Result<Labels> {
-        let columns = Columns {
+        let layout = Layout {
             label: self.settings.label_column.as_deref(),
             sample: self.settings.sample_column.as_deref(),
             subset: None,
@@ -194,16 +198,15 @@ impl Evaluate {
             .labels
             .as_ref()
             .or(first_h5ad)
-            .or(inputs().find(|path| columns.label.is_some() && !is_our_table(path)))
+            .or(inputs().find(|path| layout.label.is_some() && !is_our_table(path)))
         {
             Some(path) if is_our_table(path) => return per_spot::read_labels(path, spots),
             Some(path) => path,
             None => return Ok(Labels::unknown(spots.len())),
         };
         let mut gathered = Gathered::new(spots);
-        gathered.add(path, None, columns)?;
-        if let Some(example) = gathered.unlabelled.first().filter(|_| self.labels.is_some() || columns.label.is_some())
-        {
+        gathered.add(path, None, layout)?;
+        if let Some(example) = gathered.unlabelled.first().filter(|_| self.labels.is_some() || layout.label.is_some()) {
             bail!("name the column of labels with --label-column; {example}");
         }
         Ok(gathered.labels())

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::harness::{ResultFiles, Stage, paths};
+use super::harness::{ResultFiles, Sizes, Stage, paths};
 use crate::core::{Csr, Feature, Labels, Spots};
 use crate::formats::h5ad::{Annotations, Column, H5adWriter, Named};
 use crate::formats::in_file;
-use crate::formats::report::PALETTE;
+use crate::formats::palette::{self, PALETTE};
 use crate::formats::tables::study::Study;
 use crate::formats::tables::{Kind, Outputs, per_spot};
 
@@ -77,6 +77,10 @@ impl Stage for ExportH5ad {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 8 * sizes.numbers + 300 * sizes.spots + 16 * BLOCK_ENTRIES.min(sizes.entries)
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
         let [counts, adjusted] = [&self.counts, &self.adjusted]
@@ -94,7 +98,7 @@ impl Stage for ExportH5ad {
             let mut writer = H5adWriter::create(&path, &annotations)?;
             match &counts {
                 Some(study) => study.visit_batches(BLOCK_ENTRIES, |_, block| writer.append(0, block))?,
-                None => writer.append(0, &Csr { offsets: vec![0; spots.len() + 1], ..Csr::new(0) })?,
+                None => writer.append(0, &Csr::blank(spots.len()))?,
             }
             if let Some((study, columns)) = adjusted.zip(columns) {
                 study.visit_batches(BLOCK_ENTRIES, |_, block| {
@@ -122,7 +126,7 @@ impl ExportH5ad {
     ) -> Result<Annotations> {
         let (results, rows) = (self.results.read(spots)?, || order.iter().copied());
         let matrix = |values: &Array2<f32>| {
-            Column::Matrix(rows().flat_map(|row| values.row(row).to_vec()).collect(), values.ncols())
+            Column::Matrix(values.select(Axis(0), order).into_raw_vec_and_offset().0, values.ncols())
         };
         let mut all = Annotations {
             obs_names: rows().map(|row| format!("{}_{}", spots.sample_of(row), spots.barcodes[row])).collect(),
@@ -131,11 +135,9 @@ impl ExportH5ad {
         all.obs.push(("barcode".to_owned(), Column::Text(rows().map(|row| spots.barcodes[row].clone()).collect())));
         for (name, Labels { names, codes }) in [("sample", Labels::of_slices(spots))].into_iter().chain(results.classes)
         {
-            // As in the report, a domain's colour goes by its number.
-            let numbers: Option<Vec<usize>> =
-                names.iter().map(|own| own.parse().ok().filter(|_| name == "domain")).collect();
-            let places = numbers.unwrap_or_else(|| (0..names.len()).collect());
-            if let Some(colours) = places.into_iter().map(|place| Some(PALETTE.get(place)?.to_string())).collect() {
+            if let Some(colours) =
+                palette::places(name, &names).into_iter().map(|place| Some(PALETTE.get(place)?.to_string())).collect()
+            {
                 all.uns.push((format!("{name}_colors"), Column::Text(colours)));
             }
             all.obs.push((

@@ -7,11 +7,12 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::{Stage, paths, values};
+use super::harness::{Sizes, Stage, paths, values};
+use crate::core::Modality;
 use crate::core::model::{Projection, Reference, Weave};
-use crate::core::{Labels, Modality};
+use crate::formats::content::is_made_from;
 use crate::formats::tables::model::Part;
-use crate::formats::tables::{Kind, Outputs, Table, per_spot};
+use crate::formats::tables::{Kind, Outputs, per_spot};
 
 /// Gathers a run of the default method into one file, with which apply-model places new slices.
 ///
@@ -48,7 +49,7 @@ pub struct ExportModel {
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
-    /// Keep about this many spots as the reference, an even share of each domain
+    /// Keep about this many spots as the reference, with enough of each domain
     #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = values::count::<100, { usize::MAX }>)]
     reference_spots: usize,
 }
@@ -70,6 +71,10 @@ impl Stage for ExportModel {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 6 * sizes.text_bytes
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (projection, weave) = (Projection::read(&self.projection)?, Weave::read(&self.weights)?);
         let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding])?;
@@ -78,11 +83,8 @@ impl Stage for ExportModel {
             "{}: it does not lead from --projection to --input; give files of the same run",
             self.weights.display()
         );
-        // The embedding is this stage's third input.
-        let are_its_own =
-            Table::provenance_of(&self.domains)?.is_none_or(|own| own.inputs.contains(&outputs.inputs[2]));
         ensure!(
-            are_its_own,
+            is_made_from(&self.domains, &self.input)?,
             "{}: these are not the domains of --input; run find-domains on it",
             self.domains.display()
         );
@@ -92,10 +94,7 @@ impl Stage for ExportModel {
             "{}: number the domains; names belong in --labels",
             self.domains.display()
         );
-        let labels = self
-            .labels
-            .as_deref()
-            .map_or(Ok(Labels::unknown(spots.len())), |path| per_spot::read_labels(path, &spots))?;
+        let labels = per_spot::read_any_labels(self.labels.as_deref(), &spots)?;
         info!(
             "a model of {} {}; domains: {}, labels: {}",
             projection.features.len(),

@@ -1,6 +1,6 @@
 //! `export-peaks`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Stage, paths, values};
-use crate::core::{Interval, check_contigs};
+use super::harness::{Sizes, Stage, paths, values};
+use crate::core::{Interval, check_contigs, contig_key};
 use crate::formats::ownership::{MANIFEST, MANIFEST_HEADER};
 use crate::formats::tables::{Outputs, findings};
 use crate::formats::variants::{self, Snp};
@@ -75,6 +75,10 @@ impl Stage for ExportPeaks {
         vec![&self.outdir]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 8 * sizes.text_bytes
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let features = feature_set::read(&self.tested)?;
         let peaks: Vec<Interval> = features.iter().filter_map(|peak| peak.interval.clone()).collect();
@@ -88,7 +92,7 @@ impl Stage for ExportPeaks {
             .into_iter()
             .flatten()
             .collect::<Vec<_>>();
-        self.check_snps(&snps, &peaks)?;
+        let chromosomes = self.by_chromosome(&snps, &peaks)?;
 
         let mut is_specific = vec![false; peaks.len()];
         lists.markers.iter().flatten().for_each(|&peak| is_specific[peak as usize] = true);
@@ -104,7 +108,8 @@ impl Stage for ExportPeaks {
         info!("{} groups have specific peaks; the background has {}", sets.len() - 1, sets[0].peaks.len());
         outputs.create(&self.outdir, |folder| {
             fs::create_dir(&folder)?;
-            let lines: Vec<String> = sets.par_iter().map(|set| set.write(&folder, &snps)).collect::<Result<_>>()?;
+            let lines: Vec<String> =
+                sets.par_iter().map(|set| set.write(&folder, &chromosomes)).collect::<Result<_>>()?;
             Ok(fs::write(folder.join(MANIFEST), format!("{MANIFEST_HEADER}\n{}", lines.concat()))?)
         })
     }
@@ -127,15 +132,32 @@ impl ExportPeaks {
         Ok(lifted)
     }
 
-    fn check_snps(&self, snps: &[Snp], peaks: &[Option<Interval>]) -> Result<()> {
-        let Some(path) = self.bim.first() else { return Ok(()) };
-        let chromosomes = snps
-            .chunk_by(|a, b| a.chromosome == b.chromosome)
-            .flat_map(|same| [&same[0].chromosome, same[0].contig(|_| false)]);
-        let places: Vec<Interval> =
-            chromosomes.map(|contig| Interval { contig: contig.to_owned(), start: 0, end: 1 }).collect();
-        in_file(path, || check_contigs(places.iter(), peaks.iter().flatten()))
+    /// Whether PLINK's 23 is a chromosome or X is decided by all the peaks, not by each set's.
+    fn by_chromosome<'a>(
+        &self,
+        snps: &'a [Snp],
+        peaks: &[Option<Interval>],
+    ) -> Result<BTreeMap<&'a str, Chromosome<'a>>> {
+        let contigs: BTreeSet<&str> = peaks.iter().flatten().map(|peak| contig_key(&peak.contig)).collect();
+        let mut chromosomes = BTreeMap::new();
+        for same in snps.chunk_by(|a, b| a.chromosome == b.chromosome) {
+            let contig = same[0].contig(|name| contigs.contains(contig_key(name)));
+            let own = chromosomes.entry(same[0].chromosome.trim_start_matches("chr"));
+            own.or_insert(Chromosome { contig, snps: Vec::new() }).snps.extend(same);
+        }
+        if let Some(path) = self.bim.first() {
+            let place = |own: &Chromosome<'_>| Interval { contig: own.contig.to_owned(), start: 0, end: 1 };
+            let places: Vec<Interval> = chromosomes.values().map(place).collect();
+            in_file(path, || check_contigs(places.iter(), peaks.iter().flatten()))?;
+        }
+        Ok(chromosomes)
     }
+}
+
+struct Chromosome<'a> {
+    /// The peaks' name for it.
+    contig: &'a str,
+    snps: Vec<&'a Snp>,
 }
 
 struct PeakSet {
@@ -156,32 +178,31 @@ fn file_stem(group: &str, earlier: &[PeakSet]) -> String {
 
 impl PeakSet {
     /// Returns the files' lines for the manifest.
-    fn write(&self, folder: &Path, snps: &[Snp]) -> Result<String> {
+    fn write(&self, folder: &Path, chromosomes: &BTreeMap<&str, Chromosome<'_>>) -> Result<String> {
         let (mut lines, group) = (String::new(), self.group.replace(char::is_control, " "));
         let mut add = |suffix: &str, content: &str, rows: usize, bytes: Vec<u8>| {
             lines += &format!("{}.{suffix}\t{group}\t{content}\t{rows}\n", self.stem);
             fs::write(folder.join(format!("{}.{suffix}", self.stem)), bytes)
         };
         add("bed", "peaks", self.peaks.len(), bed::lines(&self.peaks).into_bytes())?;
-        let (index, mut chromosomes) =
-            (PeakIndex::of(self.peaks.iter().map(Interval::parts)), BTreeMap::<&str, Vec<(&Snp, bool)>>::new());
-        for snp in snps {
-            let peaks = index.contig(snp.contig(|name| index.contig(name).is_some()));
-            let is_inside = peaks
-                .is_some_and(|peaks| peaks.overlapping(snp.position.saturating_sub(1), snp.position).next().is_some());
-            chromosomes.entry(snp.chromosome.trim_start_matches("chr")).or_default().push((snp, is_inside));
-        }
-        for (chromosome, snps) in &chromosomes {
+        let (index, mut inside) = (PeakIndex::of(self.peaks.iter().map(Interval::parts)), Vec::new());
+        for (name, Chromosome { contig, snps }) in chromosomes {
+            let peaks = index.contig(contig);
+            let is_inside = |snp: &Snp| {
+                peaks.is_some_and(|peaks| {
+                    peaks.overlapping(snp.position.saturating_sub(1), snp.position).next().is_some()
+                })
+            };
+            let marked = snps.iter().map(|&snp| (snp, is_inside(snp)));
+            inside.extend(marked.clone().filter_map(|(snp, is_inside)| is_inside.then_some(snp)));
             add(
-                &format!("{chromosome}.annot.gz"),
+                &format!("{name}.annot.gz"),
                 "ldsc",
                 snps.len(),
-                variants::ldsc_annotation(&format!("set_{}", self.stem), snps.iter().copied())?,
+                variants::ldsc_annotation(&format!("set_{}", self.stem), marked)?,
             )?;
         }
-        if !snps.is_empty() {
-            let inside: Vec<&Snp> =
-                chromosomes.values().flatten().filter(|(_, is_inside)| *is_inside).map(|(snp, _)| *snp).collect();
+        if !chromosomes.is_empty() {
             add("snps.txt", "snpsea", inside.len(), variants::snpsea_list(inside.into_iter()))?;
         }
         Ok(lines)

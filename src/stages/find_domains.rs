@@ -9,18 +9,19 @@ use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Stage, WrongCall, paths, values};
+use super::harness::{Sizes, Stage, WrongCall, paths, values};
 use crate::core::{Labels, Spots};
 use crate::formats::tables::{Columns, Kind, Outputs, per_spot, records};
 use crate::methods::clustering::{
     Mixture, MixtureRules, Prior, Survey, cluster_count, fuzzy_graph, leiden, leiden_with_count, number_by_labels,
     regions, ward,
 };
-use crate::numerics::nearest::Neighbours;
+use crate::numerics::nearest::{ExactLimit, Neighbours};
 
 /// Clusters an embedding into domains that all slices share.
 ///
 /// The number of domains is --domains, or else the number of labels. With neither, it is chosen from the data.
+/// Leiden takes its number from --domains alone, or else from --resolution.
 /// Labels never shape a domain: they only set how many there are, and their order.
 #[derive(Parser)]
 #[command(after_help = "Example:\n  find-domains --input embedding.parquet --domains 7 --output domains.parquet")]
@@ -84,6 +85,9 @@ pub struct Settings {
     /// Leiden: higher gives more domains. With --domains it is searched for
     #[arg(long, default_value_t = 1.0, value_parser = values::positive)]
     resolution: f64,
+    /// Beyond this many spots, Leiden's neighbours are approximate and Ward clusters a sample; 0 is never [paper: 0]
+    #[arg(long, value_name = "SPOTS", default_value_t = ExactLimit::USUAL.0, value_parser = values::exact_limit)]
+    exact_up_to: usize,
     /// Seeds the starts and Leiden's order
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -104,7 +108,8 @@ enum Clustering {
 
 impl Stage for FindDomains {
     const NAME: &str = "find-domains";
-    const PAPER: &[(&str, &str)] = &[("starts", "1"), ("clustering", "published"), ("spatial-prior", "0")];
+    const PAPER: &[(&str, &str)] =
+        &[("starts", "1"), ("clustering", "published"), ("spatial-prior", "0"), ("exact-up-to", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -119,12 +124,13 @@ impl Stage for FindDomains {
         paths([&self.output], &[&self.fit, &self.choice])
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 12 * sizes.numbers
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
-        let labels = self
-            .labels
-            .as_deref()
-            .map_or(Ok(Labels::unknown(spots.len())), |path| per_spot::read_labels(path, &spots))?;
+        let labels = per_spot::read_any_labels(self.labels.as_deref(), &spots)?;
         let graph = self.graph.as_deref().map(|path| per_spot::read_graph(path, &spots)).transpose()?;
         let prior = graph.as_ref().and_then(|graph| Prior::if_useful(graph, &embedding, self.settings.spatial_prior));
         let mut survey = Survey::default();
@@ -188,7 +194,9 @@ impl FindDomains {
             (None, Clustering::Leiden, _) | (None, Clustering::Published, None) => {
                 return Ok((self.leiden(embedding), None));
             }
-            (None, Clustering::Ward, _) => return Ok((ward(embedding, count()?), None)),
+            (None, Clustering::Ward, _) => {
+                return Ok((ward(embedding, count()?, ExactLimit(self.settings.exact_up_to)), None));
+            }
             (None, ..) => match prior {
                 Some(prior) => {
                     regions(embedding, prior, count()?, starts.unwrap_or(Prior::USUAL_STARTS), seed, &rules)?
@@ -205,8 +213,9 @@ impl FindDomains {
     }
 
     fn leiden(&self, embedding: &Array2<f32>) -> Vec<u32> {
-        let Settings { domains, neighbours, resolution, seed, .. } = self.settings;
-        let graph = fuzzy_graph(&Neighbours::by_size(embedding, neighbours - 1, seed), neighbours - 1);
+        let Settings { domains, neighbours, resolution, exact_up_to, seed, .. } = self.settings;
+        let graph =
+            fuzzy_graph(&Neighbours::by_size(embedding, neighbours - 1, ExactLimit(exact_up_to), seed), neighbours - 1);
         let clusters =
             domains.map_or_else(|| leiden(&graph, resolution, seed), |wanted| leiden_with_count(&graph, wanted, seed));
         info!("Leiden finds {} domains", cluster_count(&clusters));

@@ -1,6 +1,6 @@
 //! `find-markers`
 
-mod contrasts;
+mod feeding;
 
 use std::path::{Path, PathBuf};
 
@@ -10,12 +10,11 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::values::{self, Grouping};
-use super::harness::{Stage, paths};
-use crate::core::{Labels, Modality};
-use crate::formats::tables::study::Study;
-use crate::formats::tables::{Kind, Outputs, features, findings};
+use super::harness::{Sizes, Stage, paths};
+use crate::core::{Feature, Labels, Modality};
+use crate::formats::tables::study::{Member, Study};
+use crate::formats::tables::{Kind, Outputs, features, findings, slice};
 use crate::methods::markers::{Design, Selection, select};
-use contrasts::Tested;
 
 /// Finds the peaks or genes that are specific to each domain, label or slice.
 ///
@@ -38,6 +37,9 @@ pub struct FindMarkers {
     /// Also write the features that were tested, for enrich-terms and export-peaks
     #[arg(long, value_name = "FILE")]
     tested: Option<PathBuf>,
+    /// Also write every test, marker or not, with the same columns as the markers
+    #[arg(long, value_name = "FILE")]
+    all_tests: Option<PathBuf>,
 
     #[command(flatten)]
     settings: Settings,
@@ -65,9 +67,6 @@ pub struct Settings {
     /// For peaks: test those open in this share of the spots [paper: 0.03]
     #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = values::share)]
     min_share: f64,
-    /// Keep every test, marker or not
-    #[arg(long, value_name = "BOOL", default_value_t = false, action = ArgAction::Set, value_parser = values::switch)]
-    keep_all: bool,
 }
 
 impl Stage for FindMarkers {
@@ -84,17 +83,30 @@ impl Stage for FindMarkers {
     }
 
     fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.tested])
+        paths([&self.output], &[&self.tested, &self.all_tests])
+    }
+
+    fn memory(&self, sizes: &Sizes) -> usize {
+        let is_one_at_a_time = self.is_stratified() && self.settings.min_share == 0.0;
+        let held = if is_one_at_a_time { sizes.largest_slice } else { sizes.entries };
+        let holds_values = slice::kind_of(&self.folders[0]).is_ok_and(|kind| kind == Kind::Values);
+        sizes.tables() + 600 * sizes.features + 9 * if holds_values { held.min(feeding::VALUES_PER_PASS) } else { held }
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (spots, groups) = self.settings.by.read(&self.groups)?;
         let study = Study::open_some(&self.folders, &spots)?;
-        let design = self.design(&study, &groups);
-        let Tested { features, contrasts, scale } =
-            contrasts::test(&study, &design, self.settings.min_share, self.is_stratified())?;
-        let mut markers = select(&contrasts, design.groups, scale, &self.selection(Modality::of(&features)));
-        markers.retain(|marker| (marker.group as usize) < groups.names.len());
+        let design = self.design(&groups);
+        let (all, trial) = feeding::test(&study, &groups, design)?;
+        let (columns, contrasts) = trial.finish();
+        let features: Vec<Feature> = columns.into_iter().map(|column| all[column].clone()).collect();
+        let selected = |selection: &Selection| {
+            let mut markers = select(&contrasts, design.groups, trial.scale, selection);
+            markers.retain(|marker| (marker.group as usize) < groups.names.len());
+            markers
+        };
+        let selection = self.selection(Modality::of(&features));
+        let markers = selected(&selection);
         let (paired, modality) =
             (study.members.iter().map(|member| member.run_rows.len()).sum::<usize>(), Modality::of(&features));
         info!(
@@ -104,15 +116,24 @@ impl Stage for FindMarkers {
             features.len(),
             spots.len()
         );
-        if design.strata.len() > 1
-            && design.strata.iter().all(|spots| spots.iter().all(|spot| spot.1 == spots[0].1))
+        let has_one_group = |member: &Member| {
+            let mut own = member.run_rows.iter().filter_map(|&row| groups.codes[row]);
+            own.next().is_none_or(|first| own.all(|group| group == first))
+        };
+        if design.is_stratified
             && design.groups > 1
+            && study.members.len() > 1
+            && study.members.iter().all(has_one_group)
         {
             warn!("no slice holds two groups, so none can be compared; use --by slice, or --within-slices false");
         } else if markers.is_empty() && design.groups > 1 {
             warn!("none of the {modality} marks any group");
         }
         outputs.table(&self.output, Kind::Markers, findings::marker_columns(&markers, &groups.names, &features))?;
+        if let Some(path) = &self.all_tests {
+            let tests = selected(&selection.widened());
+            outputs.table(path, Kind::Tests, findings::marker_columns(&tests, &groups.names, &features))?;
+        }
         self.tested
             .as_deref()
             .map_or(Ok(()), |path| outputs.table(path, Kind::Features, features::columns(features.iter())))
@@ -124,36 +145,24 @@ impl FindMarkers {
         self.settings.within_slices && self.settings.by == Grouping::Group
     }
 
-    /// Its rows count through the study's slices.
-    fn design(&self, study: &Study, groups: &Labels) -> Design {
-        let mut row = 0;
-        let mut strata: Vec<Vec<(usize, u32)>> = Vec::new();
-        for member in &study.members {
-            strata.push(
-                member.run_rows.iter().zip(row..).filter_map(|(&spot, row)| Some((row, groups.codes[spot]?))).collect(),
-            );
-            row += member.run_rows.len();
-        }
-        if !self.is_stratified() {
-            strata = vec![strata.concat()];
-        }
+    fn design(&self, groups: &Labels) -> Design {
         Design {
             groups: groups.names.len().max(1),
-            strata,
+            is_stratified: self.is_stratified(),
             allow_for_ties: self.settings.within_slices,
-            is_by_depth: false,
+            min_share: self.settings.min_share,
         }
     }
 
     fn selection(&self, modality: Modality) -> Selection {
-        let Settings { within_slices, min_fold_change, max_adjusted_p, best_peaks, keep_all, .. } = self.settings;
-        let best = best_peaks.filter(|_| modality == Modality::Peaks && !keep_all);
+        let Settings { within_slices, min_fold_change, max_adjusted_p, best_peaks, .. } = self.settings;
+        let best = best_peaks.filter(|_| modality == Modality::Peaks);
         Selection {
             // METHOD: group by group, one run in five with eight groups would report a false marker.
             adjust_jointly: within_slices,
-            min_statistic: if within_slices && !keep_all { 0.0 } else { f64::NEG_INFINITY },
-            min_log2_fold_change: if keep_all { f64::NEG_INFINITY } else { min_fold_change },
-            max_adjusted_p: if keep_all || best.is_some() { f64::INFINITY } else { max_adjusted_p },
+            min_statistic: if within_slices { 0.0 } else { f64::NEG_INFINITY },
+            min_log2_fold_change: min_fold_change,
+            max_adjusted_p: if best.is_some() { f64::INFINITY } else { max_adjusted_p },
             most_per_group: best.unwrap_or(usize::MAX),
         }
     }

@@ -8,9 +8,9 @@ use clap::{Args, Parser, ValueEnum};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::counting::count_fragments;
-use super::harness::{Stage, paths};
-use crate::core::{CountRule, Csr, Feature, Interval, Modality, Slice, check_contigs, examples};
+use super::counting::{self, count_fragments};
+use super::harness::{Sizes, Stage, paths};
+use crate::core::{CountRule, Feature, Interval, Modality, Slice, check_contigs, examples};
 use crate::formats::tables::{Outputs, per_spot, quality, slice};
 use crate::formats::{feature_set, gtf, in_file};
 use crate::methods::counting::{LowCounts, Rule, carry_over, destinations, halve, start_windows};
@@ -81,6 +81,13 @@ impl Stage for FragmentCount {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        match &self.fragments {
+            Some(path) => sizes.tables() + counting::memory(path),
+            None => sizes.tables() + 9 * sizes.entries,
+        }
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let features = feature_set::read(&self.peaks)?;
         let (spots, (counts, tallies), rule) = if let Some(path) = &self.fragments {
@@ -95,8 +102,8 @@ impl Stage for FragmentCount {
             (spots, counts, Some(self.settings.rule.into()))
         } else {
             let slice = slice::read(&self.slice)?;
-            let (counts, rule) = in_file(&self.slice, || self.carry_matrix(&slice, &features))?;
-            (slice.spots, (counts, Vec::new()), rule)
+            let Slice { spots, counts, rule, .. } = in_file(&self.slice, || self.carry_matrix(slice, &features))?;
+            (spots, (counts, Vec::new()), rule)
         };
         let lanes = |depths: &[f64]| {
             let positions: Vec<_> = spots.positions.iter().copied().collect::<Option<_>>()?;
@@ -116,7 +123,7 @@ impl FragmentCount {
         Ok(starts)
     }
 
-    fn carry_matrix(&self, slice: &Slice, features: &[Feature]) -> Result<(Csr<u32>, Option<CountRule>)> {
+    fn carry_matrix(&self, mut slice: Slice, features: &[Feature]) -> Result<Slice> {
         ensure!(!slice.features.is_empty(), "the slice was imported without a matrix; give its --fragments");
         let destinations = destinations(&slice.features, features);
         let reached = destinations.iter().flatten().collect::<BTreeSet<_>>().len();
@@ -129,16 +136,16 @@ impl FragmentCount {
             self.peaks.display(),
             names(features)
         );
-        let mut counts = carry_over(&slice.counts, &destinations, features.len());
+        let (held, evidence) = self.rule_of(&slice);
+        slice.counts = carry_over(slice.counts, &destinations, features.len());
         info!("{}: its matrix covers {reached} of the {} common {}", slice.sample(), features.len(), slice.modality());
         if slice.modality() == Modality::Genes {
-            return Ok((counts, None));
+            return Ok(Slice { rule: None, ..slice });
         }
-        let (held, evidence) = self.rule_of(slice);
         let (rule, action) = match (held, self.settings.rule) {
             (CountRule::Insertion, Rule::Insertion) => (held, "kept as they are"),
             (CountRule::Insertion, _) => {
-                halve(&mut counts);
+                halve(&mut slice.counts);
                 (CountRule::Halved, "halved, rounding up")
             }
             (_, Rule::Insertion) => {
@@ -149,7 +156,7 @@ impl FragmentCount {
             _ => (held, "not halved"),
         };
         info!("{}: the matrix holds {held} ({evidence}): {action}", slice.sample());
-        Ok((counts, Some(rule)))
+        Ok(Slice { rule: Some(rule), ..slice })
     }
 
     /// What the matrix counts, and how we know. A stored rule wins, so nothing is halved twice.
@@ -162,7 +169,8 @@ impl FragmentCount {
         let (cut_sites, evidence) = match self.settings.matrix_holds {
             MatrixHolds::Auto => (low.look_like_cut_sites(), evidence),
             stated => {
-                if (stated == MatrixHolds::CutSites) != low.look_like_cut_sites() {
+                if slice.modality() == Modality::Peaks && (stated == MatrixHolds::CutSites) != low.look_like_cut_sites()
+                {
                     warn!("{}: the values contradict --matrix-holds: {evidence}", slice.sample());
                 }
                 (stated == MatrixHolds::CutSites, "as --matrix-holds says".to_owned())

@@ -1,6 +1,8 @@
 //! What every stage shares: the common flags, layered settings, checks before work, and exit codes.
 
+mod allocator;
 mod config;
+mod limits;
 mod memory;
 mod paths;
 mod process;
@@ -9,7 +11,8 @@ pub mod values;
 mod weave_input;
 
 pub use config::{Config, Preset, Section};
-pub use paths::{check_input, same_file};
+pub use memory::Sizes;
+pub use paths::{check_input, overlap, resolved};
 pub use process::{WrongCall, run_process};
 pub use results::ResultFiles;
 pub use weave_input::{read_weave_input, warn_of_plain_slices};
@@ -26,7 +29,7 @@ use clap_complete::Shell;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::formats::fingerprint;
+use crate::formats::content;
 use crate::formats::tables::{Outputs, Table};
 
 pub trait Stage: Parser {
@@ -36,6 +39,8 @@ pub trait Stage: Parser {
     const PAPER: &[(&str, &str)] = &[];
     /// The suffix of an output that is not one of our tables.
     const WRITES: &str = "parquet";
+    /// If not, `run` records the hash of the part that it reads.
+    const HASHES_INPUTS: bool = true;
 
     /// The flags that affect the outputs' content. Each is also a key of the settings file.
     type Settings: Args + Serialize;
@@ -43,6 +48,8 @@ pub trait Stage: Parser {
     fn settings(&self) -> &Self::Settings;
     fn inputs(&self) -> Vec<&Path>;
     fn outputs(&self) -> Vec<&Path>;
+    /// About the most bytes that `run` will hold. The factors are measured, and `benches/scale.py` checks them.
+    fn memory(&self, sizes: &Sizes) -> usize;
     fn run(&self, outputs: &mut Outputs) -> Result<()>;
 }
 
@@ -67,9 +74,7 @@ pub struct Common {
 
 impl Common {
     pub fn threads(&self) -> usize {
-        // Slurm does not always confine a job to the CPUs that it reserved.
-        let reserved =
-            std::env::var("SLURM_CPUS_PER_TASK").ok().and_then(|count| count.parse().ok()).unwrap_or(usize::MAX);
+        let reserved = limits::from_slurm("CPUS_PER_TASK").map_or(usize::MAX, |cpus| cpus as usize);
         self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from).min(reserved).max(1))
     }
 }
@@ -82,7 +87,9 @@ pub fn main<S: Stage>() -> ExitCode {
         rayon::ThreadPoolBuilder::new().num_threads(common.threads()).use_current_thread().build_global()?;
         let inputs = stage.inputs();
         paths::check(&inputs, common.config.as_deref(), &stage.outputs(), S::WRITES)?;
-        let hashes = inputs.par_iter().map(|path| fingerprint::of_path(path)).collect::<Result<_>>()?;
+        memory::announce(stage.memory(&Sizes::of(&inputs)), common.threads());
+        let hashes =
+            inputs.par_iter().filter(|_| S::HASHES_INPUTS).map(|path| content::hash(path)).collect::<Result<_>>()?;
         let ancestors = inputs.par_iter().filter_map(|path| Table::provenance_within(path)).collect();
         let names: Vec<String> = inputs.iter().map(|path| path.display().to_string()).collect();
         let mut outputs =

@@ -8,9 +8,10 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::values::split_name;
-use super::harness::{Stage, WrongCall};
+use super::harness::{Sizes, Stage, WrongCall};
 use crate::core::examples;
-use crate::formats::labels::{Columns, Gathered};
+use crate::formats::fingerprint;
+use crate::formats::labels::{Gathered, Layout};
 use crate::formats::subset::Subset;
 use crate::formats::tables::{Kind, Outputs, per_spot};
 
@@ -62,6 +63,7 @@ impl Source {
 
 impl Stage for ImportLabels {
     const NAME: &str = "import-labels";
+    const HASHES_INPUTS: bool = false;
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -76,6 +78,10 @@ impl Stage for ImportLabels {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        400 * sizes.spots + 20 * sizes.text_bytes
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let spots = per_spot::read_spots(&self.spots)?;
         let (mut gathered, column) = (Gathered::new(&spots), self.settings.label_column.as_deref());
@@ -85,7 +91,7 @@ impl Stage for ImportLabels {
             gathered.add(
                 &source.path,
                 source.sample.as_deref(),
-                Columns { label: column, sample: None, subset: subset.as_ref() },
+                Layout { label: column, sample: None, subset: subset.as_ref() },
             )?;
         }
         if let Some(example) = gathered.unlabelled.first().filter(|_| gathered.unlabelled.len() == self.sources.len()) {
@@ -107,6 +113,8 @@ impl Stage for ImportLabels {
                 rows.len()
             );
         }
+        // The labels may be a small part of a large matrix file.
+        outputs.inputs = vec![fingerprint::of_value(&(&spots.barcodes, &labels.names, &labels.codes))];
         outputs.table(&self.output, Kind::Labels, per_spot::label_columns(&spots, &labels))
     }
 }

@@ -10,8 +10,9 @@ use clap::{ArgAction, Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
+use super::counting;
 use super::harness::values::{count, switch};
-use super::harness::{Stage, WrongCall, paths};
+use super::harness::{Sizes, Stage, WrongCall, paths};
 use crate::core::{Csr, Modality, Position, Slice, Spots, examples};
 use crate::formats::matrix::{self, Matrix, Options};
 use crate::formats::positions::{self, Positions};
@@ -86,6 +87,7 @@ pub struct Settings {
 
 impl Stage for ImportSlice {
     const NAME: &str = "import-slice";
+    const HASHES_INPUTS: bool = false;
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -100,6 +102,19 @@ impl Stage for ImportSlice {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        let (file, role) = (self.matrix.as_ref().or(self.fragments.as_ref()), self.role().unwrap_or(Role::Matrix));
+        match file.and_then(|path| vendor::resolve(path, role, self.settings.bin_size).ok()) {
+            Some(path) if role == Role::Fragments => counting::memory(&path) + 500 * self.settings.most_tiles,
+            // How much of the file a subset takes cannot be told beforehand.
+            Some(path) if self.subset.is_none() => {
+                let matrix = Sizes::of(&[&path]);
+                matrix.tables() + 9 * matrix.entries + 2 * matrix.text_bytes
+            }
+            _ => sizes.tables(),
+        }
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         sheet::check_name(&self.sample).map_err(|fault| WrongCall(fault.to_string()))?;
         let (table, source) = (self.read_positions()?, self.source()?);
@@ -108,12 +123,7 @@ impl Stage for ImportSlice {
             (Some((_, path)), table) => self.tiled(&path, table.map(|(_, table)| self.placed_spots(table)))?,
             (None, table) => {
                 let spots = self.placed_spots(table.expect("one of the three inputs is required").1);
-                Slice {
-                    counts: Csr { offsets: vec![0; spots.len() + 1], ..Csr::new(0) },
-                    spots,
-                    features: Vec::new(),
-                    rule: None,
-                }
+                Slice { counts: Csr::blank(spots.len()), spots, features: Vec::new(), rule: None }
             }
         };
         // An h5ad may hold labels too. Hashing only what was read lets them change without retraining.
@@ -126,22 +136,17 @@ impl Stage for ImportSlice {
 }
 
 impl ImportSlice {
-    /// The file of counts or fragments. A folder that is given as a matrix may have only fragments.
+    /// What holds the counts. A folder that is given as a matrix may have only fragments.
+    fn role(&self) -> Result<Role> {
+        let Some(path) = &self.matrix else { return Ok(Role::Fragments) };
+        let has = |role| vendor::find(path, role, self.settings.bin_size).map(|found| found.is_some());
+        Ok(if path.is_dir() && !has(Role::Matrix)? && has(Role::Fragments)? { Role::Fragments } else { Role::Matrix })
+    }
+
+    /// The file of counts or fragments.
     fn source(&self) -> Result<Option<(Role, PathBuf)>> {
-        let (role, path) = match (&self.matrix, &self.fragments) {
-            (Some(path), _) => {
-                let has = |role| vendor::find(path, role, self.settings.bin_size).map(|found| found.is_some());
-                (
-                    if path.is_dir() && !has(Role::Matrix)? && has(Role::Fragments)? {
-                        Role::Fragments
-                    } else {
-                        Role::Matrix
-                    },
-                    path,
-                )
-            }
-            (None, Some(path)) => (Role::Fragments, path),
-            (None, None) => return Ok(None),
+        let (role, Some(path)) = (self.role()?, self.matrix.as_ref().or(self.fragments.as_ref())) else {
+            return Ok(None);
         };
         let file = vendor::resolve(path, role, self.settings.bin_size)?;
         if role == Role::Fragments && self.matrix.is_some() {

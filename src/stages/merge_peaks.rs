@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Stage, paths, values};
+use super::harness::{Sizes, Stage, paths, values};
 use crate::core::{Feature, Interval, Modality, check_contigs, examples};
 use crate::formats::tables::{Kind, Outputs, features};
 use crate::formats::{bed, feature_set, in_file};
 use crate::methods::counting::PeakIndex;
-use crate::methods::features::{MergeRules, merge_peaks, shared_genes};
+use crate::methods::features::{MergeRules, Merged, PeakSet, merge_peaks, shared_genes};
 
 /// Below this share of the smallest input, the slices cannot be of one genome or one naming scheme.
 const LEAST_SHARED: f64 = 0.05;
@@ -48,13 +48,14 @@ pub struct Settings {
     /// Keep merged peaks narrower than this
     #[arg(long, value_name = "BASES", default_value_t = 10_000)]
     max_width: u64,
-    /// Keep merged peaks in which this many slices have a peak [default: all]
-    #[arg(long, value_name = "N", value_parser = values::count::<1, 100_000>)]
+    /// Keep merged peaks in which this many slices have a peak; 0 is all [default: all of up to 10, then four fifths; paper: 0]
+    #[arg(long, value_name = "N", value_parser = values::count::<0, 100_000>)]
     min_slices: Option<usize>,
 }
 
 impl Stage for MergePeaks {
     const NAME: &str = "merge-peaks";
+    const PAPER: &[(&str, &str)] = &[("min-slices", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -69,52 +70,32 @@ impl Stage for MergePeaks {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        let is_reading = self.inputs.len().min(rayon::current_num_threads());
+        (400 * is_reading + 16 * self.inputs.len()) * sizes.features
+            + sizes.text_bytes
+            + 20 * sizes.text_bytes * is_reading / self.inputs.len()
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let sets: Vec<Vec<Feature>> =
-            self.inputs.par_iter().map(|path| feature_set::read(path)).collect::<Result<_>>()?;
-        let modality = Modality::of(&sets[0]);
-        if let Some((path, set)) = self.inputs.iter().zip(&sets).find(|(_, set)| Modality::of(set) != modality) {
-            bail!(
-                "{} has {} ({}), but {} has {modality}; integrate one modality at a time, with peaks named as chr1:100-200",
-                path.display(),
-                Modality::of(set),
-                examples(set.iter().map(|feature| &feature.id)),
-                self.inputs[0].display()
-            );
-        }
-        if let Some((path, _)) = self
-            .inputs
-            .iter()
-            .zip(&sets)
-            .find(|(_, set)| Feature::are_row_numbers(set.iter().map(|feature| &feature.id)))
-        {
-            let cause = format!(
-                "{}: its features are only numbered; name them in `var`, as genes or as chr1:100-200",
-                path.display()
-            );
-            ensure!(sets.iter().all(|set| *set == sets[0]), cause);
-            warn!("{cause}. They are taken for genes, in the same order in every slice");
-        }
+        let sets: Vec<Set<'_>> = self.inputs.par_iter().map(|path| Set::read(path)).collect::<Result<_>>()?;
+        let modality = check_alike(&sets)?;
         let mut common = match modality {
-            Modality::Genes => shared_genes(&sets),
+            Modality::Genes => shared_genes(&sets.iter().map(|set| set.genes.as_slice()).collect::<Vec<_>>()),
             Modality::Peaks => self.merged(&sets),
         };
-        let fewest = sets.iter().map(Vec::len).min().unwrap_or(0);
-        let described = self
-            .inputs
-            .iter()
-            .zip(&sets)
-            .map(|(path, set)| format!("{}: {}", path.display(), examples(set.iter().map(|feature| &feature.id))));
+        let fewest = sets.iter().map(|set| set.size).min().unwrap_or(0);
         ensure!(
             common.len() as f64 >= LEAST_SHARED * fewest as f64,
             "only {} {modality} are common to the slices, though each has {fewest} or more; check that they use one genome \
              and one naming scheme, or lower --min-slices for peaks\n  {}",
             common.len(),
-            described.collect::<Vec<_>>().join("\n  ")
+            sets.iter().map(|set| format!("{}: {}", set.path.display(), set.examples)).collect::<Vec<_>>().join("\n  ")
         );
         if 2 * common.len() < fewest {
             warn!(
-                "fewer than half of the smallest slice's {modality} are common to all slices; check that they use one genome"
+                "fewer than half of the smallest slice's {modality} are common to the slices; check that they use one genome, \
+                 or lower --min-slices for peaks"
             );
         }
         if let Some(path) = &self.blacklist {
@@ -127,13 +108,73 @@ impl Stage for MergePeaks {
 }
 
 impl MergePeaks {
-    fn merged(&self, sets: &[Vec<Feature>]) -> Vec<Feature> {
+    fn merged(&self, sets: &[Set<'_>]) -> Vec<Feature> {
         let Settings { min_width, max_width, min_slices } = self.settings;
-        let rules = MergeRules { min_width, max_width, min_slices: min_slices.unwrap_or(usize::MAX).min(sets.len()) };
-        let intervals: Vec<Vec<_>> =
-            sets.iter().map(|set| set.iter().filter_map(|peak| peak.interval.clone()).collect()).collect();
-        merge_peaks(&intervals, &rules).into_iter().map(Feature::peak).collect()
+        let min_slices = match min_slices {
+            None => MergeRules::usual_min_slices(sets.len()),
+            Some(0) => sets.len(),
+            Some(least) => least.min(sets.len()),
+        };
+        let Merged { peaks, in_too_few_slices, of_other_widths } = merge_peaks(
+            &sets.iter().map(|set| &set.peaks).collect::<Vec<_>>(),
+            &MergeRules { min_width, max_width, min_slices },
+        );
+        if in_too_few_slices + of_other_widths > 0 {
+            info!(
+                "left out: {in_too_few_slices} merged peaks in fewer than {min_slices} slices, and {of_other_widths} for their width"
+            );
+        }
+        peaks.into_iter().map(Feature::peak).collect()
     }
+}
+
+/// One slice's genes, or else its peaks.
+struct Set<'a> {
+    path: &'a Path,
+    modality: Modality,
+    size: usize,
+    examples: String,
+    genes: Vec<Feature>,
+    peaks: PeakSet,
+}
+
+impl<'a> Set<'a> {
+    fn read(path: &'a Path) -> Result<Self> {
+        let features = feature_set::read(path)?;
+        let modality = Modality::of(&features);
+        Ok(Self {
+            path,
+            modality,
+            size: features.len(),
+            examples: examples(features.iter().map(|feature| &feature.id)),
+            peaks: PeakSet::new(features.iter().filter_map(|feature| feature.interval.as_ref())),
+            genes: if modality == Modality::Genes { features } else { Vec::new() },
+        })
+    }
+}
+
+/// The modality, if the slices' features can be matched.
+fn check_alike(sets: &[Set<'_>]) -> Result<Modality> {
+    let Set { path, modality, .. } = sets[0];
+    if let Some(other) = sets.iter().find(|set| set.modality != modality) {
+        bail!(
+            "{} has {} ({}), but {} has {modality}; integrate one modality at a time, with peaks named as chr1:100-200",
+            other.path.display(),
+            other.modality,
+            other.examples,
+            path.display()
+        );
+    }
+    let is_numbered = |set: &&Set<'_>| Feature::are_row_numbers(set.genes.iter().map(|gene| &gene.id));
+    if let Some(set) = sets.iter().filter(|_| modality == Modality::Genes).find(is_numbered) {
+        let cause = format!(
+            "{}: its features are only numbered; name them in `var`, as genes or as chr1:100-200",
+            set.path.display()
+        );
+        ensure!(sets.iter().all(|set| set.genes == sets[0].genes), cause);
+        warn!("{cause}. They are taken for genes, in the same order in every slice");
+    }
+    Ok(modality)
 }
 
 fn remove_listed(peaks: &mut Vec<Feature>, regions: &[Interval]) -> Result<()> {

@@ -8,8 +8,8 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::counting::tally_fragments;
-use super::harness::{Stage, paths};
+use super::counting::{self, tally_fragments};
+use super::harness::{Sizes, Stage, paths};
 use crate::core::{Csr, Feature, Interval, Modality, Spots, check_contigs, contig_key, examples};
 use crate::formats::tables::{Outputs, per_spot, slice, values};
 use crate::formats::{gtf, in_file};
@@ -67,6 +67,10 @@ impl Stage for ScoreGenes {
         vec![&self.output]
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + self.fragments.as_deref().map_or(9 * sizes.entries, |path| 2 * counting::memory(path))
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let peaks = slice::read_features(&self.slice)?;
         ensure!(
@@ -98,7 +102,10 @@ impl Stage for ScoreGenes {
         );
         let features: Vec<Feature> =
             genes.iter().map(|gene| Feature::gene(gene.id.clone(), gene.name.clone())).collect();
-        values::write(outputs, &self.output, &spots, &features, |rows| scores(&counts, ceiling, &weights, rows))
+        let per_spot = features.len().min(counts.values.len() / spots.len());
+        values::write_sparse(outputs, &self.output, &spots, &features, per_spot, |rows| {
+            scores(&counts, ceiling, &weights, rows)
+        })
     }
 }
 

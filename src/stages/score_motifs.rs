@@ -11,13 +11,13 @@ use serde::Serialize;
 use tracing::info;
 
 use super::harness::values::{self, Grouping};
-use super::harness::{Stage, paths};
-use crate::core::{Csr, Enrichment, Feature, Labels, Modality, Motif, Spots};
+use super::harness::{Sizes, Stage, paths};
+use crate::core::{Enrichment, Feature, Labels, Modality, Motif};
 use crate::formats::motifs;
 use crate::formats::tables::study::Study;
 use crate::formats::tables::{Columns, Kind, Outputs, features, findings, per_spot};
 use crate::methods::enrichment::enrich;
-use crate::methods::motifs::{Deviations, Scanner, WIDEST_MOTIF, backgrounds};
+use crate::methods::motifs::{Deviations, Scanner, Summaries, WIDEST_MOTIF, backgrounds};
 
 /// Spots are scored in batches of about this many counts.
 const BATCH_ENTRIES: usize = 1 << 22;
@@ -94,6 +94,10 @@ impl Stage for ScoreMotifs {
         paths([&self.output], &[&self.deviations, &self.enrichment, &self.matches])
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 20 * self.settings.backgrounds * sizes.features + 40 * BATCH_ENTRIES.min(sizes.entries)
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (motifs, (spots, groups)) = (motifs::read(&self.motifs)?, Grouping::Group.read(&self.groups)?);
         if let Some(wide) = motifs.iter().find(|motif| motif.counts.len() > WIDEST_MOTIF) {
@@ -110,6 +114,7 @@ impl Stage for ScoreMotifs {
             "{}: motifs need counts in peaks",
             self.counts[0].display()
         );
+        let markers = self.read_markers(peaks, &groups)?;
         let (matches, gc) = sequences::scan(&self.genome, peaks, &Scanner::new(&motifs, self.settings.p_value))?;
         info!("{} matches of {} motifs in {} peaks", matches.neighbours.len(), motifs.len(), peaks.len());
         let mut totals = vec![0.0; peaks.len()];
@@ -122,18 +127,36 @@ impl Stage for ScoreMotifs {
             Ok(())
         })?;
         let drawn = backgrounds(&totals, &gc, self.settings.backgrounds, self.settings.seed);
-        let [deviations, z] =
-            score(&study, &spots, &Deviations::new(&matches, motifs.len(), &totals, &drawn), motifs.len())?;
+        let (deviations, mut summaries) = (
+            Deviations::new(&matches, motifs.len(), &totals, &drawn),
+            Summaries::new(motifs.len(), groups.names.len()),
+        );
+        let mut score = |write: &mut dyn FnMut(Columns) -> Result<()>| {
+            study.visit_batches(BATCH_ENTRIES, |rows, batch| {
+                let ([deviations, z], widths) = (deviations.of(batch), || rows.iter().map(|_| motifs.len()));
+                summaries.add(&z, rows.iter().map(|&row| groups.codes[row]));
+                let table = per_spot::spot_columns(&spots.select(rows.iter().copied()));
+                write(table.lists::<Float32Type>("deviation", widths(), deviations).lists::<Float32Type>(
+                    "z",
+                    widths(),
+                    z,
+                ))
+            })
+        };
+        match &self.deviations {
+            Some(path) => {
+                outputs.table_in_parts(path, Kind::Deviations, |writer| score(&mut |part| writer.add(part)))?
+            }
+            None => score(&mut |_| Ok(()))?,
+        }
 
         let mut members = vec![Vec::new(); motifs.len()];
         matches.edges().for_each(|(peak, motif)| members[motif].push(peak as u32));
-        outputs.table(&self.output, Kind::Motifs, motif_columns(&motifs, &members, &z))?;
+        outputs.table(&self.output, Kind::Motifs, motif_columns(&motifs, &members, &summaries))?;
         if let Some(path) = &self.enrichment {
-            outputs.table(
-                path,
-                Kind::MotifEnrichment,
-                self.enrichment_columns(&motifs, &members, peaks, &groups, &z)?,
-            )?;
+            let sets: Vec<&[u32]> = members.iter().map(Vec::as_slice).collect();
+            let found = enrich(&markers, &sets, peaks.len());
+            outputs.table(path, Kind::MotifEnrichment, enrichment_columns(found, &motifs, &groups, &summaries))?;
         }
         if let Some(path) = &self.matches {
             let signed = |numbers: Vec<u32>| bytemuck::cast_vec(numbers);
@@ -143,62 +166,13 @@ impl Stage for ScoreMotifs {
                 .lists::<Int32Type>("backgrounds", peaks.iter().map(|_| self.settings.backgrounds), signed(drawn));
             outputs.table(path, Kind::Features, table)?;
         }
-        self.deviations.as_deref().map_or(Ok(()), |path| {
-            let widths = || (0..spots.len()).map(|_| motifs.len());
-            let table = per_spot::spot_columns(&spots).lists::<Float32Type>("deviation", widths(), deviations);
-            outputs.table(path, Kind::Deviations, table.lists::<Float32Type>("z", widths(), z))
-        })
-    }
-}
-
-/// The deviations and z-scores, spots by motifs.
-fn score(study: &Study, spots: &Spots, deviations: &Deviations<'_>, motifs: usize) -> Result<[Vec<f32>; 2]> {
-    let mut all = [(); 2].map(|()| vec![0.0; spots.len() * motifs]);
-    study.visit_batches(BATCH_ENTRIES, |rows, batch: &Csr<f32>| {
-        for (all, own) in all.iter_mut().zip(deviations.of(batch)) {
-            rows.iter()
-                .zip(own.chunks_exact(motifs))
-                .for_each(|(row, own)| all[row * motifs..][..motifs].copy_from_slice(own));
-        }
         Ok(())
-    })?;
-    Ok(all)
-}
-
-/// Each motif's mean z-score over some spots, and its deviation.
-fn summarise(z: &[f32], motifs: usize, rows: impl Iterator<Item = usize>) -> Vec<[f64; 2]> {
-    let (mut count, mut sums) = (0.0, vec![[0.0; 2]; motifs]);
-    for row in rows {
-        count += 1.0;
-        sums.iter_mut()
-            .zip(&z[row * motifs..])
-            .for_each(|([sum, squares], &z)| (*sum, *squares) = (*sum + f64::from(z), *squares + f64::from(z).powi(2)));
     }
-    sums.into_iter()
-        .map(|[sum, squares]| [sum / count, ((squares - sum * sum / count) / (count - 1.0)).max(0.0).sqrt()])
-        .collect()
-}
-
-fn motif_columns(motifs: &[Motif], members: &[Vec<u32>], z: &[f32]) -> Columns {
-    let (summaries, mut order) =
-        (summarise(z, motifs.len(), 0..z.len() / motifs.len()), (0..motifs.len()).collect::<Vec<_>>());
-    order.sort_by(|&a, &b| summaries[b][1].total_cmp(&summaries[a][1]));
-    findings::with_motifs(Columns::default(), order.iter().map(|&motif| &motifs[motif]))
-        .numbers::<Int32Type>("number", order.iter().map(|&motif| Some(motif as i32)))
-        .numbers::<Int32Type>("peaks", order.iter().map(|&motif| Some(members[motif].len() as i32)))
-        .numbers::<Float64Type>("variability", order.iter().map(|&motif| Some(summaries[motif][1])))
 }
 
 impl ScoreMotifs {
-    /// By group; within a group by p, and then by mean z-score.
-    fn enrichment_columns(
-        &self,
-        motifs: &[Motif],
-        members: &[Vec<u32>],
-        peaks: &[Feature],
-        groups: &Labels,
-        z: &[f32],
-    ) -> Result<Columns> {
+    /// Each group's specific peaks.
+    fn read_markers(&self, peaks: &[Feature], groups: &Labels) -> Result<Vec<Vec<u32>>> {
         let lists =
             self.markers.as_deref().map(|path| findings::read_markers(path, peaks)).transpose()?.unwrap_or_default();
         ensure!(
@@ -209,18 +183,25 @@ impl ScoreMotifs {
         let of_group = |name: &String| {
             lists.groups.iter().position(|own| own == name).map_or(Vec::new(), |place| lists.markers[place].clone())
         };
-        let sets: Vec<&[u32]> = members.iter().map(Vec::as_slice).collect();
-        let mut found = enrich(&groups.names.iter().map(of_group).collect::<Vec<_>>(), &sets, peaks.len());
-        let summaries: Vec<_> = (0..groups.names.len() as u32)
-            .map(|group| {
-                summarise(z, motifs.len(), groups.known().filter(|&(_, own)| own == group).map(|(row, _)| row))
-            })
-            .collect();
-        let mean_z = |own: &Enrichment| summaries[own.group][own.set][0];
-        found.sort_by(|a, b| a.group.cmp(&b.group).then(a.p.total_cmp(&b.p)).then(mean_z(b).total_cmp(&mean_z(a))));
-        Ok(findings::enrichment_columns(&found, &groups.names, |table| {
-            findings::with_motifs(table, found.iter().map(|own| &motifs[own.set]))
-                .numbers::<Float64Type>("mean_z", found.iter().map(|own| Some(mean_z(own))))
-        }))
+        Ok(groups.names.iter().map(of_group).collect())
     }
+}
+
+fn motif_columns(motifs: &[Motif], members: &[Vec<u32>], summaries: &Summaries) -> Columns {
+    let mut order: Vec<usize> = (0..motifs.len()).collect();
+    order.sort_by(|&a, &b| summaries.variability(b).total_cmp(&summaries.variability(a)));
+    findings::with_motifs(Columns::default(), order.iter().map(|&motif| &motifs[motif]))
+        .numbers::<Int32Type>("number", order.iter().map(|&motif| Some(motif as i32)))
+        .numbers::<Int32Type>("peaks", order.iter().map(|&motif| Some(members[motif].len() as i32)))
+        .numbers::<Float64Type>("variability", order.iter().map(|&motif| Some(summaries.variability(motif))))
+}
+
+/// By group; within a group by p, and then by mean z-score.
+fn enrichment_columns(mut found: Vec<Enrichment>, motifs: &[Motif], groups: &Labels, summaries: &Summaries) -> Columns {
+    let mean_z = |own: &Enrichment| summaries.mean(own.group, own.set);
+    found.sort_by(|a, b| a.group.cmp(&b.group).then(a.p.total_cmp(&b.p)).then(mean_z(b).total_cmp(&mean_z(a))));
+    findings::enrichment_columns(&found, &groups.names, |table| {
+        findings::with_motifs(table, found.iter().map(|own| &motifs[own.set]))
+            .numbers::<Float64Type>("mean_z", found.iter().map(|own| Some(mean_z(own))))
+    })
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use tracing::info;
 
 use super::harness::values::{count, non_negative, positive, switch};
-use super::harness::{Stage, WrongCall};
+use super::harness::{Sizes, Stage, WrongCall};
 use crate::core::{Csr, Modality};
 use crate::formats::h5ad::{Annotations, Column, H5adWriter};
 use crate::formats::tables::Outputs;
@@ -112,6 +112,14 @@ impl Stage for SimulateSlices {
     /// The files are in a folder that `run` checks itself.
     fn outputs(&self) -> Vec<&Path> {
         Vec::new()
+    }
+
+    fn memory(&self, _: &Sizes) -> usize {
+        let Settings { scenario, spots, features, cells, depth, .. } = self.settings;
+        let pool = cells.unwrap_or(Scenario(scenario).paper_cells().min(5 * spots)) * features / 2;
+        pool + 100 * features
+            + 200 * spots
+            + 12 * BLOCK_COUNTS.min(spots as f64 * depth.unwrap_or(features as f64)) as usize
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {

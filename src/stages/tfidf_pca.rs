@@ -12,9 +12,10 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::values::{self, Method};
-use super::harness::{Stage, paths};
+use super::harness::{Sizes, Stage, paths};
 use crate::core::model::{Projection, Weighting};
 use crate::core::{Feature, Modality, Spots};
+use crate::formats::extent::Extent;
 use crate::formats::in_file;
 use crate::formats::tables::model::Part;
 use crate::formats::tables::quality::run_table;
@@ -22,10 +23,10 @@ use crate::formats::tables::study::check_features;
 use crate::formats::tables::{Kind, Outputs, features, per_spot, records};
 use crate::methods::features::are_tiles;
 use crate::methods::quality::depth_correlations;
-use crate::methods::reduction::{Pca, PeakRules, Stacked, Transform, weigh_genes, weigh_peaks};
+use crate::methods::reduction::{Pca, PeakRules, Stacked, Transform, sample_stride, weigh_genes, weigh_peaks};
 use crate::numerics::dense::array;
 use crate::numerics::tiled::TiledMatrix;
-use slices::{Reduced, Slices, usable};
+use slices::{Reduced, Slices, usable, warn_of_cut_sites};
 
 /// Reduces all slices' counts to principal components.
 ///
@@ -97,7 +98,7 @@ pub struct Settings {
     /// Leave out the components whose correlation with log depth is beyond this
     #[arg(long, value_name = "R", default_value_t = 1.0, value_parser = values::share)]
     max_depth_correlation: f64,
-    /// Beyond this many spots, fit on an even sample and then project slice by slice; 0 never does [paper: 0]
+    /// Fit on an even sample of at most this many spots, or fewer if they are deep, and project the rest; 0 fits on all [paper: 0]
     #[arg(long, value_name = "SPOTS", default_value_t = 150_000)]
     fit_spots: usize,
     /// Seeds the solver's start
@@ -122,15 +123,23 @@ impl Stage for TfidfPca {
         paths([&self.output], &[&self.dropped, &self.loadings, &self.projection, &self.qc])
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        let (components, fitted) =
+            (self.settings.components, if self.model.is_some() { 0 } else { sizes.entries / self.stride(sizes.spots) });
+        sizes.tables()
+            + (12 * fitted).max(10 * components * sizes.spots)
+            + 20 * components * sizes.features.min(sizes.spots)
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let slices = Slices::open(&self.counts)?;
         let (features, modality) = (&slices.features, Modality::of(&slices.features));
-        let (fewest, stride) = (self.fewest_features(features.len()), slices.stride(self.settings.fit_spots));
+        let (fewest, stride) = (self.fewest_features(features.len()), self.stride(slices.spots.len()));
         let mut found = Reduced::default();
         let projection = if let Some(path) = &self.model {
             self.read_model(path, features)?
         } else {
-            let sample = slices.thinned(stride)?;
+            let (sample, are_cut_sites) = slices.thinned(stride)?;
             let counts = usable(features.len(), &sample, fewest);
             ensure!(
                 counts.rows.iter().any(|(columns, _)| !columns.is_empty()),
@@ -144,7 +153,8 @@ impl Stage for TfidfPca {
             );
             let matrix = transform.tiled(&counts, &found.add(&sample, &counts, &transform));
             drop(sample);
-            let (projection, scores) = self.fit(outputs, &matrix, features.clone(), transform, &found.depths)?;
+            let (projection, scores) =
+                self.fit(outputs, &matrix, (features.to_vec(), are_cut_sites), transform, &found.depths)?;
             found.components = scores.into_raw_vec_and_offset().0;
             projection
         };
@@ -180,7 +190,7 @@ impl TfidfPca {
         &self,
         outputs: &mut Outputs,
         matrix: &TiledMatrix,
-        features: Vec<Feature>,
+        (features, are_cut_sites): (Vec<Feature>, bool),
         transform: Transform,
         depths: &[f64],
     ) -> Result<(Projection, Array2<f32>)> {
@@ -200,24 +210,37 @@ impl TfidfPca {
             let kept = columns.iter().map(|&column| &features[column]);
             outputs.table(path, Kind::Loadings, features::loading_columns(kept, &means, &loadings))?;
         }
-        let projection = Projection { features, formula, columns, weights, means, loadings };
+        let projection = Projection { features, are_cut_sites, formula, columns, weights, means, loadings };
         if let Some(path) = &self.projection {
             projection.arrays()?.write(outputs, path, Kind::Projection)?;
         }
         Ok((projection, scores))
     }
 
-    /// Only one slice's counts are in memory at a time.
+    fn stride(&self, spots: usize) -> usize {
+        sample_stride(spots, self.counts.iter().map(|folder| Extent::of(folder).entries).sum(), self.settings.fit_spots)
+    }
+
+    /// Only a batch of one slice's counts is in memory at a time.
     fn project(&self, slices: &Slices<'_>, projection: &Projection, fewest: usize) -> Result<Reduced> {
         let (mut found, transform) = (Reduced::default(), projection.transform());
         for path in &self.counts {
-            let own = [slices.counts_in(path)?.0];
-            let counts = usable(slices.features.len(), &own, fewest);
-            let matrix = transform.tiled(&counts, &found.add(&own, &counts, &transform));
-            if self.model.is_some() {
-                in_file(path, || projection.check_fit(&matrix))?;
+            let mut sums = vec![0.0; projection.means.len()];
+            let are_cut_sites = slices.visit_batches(path, |batch| {
+                let batch = std::slice::from_ref(batch);
+                let counts = usable(slices.features.len(), batch, fewest);
+                let matrix = transform.tiled(&counts, &found.add(batch, &counts, &transform));
+                if self.model.is_some() {
+                    sums.iter_mut().zip(matrix.column_moments()).for_each(|(sum, [own, _])| *sum += own);
+                }
+                found.components.extend(projection.project(&matrix).into_raw_vec_and_offset().0);
+            })?;
+            if let Some(model) = &self.model {
+                in_file(path, || projection.check_fit(&sums))?;
+                if are_cut_sites != projection.are_cut_sites {
+                    warn_of_cut_sites(path, model);
+                }
             }
-            found.components.extend(projection.project(&matrix));
         }
         Ok(found)
     }
@@ -235,7 +258,8 @@ impl TfidfPca {
         match Modality::of(features) {
             Modality::Peaks => {
                 // METHOD: most tiles that pass the share are background, whose noise would swamp the components.
-                let are_tiles = are_tiles(features.iter().filter_map(|feature| feature.interval.as_ref()));
+                let are_tiles =
+                    are_tiles(features.iter().flat_map(|peak| &peak.interval).map(|peak| [peak.start, peak.end]));
                 let most_peaks = if are_tiles { self.settings.pca_tiles } else { usize::MAX };
                 weigh_peaks(
                     counts,
@@ -264,8 +288,9 @@ impl TfidfPca {
     }
 
     fn report_dropped(&self, all: &Spots, dropped: &[(usize, &str)]) -> Result<()> {
-        for (slice, rows) in all.rows_by_slice().iter().enumerate() {
-            let lost = dropped.iter().filter(|&&(row, _)| all.slice[row] as usize == slice).count();
+        let mut losses = vec![0; all.samples.len()];
+        dropped.iter().for_each(|&(row, _)| losses[all.slice[row] as usize] += 1);
+        for (slice, (rows, lost)) in all.rows_by_slice().iter().zip(losses).enumerate() {
             if lost == rows.len() {
                 bail!(
                     "{}: no spot has enough counts in the kept features; remove the slice, or lower --min-share or --min-features",
@@ -290,5 +315,6 @@ fn dropped_rows(detected: &[usize], fewest: usize, kept: &[usize]) -> Vec<(usize
         few if few < fewest => "fewer features than --min-features",
         _ => "no counts in the peaks that passed the filter",
     };
-    (0..detected.len()).filter(|row| kept.binary_search(row).is_err()).map(|row| (row, reason(row))).collect()
+    let mut kept = kept.iter().peekable();
+    (0..detected.len()).filter(|row| kept.next_if_eq(&row).is_none()).map(|row| (row, reason(row))).collect()
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use tracing::info;
 
 use super::harness::values::{self, Grouping};
-use super::harness::{Stage, paths};
+use super::harness::{Sizes, Stage, paths};
 use crate::core::{Csr, Graph, Spots};
 use crate::formats::in_file;
 use crate::formats::tables::study::Study;
@@ -17,7 +17,7 @@ use crate::formats::tables::{Kind, Outputs, findings, per_spot};
 use crate::methods::clustering::fuzzy_graph;
 use crate::methods::lineage::{GeneCorrelations, paga, transitions};
 use crate::methods::reduction::log_normalised;
-use crate::numerics::nearest::Neighbours;
+use crate::numerics::nearest::{ExactLimit, Neighbours};
 use crate::numerics::statistics::median;
 
 /// CytoTRACE smooths over this many spots, each one's own included.
@@ -62,6 +62,9 @@ pub struct Settings {
     /// Each spot's neighbours, counting itself
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = values::count::<2, 1000>)]
     neighbours: usize,
+    /// Beyond this many spots, neighbours are approximate; 0 is never [paper: 0]
+    #[arg(long, value_name = "SPOTS", default_value_t = ExactLimit::USUAL.0, value_parser = values::exact_limit)]
+    exact_up_to: usize,
     /// Seeds the search for neighbours in a large study
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -69,6 +72,7 @@ pub struct Settings {
 
 impl Stage for TraceLineage {
     const NAME: &str = "trace-lineage";
+    const PAPER: &[(&str, &str)] = &[("exact-up-to", "0")];
     type Settings = Settings;
 
     fn settings(&self) -> &Settings {
@@ -83,11 +87,20 @@ impl Stage for TraceLineage {
         paths([&self.output], &[&self.pseudotime])
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 700 * sizes.spots
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;
         let ((own, groups), others) = (self.settings.by.read(&self.groups)?, self.settings.neighbours - 1);
         in_file(&self.groups, || per_spot::check_same_rows(&own, &spots))?;
-        let nearest = Neighbours::by_size(&embedding, others.max(SMOOTHED_SPOTS - 1), self.settings.seed);
+        let nearest = Neighbours::by_size(
+            &embedding,
+            others.max(SMOOTHED_SPOTS - 1),
+            ExactLimit(self.settings.exact_up_to),
+            self.settings.seed,
+        );
         let links = paga(&nearest.graph.first(others), &groups);
         info!("{} links between {} groups", links.len(), groups.names.len());
         outputs.table(&self.output, Kind::Lineage, findings::link_columns(&links, &groups.names))?;

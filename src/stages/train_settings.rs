@@ -7,20 +7,15 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use crate::methods::recipe::{Recipe, SpatialignRecipe};
+use crate::methods::recipe::{InstinctRecipe, SpatialignRecipe, USUAL_SPOTS_PER_STEP};
 use crate::stages::harness::WrongCall;
 use crate::stages::harness::values::{Method, count};
 use instinct::InstinctSettings;
 use spatialign::SpatialignSettings;
 
 pub const NAME: &str = "train";
-pub const PAPER: &[(&str, &str)] = &[
-    Method::PAPER,
-    ("stop-at-rate-share", "0"),
-    ("patience", "15"),
-    ("spots-per-epoch", "0"),
-    ("variable-peaks", "0"),
-];
+pub const PAPER: &[(&str, &str)] =
+    &[Method::PAPER, ("stop-at-rate-share", "0"), ("patience", "15"), ("spots-per-step", "0"), ("variable-peaks", "0")];
 const WIDEST: usize = 4096;
 
 #[derive(Args, Serialize)]
@@ -45,6 +40,9 @@ pub struct Settings {
     /// Width of the embedding [default: 30 for INSTINCT, 100 for spatiAlign]
     #[arg(long, value_name = "N", value_parser = count::<1, WIDEST>)]
     latent: Option<usize>,
+    /// With more spots than this, a step trains on patches of about this many, or 1,000 a slice for spatiAlign; 0 is never [paper: 0]
+    #[arg(long, value_name = "N", default_value_t = USUAL_SPOTS_PER_STEP)]
+    spots_per_step: usize,
     #[command(flatten)]
     #[serde(flatten)]
     of_instinct: InstinctSettings,
@@ -62,10 +60,19 @@ pub enum Device {
 }
 
 impl Settings {
-    pub fn instinct(&self) -> Recipe {
+    pub fn spots_per_step(&self) -> Option<usize> {
+        Some(self.spots_per_step).filter(|&spots| spots > 0)
+    }
+
+    pub fn instinct(&self) -> InstinctRecipe {
         let recipe = self.of_instinct.recipe();
         let hidden = if self.hidden.is_empty() { recipe.hidden } else { self.hidden.clone() };
-        Recipe { hidden, latent: self.latent.unwrap_or(recipe.latent), ..recipe }
+        InstinctRecipe {
+            hidden,
+            latent: self.latent.unwrap_or(recipe.latent),
+            spots_per_step: self.spots_per_step(),
+            ..recipe
+        }
     }
 
     pub fn spatialign(&self) -> Result<SpatialignRecipe> {
@@ -75,6 +82,11 @@ impl Settings {
             [width] => width,
             _ => bail!(WrongCall("spatiAlign has one hidden layer; give --hidden one width".to_owned())),
         };
-        Ok(SpatialignRecipe { hidden, latent: self.latent.unwrap_or(recipe.latent), ..recipe })
+        Ok(SpatialignRecipe {
+            hidden,
+            latent: self.latent.unwrap_or(recipe.latent),
+            spots_per_step: self.spots_per_step(),
+            ..recipe
+        })
     }
 }

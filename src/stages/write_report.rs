@@ -9,9 +9,10 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::harness::{ResultFiles, Stage, paths};
+use super::harness::{ResultFiles, Sizes, Stage, paths};
 use crate::formats::in_file;
-use crate::formats::report::{PALETTE, render};
+use crate::formats::palette::PALETTE;
+use crate::formats::report::render;
 use crate::formats::tables::{Kind, Outputs, Table, per_spot};
 
 /// Writes one HTML file that shows a run's results, and needs no network.
@@ -96,6 +97,10 @@ impl Stage for WriteReport {
 
     fn outputs(&self) -> Vec<&Path> {
         vec![&self.output]
+    }
+
+    fn memory(&self, sizes: &Sizes) -> usize {
+        sizes.tables() + 300 * sizes.spots
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {

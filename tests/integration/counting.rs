@@ -8,7 +8,7 @@ use sliceweave::core::{CountRule, Csr, Interval};
 use sliceweave::formats::fragments;
 use sliceweave::formats::h5ad::{Annotations, H5adWriter};
 use sliceweave::methods::counting::LowCounts;
-use sliceweave::methods::features::{MergeRules, merge_peaks};
+use sliceweave::methods::features::{MergeRules, PeakSet, merge_peaks};
 use sliceweave::numerics::random::stream;
 
 use crate::support::Lab;
@@ -194,6 +194,8 @@ fn merged_peaks_are_the_covered_stretches_that_every_slice_supports() {
         };
         let expected: Vec<Interval> =
             stretches.filter(supported).filter(|stretch| (21..60).contains(&stretch.width())).collect();
-        assert_eq!(merge_peaks(&sets, &MergeRules { min_width: 20, max_width: 60, min_slices: sets.len() }), expected);
+        let sets: Vec<PeakSet> = sets.iter().map(|set| PeakSet::new(set.iter())).collect();
+        let rules = MergeRules { min_width: 20, max_width: 60, min_slices: sets.len() };
+        assert_eq!(merge_peaks(&sets.iter().collect::<Vec<_>>(), &rules).peaks, expected);
     }
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use sliceweave::core::{Interval, Spots};
-use sliceweave::formats::labels::{Columns, Gathered};
+use sliceweave::formats::labels::{Gathered, Layout};
 use sliceweave::formats::{
     Fault, bed, chain, fasta, fragments, gmt, gtf, guarded, matrix, motifs, positions, sheet, variants,
 };
@@ -129,7 +129,7 @@ parsers! {
         => |path| sheet::read(path, false).map(drop);
     labels: ["barcode,label\nA,one\nB,NA\n", "sample\tbarcode\tlabel\ns\tA\t1.0\ns\tB\t2\n"] => |path| {
         let spots = Spots::of_sample("s", vec!["A".into(), "B".into()], vec![None; 2]);
-        Gathered::new(&spots).add(path, Some("s"), Columns::default())
+        Gathered::new(&spots).add(path, Some("s"), Layout::default())
     };
     settings: ["seed: 1\ntrain: {hidden: [3, 4], epochs: 2}\nfind_domains:\n  starts: 2\n"] => |path| Config::load(Some(path), None).map(drop);
     matrix_market: ["%%MatrixMarket matrix coordinate integer general\n%\n3 3 3\n1 1 2\n3 3 3\n2 3 1\n", "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n"]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ndarray::Array2;
 use sliceweave::core::Graph;
-use sliceweave::methods::recipe::{Hinge, Recipe, Similarity};
+use sliceweave::methods::recipe::{Hinge, InstinctRecipe, Similarity};
 use sliceweave::methods::spatial_graph::{Neighbourhood, default_graph, spatial_graph};
 use tch::{Device, Kind, Tensor};
 
@@ -44,7 +44,8 @@ impl Oracle {
 
     fn model(&self, engine: Engine) -> Instinct {
         let (spots, graph) = self.graph();
-        let recipe = Recipe { neighbours: 6, hinge: Hinge { clamp: 2.0, offset: 1.0 }, ..Recipe::default() };
+        let recipe =
+            InstinctRecipe { neighbours: 6, hinge: Hinge { clamp: 2.0, offset: 1.0 }, ..InstinctRecipe::default() };
         let mut model = Instinct::new(engine, recipe, &spots, &to_array(&self.0["x"]), Some(&graph), 0);
         for (name, tensor) in model.parameters.names.iter().zip(&mut model.parameters.tensors) {
             tensor.copy_(self.parameter("weights", name).unwrap());
@@ -124,13 +125,13 @@ fn twenty_steps_end_where_the_authors_do() {
 /// and every ablation.
 #[test]
 fn kernels_equal_tensor_expressions_for_every_recipe() {
-    let usual = || Recipe { neighbours: 9, ..Recipe::default() };
+    let usual = || InstinctRecipe { neighbours: 9, ..InstinctRecipe::default() };
     let recipes = [
         (usual(), false),
-        (Recipe { hidden: vec![70, 17], latent: 32, discriminator_hidden: 5, ..usual() }, true),
-        (Recipe { discriminator: false, similarity: Similarity::Euclidean, ..usual() }, true),
-        (Recipe { noise_generator: false, discriminator_follows_generator: false, ..usual() }, true),
-        (Recipe { hinge: Hinge { clamp: f32::INFINITY, offset: 1.0 }, latent: 3, ..usual() }, true),
+        (InstinctRecipe { hidden: vec![70, 17], latent: 32, discriminator_hidden: 5, ..usual() }, true),
+        (InstinctRecipe { discriminator: false, similarity: Similarity::Euclidean, ..usual() }, true),
+        (InstinctRecipe { noise_generator: false, discriminator_follows_generator: false, ..usual() }, true),
+        (InstinctRecipe { hinge: Hinge { clamp: f32::INFINITY, offset: 1.0 }, latent: 3, ..usual() }, true),
     ];
     let spots = spots_of(&[400, 4, 225], &[square_grid(20), square_grid(2), square_grid(15)].concat());
     let (graph, input): (_, Array2<f32>) = (default_graph(&spots).unwrap(), random_matrix(spots.len(), 41, 1) * 3.0);
@@ -175,7 +176,8 @@ fn training_lowers_the_losses_and_reports_every_step() {
     let (spots, input) = (spots_of(&[40, 60], &[]), random_matrix(100, 10, 3));
     let engine = Engine::Kernels;
     let _prepared = engine.prepare();
-    let mut model = Instinct::new(engine, Recipe { steps: [60, 40], ..Recipe::default() }, &spots, &input, None, 0);
+    let mut model =
+        Instinct::new(engine, InstinctRecipe { steps: [60, 40], ..InstinctRecipe::default() }, &spots, &input, None, 0);
     let steps = train(&mut model, |number, step| assert_eq!(step.stage, 1 + usize::from(number > 60))).unwrap();
     assert_eq!(steps.len(), 100);
     assert!(steps[59].losses[0].unwrap() < 0.5 * steps[0].losses[0].unwrap());

@@ -1,8 +1,11 @@
 //! Fast numerics against the obvious slow forms.
 
+use std::collections::BTreeMap;
+
 use faer::Mat;
 use ndarray::Array2;
 use rand::RngExt;
+use sliceweave::core::Csr;
 use sliceweave::methods::reduction::Pca;
 use sliceweave::numerics::nearest::Neighbours;
 use sliceweave::numerics::random::stream;
@@ -98,5 +101,26 @@ fn pca_captures_what_a_dense_svd_does() {
             centred.dot(&pca.loadings).as_slice().unwrap(),
             1e-4,
         );
+    }
+}
+
+#[test]
+fn regrouping_columns_in_place_gives_the_plain_sums() {
+    for case in 0..20 {
+        let random = &mut stream(1, case);
+        let [rows, columns, groups] = [5000, 9000, 6000].map(|most| random.random_range(1..most));
+        let destinations: Vec<Option<u32>> =
+            (0..columns).map(|_| random.random_bool(0.9).then(|| random.random_range(0..groups as u32))).collect();
+        let entry = |_| [rows, columns, 4].map(|most| random.random_range(0..most as u32));
+        let entries: Vec<[u32; 3]> = (0..20_000).map(entry).collect();
+        let mut expected = BTreeMap::new();
+        for &[row, column, count] in entries.iter().filter(|entry| entry[2] > 0) {
+            if let Some(group) = destinations[column as usize] {
+                *expected.entry((row as usize, group as usize)).or_insert(0) += count;
+            }
+        }
+        let matrix = Csr::from_entries([rows, columns], vec![entries]).regrouped(groups, |column| destinations[column]);
+        let found = (0..rows).flat_map(|row| matrix.entries(row).map(move |(group, count)| ((row, group), count)));
+        assert!(found.eq(expected), "case {case}");
     }
 }

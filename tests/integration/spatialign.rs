@@ -37,7 +37,7 @@ fn prepared(sizes: &[usize], counts: &[u32], positions: &[[f64; 2]], min_spots: 
         (0..genes).for_each(|gene| sums.add(gene, counts[row * genes + gene]));
     });
     let slices: Vec<Csr<u32>> = spots.rows_by_slice().iter().map(|rows| all.select_rows(rows)).collect();
-    let kept = KeptFeatures::new(&slices, min_spots);
+    let kept = KeptFeatures::new(slices.iter().map(|own| KeptFeatures::of_slice(own, min_spots)).collect());
     let each = slices.iter().zip(spots.rows_by_slice()).enumerate();
     each.map(|(slice, (counts, rows))| (kept.normalise(slice, counts, false), graph.among(&rows))).collect()
 }
@@ -124,7 +124,7 @@ fn kernels_equal_tensor_expressions() {
     let counts: Vec<u32> = (0..1558 * 600).map(|_| random.random_range(0..7u32).saturating_sub(3)).collect();
     let slices = prepared(&sizes, &counts, &[square_grid(35), square_grid(3), square_grid(18)].concat(), 1);
     let outcome = |engine| {
-        let recipe = Recipe { hidden: 40, latent: 33, spots_per_epoch: Some(1500), rate: 1e-5, ..Recipe::default() };
+        let recipe = Recipe { hidden: 40, latent: 33, spots_per_step: Some(1500), rate: 1e-5, ..Recipe::default() };
         let mut model = Spatialign::new(engine, recipe, slices.clone(), 3);
         let losses: Vec<f32> = model.advance(0).unwrap().losses.into_iter().map(|loss| loss.unwrap() as f32).collect();
         assert_eq!(model.banks.iter().map(|bank| bank.size()[0]).collect::<Vec<_>>(), [1000, 9, 324]);

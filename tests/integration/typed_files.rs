@@ -1,7 +1,7 @@
 //! Tables as people save and type them read the same as clean ones.
 
 use sliceweave::core::{Labels, Spots};
-use sliceweave::formats::labels::{Columns, Gathered};
+use sliceweave::formats::labels::{Gathered, Layout};
 use sliceweave::formats::{bed, positions, sheet};
 
 use crate::support::Lab;
@@ -69,7 +69,7 @@ fn labels() {
         lab.write("l", &form);
         let mut gathered = Gathered::new(&spots);
         gathered
-            .add(&lab.path("l"), Some("s"), Columns::default())
+            .add(&lab.path("l"), Some("s"), Layout::default())
             .unwrap_or_else(|error| panic!("{error:#}\n{}", form.escape_ascii()));
         assert_eq!(
             gathered.labels(),
@@ -80,7 +80,7 @@ fn labels() {
     }
     lab.write("l", "barcode,label\nAAC-1,1.0\nAAG-1,1\nAAT-1,1.5\n");
     let mut gathered = Gathered::new(&spots);
-    gathered.add(&lab.path("l"), None, Columns::default()).unwrap();
+    gathered.add(&lab.path("l"), None, Layout::default()).unwrap();
     assert_eq!(gathered.labels().names, ["1", "1.5"]);
 }
 

@@ -49,7 +49,13 @@ def imported(folder, sample="s", **flags):
 
 
 def read_values(folder):
-    return np.stack(pd.read_parquet(folder / "spots.parquet").value)
+    spots = pd.read_parquet(folder / "spots.parquet")
+    if "feature" not in spots:
+        return np.stack(spots.value)
+    values = np.zeros((len(spots), len(pd.read_parquet(folder / "features.parquet"))), np.float32)
+    for row, features, own in zip(values, spots.feature, spots.value, strict=True):
+        row[features] = own
+    return values
 
 
 def grid(side):

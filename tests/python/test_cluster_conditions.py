@@ -124,6 +124,7 @@ def test_a_kill_leaves_only_whole_files_and_the_run_goes_on_from_them(lab, tmp_p
         run.wait()
         assert files(tmp_path).items() <= right.items()
     assert call(lab, f"{RUN} --outdir={tmp_path}").returncode == 0 and files(tmp_path) == right
+    assert not list(tmp_path.rglob(".sliceweave-partial-*"))
 
 
 def test_a_run_under_an_address_limit_with_no_tmp_and_many_threads_is_readable_by_the_group(lab, tmp_path):
@@ -137,6 +138,27 @@ def test_a_run_under_an_address_limit_with_no_tmp_and_many_threads_is_readable_b
     )
     assert done.returncode == 0, done.stderr
     assert all(path.stat().st_mode & stat.S_IRGRP for path in tmp_path.rglob("*"))
+
+
+def test_a_stage_says_if_the_job_has_too_little_memory_and_writes_the_same_bytes(lab, tmp_path):
+    def reduce(name, limits=(), **variables):
+        done = call(
+            lab, f"tfidf-pca --threads=64 --output={tmp_path / name}" + COUNTS, limits, env=os.environ | variables
+        )
+        return done.stderr
+
+    assert "allows" not in reduce("free.parquet", SLURM_MEM_PER_NODE="16000")
+    assert "but Slurm allows 0.02 GB" in reduce("small.parquet", SLURM_MEM_PER_CPU="10", SLURM_CPUS_ON_NODE="2")
+    assert (tmp_path / "free.parquet").read_bytes() == (tmp_path / "small.parquet").read_bytes()
+    assert "but `ulimit -v` allows 0.60 GB" in reduce("limited.parquet", [(resource.RLIMIT_AS, 6 * 10**8)])
+
+
+def test_a_damaged_model_is_made_again(lab, tmp_path):
+    shutil.copytree(lab / "out", tmp_path / "out")
+    whole = (lab / "out" / "model.safetensors").read_bytes()
+    (tmp_path / "out" / "model.safetensors").write_bytes(whole[:-100])
+    assert call(lab, f"{RUN} --outdir={tmp_path}/out").returncode == 0
+    assert (tmp_path / "out" / "model.safetensors").read_bytes() == whole
 
 
 def test_a_write_that_fails_names_the_file_and_leaves_nothing(lab, tmp_path):

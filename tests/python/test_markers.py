@@ -17,6 +17,11 @@ def markers(folders, groups, folder, **flags):
     return pd.read_parquet(folder / "m.parquet")
 
 
+def all_tests(folders, groups, folder, **flags):
+    markers(folders, groups, folder, all_tests=folder / "all.parquet", **flags)
+    return pd.read_parquet(folder / "all.parquet")
+
+
 def kept_counts(run):
     spots = pd.concat(pd.read_parquet(folder / "spots.parquet", columns=SPOT_COLUMNS) for folder in count_folders(run))
     keys = [
@@ -46,7 +51,7 @@ def test_the_paper_preset_equals_scanpy(results, name, tmp_path):
     data.obs["domain"] = domains.array
     scanpy.tl.rank_genes_groups(data, "domain", method="wilcoxon")
     expected = scanpy.get.rank_genes_groups_df(data, None).set_index(["group", "names"])
-    found = markers(count_folders(run), run / "domains.parquet", tmp_path, preset="paper", keep_all=True)
+    found = all_tests(count_folders(run), run / "domains.parquet", tmp_path, preset="paper")
     assert len(found) == len(expected)
     expected = expected.loc[list(zip(found.group, found.feature_id, strict=True))]
     for own, theirs in {
@@ -78,13 +83,19 @@ def test_random_domains_in_unequal_shares_have_no_markers_unless_pooled(results,
     )
 
 
+def test_slices_one_at_a_time_give_the_tests_of_all_together(demo, tmp_path):
+    """A share of the spots that rounds to none filters nothing, but needs all slices in memory."""
+    found = [all_tests(count_folders(demo), demo / "domains.parquet", tmp_path, min_share=least) for least in (0, 1e-9)]
+    pd.testing.assert_frame_equal(*found, rtol=1e-9)
+
+
 def test_values_are_ranked_as_they_are(demo, tmp_path):
     folders = sorted((demo / "gene-scores").iterdir())
     values, domains = (
         np.concatenate([read_values(folder) for folder in folders]),
         pd.read_parquet(demo / "domains.parquet").domain,
     )
-    found = markers(folders, demo / "domains.parquet", tmp_path, within_slices=False, keep_all=True)
+    found = all_tests(folders, demo / "domains.parquet", tmp_path, within_slices=False)
     own = found[found.group == "1"].set_index("feature").loc[pd.read_parquet(folders[0] / "features.parquet").name]
     assert np.allclose(
         own.statistic, scipy.stats.ranksums(values[domains == 1], values[domains != 1]).statistic, atol=1e-6

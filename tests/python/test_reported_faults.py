@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import grid, imported, read_slice, refused, write, write_h5ad
+from helpers import grid, imported, read_slice, read_values, refused, write, write_h5ad
 from support.programs import arguments, measure, stage
 
 COUNTS = np.random.default_rng(0).poisson(0.8, (36, 40))
@@ -40,12 +40,13 @@ def counts_folder(folder, counts=COUNTS, sample="s"):
     return output
 
 
-def labelled(folder, text, samples="a", **flags):
+def labelled(folder, text, samples="a", for_each=False, **flags):
     """The labels of slices that each have the spots AAC-1 and AAG-1."""
     spots = [(sample, barcode, 0.0, 0.0, [0.0]) for sample in samples for barcode in ("AAC-1", "AAG-1")]
     pd.DataFrame(spots, columns=["sample", "barcode", "x", "y", "embedding"]).to_parquet(folder / "e.parquet")
     table = write(folder / "labels.csv", text)
-    stage("import-labels", table, spots=folder / "e.parquet", output=folder / "l.parquet", **flags)
+    sources = [f"{sample}={table}" for sample in samples] if for_each else [table]
+    stage("import-labels", *sources, spots=folder / "e.parquet", output=folder / "l.parquet", **flags)
     return pd.read_parquet(folder / "l.parquet").label.fillna("").tolist()
 
 
@@ -98,6 +99,19 @@ def test_labels_with_cell_ranger_aggrs_suffixes_do_not_go_to_the_next_slice(tmp_
     rows = "".join(f"{barcode}-{number},of {number}\n" for number in (1, 2, 3) for barcode in ("AAC", "AAG"))
     expected = ["of 1", "of 1", "of 2", "of 2", "of 3", "of 3"]
     right_or_refused(lambda: labelled(tmp_path, "Barcode,label\n" + rows, "abc"), expected, "`sample` column")
+    assert labelled(tmp_path, "Barcode,label\n" + rows, "abc", for_each=True) == expected
+
+
+def test_labels_are_read_from_an_h5ad_in_a_folder(tmp_path):
+    (tmp_path / "folder").mkdir()
+    write_h5ad(tmp_path / "folder" / "m.h5ad", COUNTS, label=["a", "b"] * 18)
+    imported(tmp_path, matrix=tmp_path / "folder")
+    stage("import-labels", f"s={tmp_path / 'folder'}", spots=tmp_path / "s.slice", output=tmp_path / "l.parquet")
+    assert pd.read_parquet(tmp_path / "l.parquet").label.tolist() == ["a", "b"] * 18
+
+
+def test_positions_may_start_with_a_sample_column(tmp_path):
+    assert placed(tmp_path, "sample,name,x,y\ns,AAC,1,2\ns,AAG,3,4\n") == {"AAC": [1, 2], "AAG": [3, 4]}
 
 
 def test_a_label_column_that_was_named_is_not_replaced_by_another(tmp_path):
@@ -149,6 +163,15 @@ def test_an_embeddings_first_dimension_is_not_taken_for_its_barcodes(tmp_path):
     table.to_csv(tmp_path / "e.csv", index=False)
     flags = {"input": tmp_path / "e.csv", "groups": "mixing", "output": tmp_path / "m.parquet"}
     right_or_refused(lambda: "3 dimensions" in stage("evaluate", **flags), True, "barcode")
+
+
+def test_distant_copies_of_a_gene_are_not_fused(tmp_path):
+    line = 'chr1\t.\ttranscript\t{}\t{}\t.\t{}\t.\tgene_id "{}"; transcript_id "{}";\n'.format
+    near, scores = line(1001, 3000, "+", "A", "a") + line(30001, 31000, "+", "B", "b"), []
+    for text in (near, near + line(9_000_001, 9_000_500, "-", "A", "copy")):
+        scored_genes(tmp_path, text)
+        scores.append(read_values(tmp_path / "s.values"))
+    assert np.array_equal(*scores)
 
 
 def scored_genes(folder, text):
@@ -263,7 +286,7 @@ def test_a_run_that_fills_the_disk_names_the_file_and_goes_on_once_there_is_room
             preexec_fn=lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
         )
         assert done.returncode == 1 and f"cannot write {tmp_path}" in done.stderr
-        assert not list(tmp_path.rglob(".partial-*"))
+        assert not list(tmp_path.rglob(".sliceweave-partial-*"))
     subprocess.run(call, check=True, capture_output=True)
 
 

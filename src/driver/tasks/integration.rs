@@ -54,7 +54,7 @@ pub fn tasks(plan: &Plan) -> Vec<Task> {
         );
     }
     tasks.push(
-        (labelled("evaluate").input("domains", &domains).input("graph", &graph).input("before", &plan.before()))
+        (labelled("evaluate").input("domains", &domains).input("graph", &graph).input("before", &plan.components()))
             .output("output", &plan.table("metrics"), "the scores"),
     );
     tasks

@@ -25,7 +25,6 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     if !plan.steps.apply {
         tasks.extend(layout_tasks(plan));
     }
-    let embedding = |stage| Task::new(plan, stage).input("input", &plan.table("embedding"));
     let made = |task: Task, flags: &[&str], tasks: &[Task]| {
         let is_made =
             |name: &&&str| tasks.iter().flat_map(|task| &task.outputs).any(|(path, _)| *path == plan.table(name));
@@ -33,9 +32,9 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     };
     let with_results = |stage, flags: &[&str]| {
         let always = ["domains", "labels", "annotations"].iter();
-        made(always.fold(embedding(stage), |task, name| task.input(name, &plan.table(name))), flags, &tasks)
+        made(always.fold(on_embedding(plan, stage), |task, name| task.input(name, &plan.table(name))), flags, &tasks)
     };
-    let h5ad = (with_results("export-h5ad", &["umap", "pseudotime"]).input("before", &plan.before()))
+    let h5ad = (with_results("export-h5ad", &["umap", "pseudotime"]).input("before", &plan.components()))
         .each("adjusted", plan, plan.request.adjusted.then_some(Folder::Adjusted))
         .output("output", &plan.request.outdir.join("integrated.h5ad"), "everything, for Scanpy and Squidpy");
     let findings = ["umap", "pseudotime", "lineage", "markers", "gene-markers", "motifs", "motif-enrichment", "terms"];
@@ -50,9 +49,12 @@ pub fn phases(plan: &Plan) -> Vec<Vec<Task>> {
     phases
 }
 
+fn on_embedding(plan: &Plan, stage: &'static str) -> Task {
+    Task::new(plan, stage).input("input", &plan.table("embedding"))
+}
+
 fn layout_tasks(plan: &Plan) -> [Task; 2] {
-    let embedding = |stage| Task::new(plan, stage).input("input", &plan.table("embedding"));
-    let mut lineage = (embedding("trace-lineage").input("groups", &plan.table("domains"))).output(
+    let mut lineage = (on_embedding(plan, "trace-lineage").input("groups", &plan.table("domains"))).output(
         "output",
         &plan.table("lineage"),
         "PAGA's links between the domains",
@@ -62,7 +64,7 @@ fn layout_tasks(plan: &Plan) -> [Task; 2] {
     }
     [
         lineage.folders(plan, Folder::Counts),
-        embedding("embed-umap").input("before", &plan.before()).output(
+        on_embedding(plan, "embed-umap").input("before", &plan.components()).output(
             "output",
             &plan.table("umap"),
             "UMAP, after and before integration",

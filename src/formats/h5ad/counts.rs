@@ -6,7 +6,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{H5ad, columns};
 use crate::core::{Csr, Feature, examples};
-use crate::formats::hdf5::counts::{NotACount, compressed, dense};
+use crate::formats::count::NotACount;
+use crate::formats::hdf5::counts::{compressed, dense};
 use crate::formats::text::column_key;
 
 /// Columns of `var`, as `column_key` spells them.

@@ -1,32 +1,15 @@
 //! Counts from sparse or dense arrays of any number type, read in windows on all threads.
 
-use std::fmt;
 use std::ops::Range;
 
 use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 
 use super::{Array, Hdf5};
-use crate::core::Csr;
+use crate::core::{Csr, in_turns};
+use crate::formats::count::to_count;
 
 const WINDOW_ENTRIES: usize = 1 << 18;
-
-#[derive(Debug)]
-pub struct NotACount(pub f64);
-
-impl fmt::Display for NotACount {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} is not a whole number from 0 to 2^31, so these are not raw counts", self.0)
-    }
-}
-
-impl std::error::Error for NotACount {}
-
-#[inline]
-pub fn to_count(value: f64) -> Result<u32> {
-    let count = value as i32;
-    if count < 0 || f64::from(count) != value { Err(NotACount(value).into()) } else { Ok(count as u32) }
-}
 
 /// The rows `span` of a group with `data`, `indices` and `indptr`. They are not yet sorted within rows.
 pub fn compressed(file: &Hdf5, group: &str, [rows, columns]: [usize; 2], span: Range<usize>) -> Result<Csr<u32>> {
@@ -38,7 +21,10 @@ pub fn compressed(file: &Hdf5, group: &str, [rows, columns]: [usize; 2], span: R
     let entries = offsets[span.start] as usize..offsets[span.end] as usize;
     let indices = vector(&file.array(&format!("{group}/indices"))?, entries.clone())
         .map_err(|error| anyhow!("its `indices` are damaged: {error:#}"))?;
-    ensure!(indices.iter().all(|&index| (index as usize) < columns), "one of its `indices` lies outside the matrix");
+    ensure!(
+        indices.iter().max().is_none_or(|&last| (last as usize) < columns),
+        "one of its `indices` lies outside the matrix"
+    );
     let values = vector(&file.array(&format!("{group}/data"))?, entries.clone())?;
     let offsets = offsets[span.start..=span.end].iter().map(|&offset| offset as usize - entries.start).collect();
     Ok(Csr { columns, offsets, indices, values })
@@ -63,11 +49,16 @@ fn vector(array: &Array<'_>, entries: Range<usize>) -> Result<Vec<u32>> {
 pub fn dense(array: &Array<'_>, span: Range<usize>) -> Result<Csr<u32>> {
     let columns = array.shape[1];
     let window = window_rows(array, columns)?;
-    let blocks = span.clone().into_par_iter().step_by(window).map(|first| {
-        let rows = first..span.end.min(first + window);
+    let block = |number: usize| {
+        let rows = span.start + number * window..span.end.min(span.start + (number + 1) * window);
         let mut dense = vec![0; rows.len() * columns];
-        array.convert(rows, &mut dense, to_count)?;
-        Ok(Csr::from_dense(&dense, columns))
-    });
-    Ok(Csr::stack(columns, blocks.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?))
+        array.convert(rows, &mut dense, to_count).map(|()| Csr::from_dense(&dense, columns))
+    };
+    let mut matrix = Csr::new(columns);
+    for numbers in in_turns(span.len().div_ceil(window)) {
+        for block in numbers.into_par_iter().map(block).collect::<Vec<_>>() {
+            matrix.append(&block?);
+        }
+    }
+    Ok(matrix)
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Matrix, Stored};
 use crate::core::{Csr, Feature, Interval, examples};
-use crate::formats::hdf5::counts::to_count;
+use crate::formats::count::to_count;
 use crate::formats::text::{self, Row, bare, each_line, integer};
 
 pub const DEFAULT_BIN_SIZE: u32 = 50;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Stored;
 use crate::core::{Csr, Feature, Interval, examples};
-use crate::formats::hdf5::counts::to_count;
+use crate::formats::count::to_count;
 use crate::formats::text::{self, each_line, integer};
 use crate::formats::{in_file, limits};
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use crate::core::examples;
-use crate::formats::spot_table::BARCODE_COLUMNS;
+use crate::formats::spot_table::{BARCODE_COLUMNS, SAMPLE_COLUMNS};
 use crate::formats::text::{Row, column_key, flag, number};
 
 /// Headers of x and y, best first: pixels are true distances, array indices may not be.
@@ -44,7 +44,8 @@ impl Layout {
     pub fn from_header(header: &Row) -> Option<Self> {
         let coordinates =
             COORDINATE_COLUMNS.iter().find_map(|[x, y]| Some([header.column(&[x])?, header.column(&[y])?]))?;
-        let first_other = (0..header.cells.len()).find(|column| !coordinates.contains(column));
+        let first_other = (0..header.cells.len())
+            .find(|&column| !coordinates.contains(&column) && Some(column) != header.column(SAMPLE_COLUMNS));
         Some(Self {
             barcode: header.column(BARCODE_COLUMNS).or(header.column(&["indexlevel0"])).or(first_other).unwrap_or(0),
             coordinates,

@@ -45,14 +45,12 @@ const sliceCodes = new Uint16Array(shownSpots);
 data.slices.forEach((slice, number) => sliceCodes.fill(number + 1, slice.first, slice.first + slice.shown));
 
 /** Every way to colour the spots. `colours` has one for each code. */
-const bySlice = { key: "slice", names: data.slices.map((slice) => slice.name), values: { codes: sliceCodes } };
+const bySlice = { key: "slice", names: data.slices.map((slice) => slice.name), places: data.slices.map((_, place) => place), values: { codes: sliceCodes } };
 const layers = [...data.classes, bySlice, ...data.measures];
 for (const layer of layers) {
   layer.title = layer.group == null ? TITLES[layer.key] ?? layer.key : layer.key;
   const steps = layer.values.steps;
-  // A domain's colour goes by its number, so that it is the same in the reports of a model and of its new slices.
-  const isNumbered = layer.key === "domain" && layer.names.every((name) => /^\d{1,4}$/.test(name));
-  const colours = layer.names ? layer.names.map((name, place) => colourOf(isNumbered ? Number(name) : place)) : Array.from({ length: steps }, (_, step) => rampAt(step / (steps - 1)));
+  const colours = layer.names ? layer.places.map(colourOf) : Array.from({ length: steps }, (_, step) => rampAt(step / (steps - 1)));
   layer.colours = [GREY, ...colours];
 }
 const domains = data.classes.find((layer) => layer.key === "domain");

@@ -1,5 +1,8 @@
 //! Finds the spots of a run that another tool's rows are about.
 
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
 use crate::core::{BarcodeIndex, Spots};
 
 /// From a tagged barcode, and its slice's name and number, to the bare barcode.
@@ -66,6 +69,8 @@ pub struct SpotFinder<'a> {
     pub spots: &'a Spots,
     rows_by_slice: Vec<Vec<usize>>,
     barcodes_by_slice: Vec<BarcodeIndex>,
+    /// By their names as they are, and in lower case.
+    slices: FxHashMap<String, usize>,
 }
 
 impl<'a> SpotFinder<'a> {
@@ -73,16 +78,19 @@ impl<'a> SpotFinder<'a> {
         let rows_by_slice = spots.rows_by_slice();
         let index =
             |rows: &Vec<usize>| BarcodeIndex::new(&rows.iter().map(|&row| &spots.barcodes[row]).collect::<Vec<_>>());
-        Self { spots, barcodes_by_slice: rows_by_slice.iter().map(index).collect(), rows_by_slice }
+        let named = || spots.samples.iter().cloned().zip(0..spots.samples.len());
+        let slices = named().rev().map(|(name, slice)| (name.to_ascii_lowercase(), slice)).chain(named()).collect();
+        Self { spots, barcodes_by_slice: rows_by_slice.par_iter().map(index).collect(), rows_by_slice, slices }
     }
 
     /// The slice of this name, in any case.
     pub fn slice_named(&self, name: &str) -> Option<usize> {
-        let samples = &self.spots.samples;
-        samples
-            .iter()
-            .position(|sample| sample == name)
-            .or(samples.iter().position(|sample| sample.eq_ignore_ascii_case(name)))
+        self.slices.get(name).or_else(|| self.slices.get(&name.to_ascii_lowercase())).copied()
+    }
+
+    /// The rows of one slice, or of all.
+    pub fn rows_in(&self, only: Option<usize>) -> impl Iterator<Item = usize> + Clone {
+        only.map_or(&self.rows_by_slice[..], |slice| &self.rows_by_slice[slice..=slice]).iter().flatten().copied()
     }
 
     /// Whether any of the table's names for samples is one of ours. If none is, they are ignored.
@@ -93,7 +101,7 @@ impl<'a> SpotFinder<'a> {
     /// Each row's spot, in the slice `only` if that is given.
     pub fn find(&self, names: &SpotNames, only: Option<usize>) -> Vec<Match> {
         let samples = names.samples.as_ref().filter(|_| self.knows_samples_of(names));
-        let find = |spelling: usize, row: usize| {
+        let find = |spelling: usize, row: usize, only: Option<usize>| {
             let slices = match (samples.map(|samples| self.slice_named(&samples[row])), only) {
                 (Some(named), Some(only)) if named != Some(only) => return Match::Elsewhere,
                 (Some(None), None) => return Match::None,
@@ -113,16 +121,30 @@ impl<'a> SpotFinder<'a> {
         // Where the number alone names the slice, only the first or the last tells from where it counts.
         let occurs =
             |spelling: usize, slice| names.barcodes.iter().any(|own| SPELLINGS[spelling](own, "", slice).is_some());
-        let is_plausible = |&spelling: &usize| match spelling {
-            _ if samples.is_some() || only.is_some() => true,
-            FROM_ZERO => occurs(spelling, 0),
-            FROM_ONE => occurs(spelling, self.spots.samples.len() - 1),
-            _ => true,
+        let best = |only: Option<usize>| {
+            let is_plausible = |&spelling: &usize| match spelling {
+                _ if samples.is_some() || only.is_some() => true,
+                FROM_ZERO => occurs(spelling, 0),
+                FROM_ONE => occurs(spelling, self.spots.samples.len() - 1),
+                _ => true,
+            };
+            let misses = |spelling| probes.clone().filter(|&row| find(spelling, row, only) == Match::None).count();
+            (0..SPELLINGS.len())
+                .filter(is_plausible)
+                .map(|spelling| (misses(spelling), spelling))
+                .min()
+                .unwrap_or_default()
         };
-        let spelling = (0..SPELLINGS.len())
-            .filter(is_plausible)
-            .min_by_key(|&spelling| probes.clone().filter(|&row| find(spelling, row) == Match::None).count());
-        rows.map(|row| find(spelling.unwrap_or(0), row)).collect()
+        let (misses, spelling) = best(only);
+        // A table of all slices, given for one: its `AAC-1` is not every slice's `AAC`.
+        let stacked = only.filter(|_| samples.is_none() && misses > 0).map(|slice| (slice, best(None)));
+        let stacked = stacked.filter(|&(_, all)| all.0 < misses && all.1 > 0);
+        let of_row = |row: usize| match stacked {
+            Some((slice, (_, tagged))) => SPELLINGS[tagged](&names.barcodes[row], &self.spots.samples[slice], slice)
+                .map_or(Match::Elsewhere, |_| find(tagged, row, only)),
+            None => find(spelling, row, only),
+        };
+        rows.into_par_iter().map(of_row).collect()
     }
 
     /// Whether the rows are the spots in order, and that order could not be another order of the slices.

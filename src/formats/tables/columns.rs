@@ -76,6 +76,11 @@ impl Table {
         self.column(name).is_ok_and(|column| column.data_type().is_numeric())
     }
 
+    /// Whatever their metadata.
+    pub(super) fn has_same_content(&self, other: &Self) -> bool {
+        self.names().eq(other.names()) && self.0.columns() == other.0.columns()
+    }
+
     pub fn rows(&self) -> usize {
         self.0.num_rows()
     }
@@ -90,17 +95,24 @@ impl Table {
             .with_context(|| format!("there is no column `{name}` among {}", examples(self.names())))
     }
 
-    pub fn strings(&self, name: &str) -> Result<Vec<Option<String>>> {
+    pub(super) fn text(&self, name: &str) -> Result<StringArray> {
         let column =
             convert(self.column(name)?, &DataType::Utf8).with_context(|| format!("column `{name}` is not text"))?;
-        Ok(column.as_string::<i32>().iter().map(|value| value.map(str::to_owned)).collect())
+        Ok(column.as_string().clone())
+    }
+
+    pub(super) fn required_text(&self, name: &str) -> Result<StringArray> {
+        Some(self.text(name)?)
+            .filter(|text| text.null_count() == 0)
+            .with_context(|| format!("column `{name}` has a missing value"))
+    }
+
+    pub fn strings(&self, name: &str) -> Result<Vec<Option<String>>> {
+        Ok(self.text(name)?.iter().map(|value| value.map(str::to_owned)).collect())
     }
 
     pub fn required_strings(&self, name: &str) -> Result<Vec<String>> {
-        self.strings(name)?
-            .into_iter()
-            .collect::<Option<_>>()
-            .with_context(|| format!("column `{name}` has a missing value"))
+        Ok(self.required_text(name)?.iter().flatten().map(str::to_owned).collect())
     }
 
     pub fn numbers<T: ArrowPrimitiveType>(&self, name: &str) -> Result<Vec<Option<T::Native>>> {
@@ -144,7 +156,7 @@ fn convert(column: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
     Ok(cast_with_options(column, to, &strictly)?)
 }
 
-pub(super) fn check_kind(provenance: Option<&Provenance>, kinds: &[Kind]) -> Result<()> {
+pub fn check_kind(provenance: Option<&Provenance>, kinds: &[Kind]) -> Result<()> {
     match provenance {
         Some(found) if !kinds.contains(&found.kind) => {
             let wanted: Vec<String> = kinds.iter().map(|kind| format!("`{kind}`")).collect();

@@ -1,10 +1,12 @@
 //! `peaks.parquet` and `features.parquet`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use arrow::datatypes::{Float32Type, Int64Type, UInt64Type};
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use super::per_spot::with_rows;
 use super::{Columns, Kind, Table};
@@ -30,26 +32,40 @@ pub fn loading_columns<'a>(
     with_rows(columns(features).numbers::<Float32Type>("mean", means.iter().copied().map(Some)), "loadings", loadings)
 }
 
-/// A user's table may leave out the intervals of genes, or the names of peaks.
 pub fn read(path: &Path) -> Result<Vec<Feature>> {
-    in_file(path, || {
-        let table = Table::read(path, &[Kind::Features])?;
-        let strings = |name| if table.has(name) { table.strings(name) } else { Ok(vec![None; table.rows()]) };
-        let numbers =
-            |name| if table.has("contig") { table.numbers::<UInt64Type>(name) } else { Ok(vec![None; table.rows()]) };
-        let names = strings("id")?.into_iter().zip(strings("name")?);
-        let intervals = strings("contig")?.into_iter().zip(numbers("start")?.into_iter().zip(numbers("end")?));
-        let features = names.zip(intervals).enumerate().map(|(row, ((id, name), interval))| {
-            let interval = match interval {
-                (Some(contig), (Some(start), Some(end))) if start < end => Some(Interval { contig, start, end }),
-                (None, (None, None)) => None,
-                _ => bail!("row {row}: a peak needs a contig, a start and a larger end"),
-            };
-            let Some(id) = id.or_else(|| interval.as_ref().map(Interval::to_string)) else {
-                bail!("row {row}: a feature needs an `id`, or `contig`, `start` and `end`");
-            };
-            Ok(Feature { name: name.unwrap_or_else(|| id.clone()), id, interval })
-        });
-        features.collect()
-    })
+    in_file(path, || features_of(&Table::read(path, &[Kind::Features])?))
+}
+
+/// Tables like the first share its features, since comparing them is much quicker than making them.
+pub(super) fn read_each(paths: &[PathBuf]) -> Result<Vec<Arc<Vec<Feature>>>> {
+    let first = in_file(&paths[0], || Table::read(&paths[0], &[Kind::Features]))?;
+    let common = Arc::new(in_file(&paths[0], || features_of(&first))?);
+    let others = paths[1..].par_iter().map(|path| {
+        in_file(path, || {
+            let own = Table::read(path, &[Kind::Features])?;
+            if own.has_same_content(&first) { Ok(common.clone()) } else { features_of(&own).map(Arc::new) }
+        })
+    });
+    [Ok(common.clone())].into_iter().chain(others.collect::<Vec<_>>()).collect()
+}
+
+/// A user's table may leave out the intervals of genes, or the names of peaks.
+fn features_of(table: &Table) -> Result<Vec<Feature>> {
+    let strings = |name| if table.has(name) { table.strings(name) } else { Ok(vec![None; table.rows()]) };
+    let numbers =
+        |name| if table.has("contig") { table.numbers::<UInt64Type>(name) } else { Ok(vec![None; table.rows()]) };
+    let names = strings("id")?.into_iter().zip(strings("name")?);
+    let intervals = strings("contig")?.into_iter().zip(numbers("start")?.into_iter().zip(numbers("end")?));
+    let features = names.zip(intervals).enumerate().map(|(row, ((id, name), interval))| {
+        let interval = match interval {
+            (Some(contig), (Some(start), Some(end))) if start < end => Some(Interval { contig, start, end }),
+            (None, (None, None)) => None,
+            _ => bail!("row {row}: a peak needs a contig, a start and a larger end"),
+        };
+        let Some(id) = id.or_else(|| interval.as_ref().map(Interval::to_string)) else {
+            bail!("row {row}: a feature needs an `id`, or `contig`, `start` and `end`");
+        };
+        Ok(Feature { name: name.unwrap_or_else(|| id.clone()), id, interval })
+    });
+    features.collect()
 }

@@ -40,6 +40,7 @@ impl Part for Projection {
         arrays.add("feature_weights", &[1, self.weights.len()], &self.weights);
         arrays.add("feature_means", &[1, self.means.len()], &self.means);
         arrays.add_json("features", &self.features)?;
+        arrays.add_json("are_cut_sites", &self.are_cut_sites)?;
         arrays.add_json("kept_features", &self.columns)?;
         arrays.add_json("formula", &self.formula)
     }
@@ -48,6 +49,7 @@ impl Part for Projection {
         let vector = |name| arrays.matrix(name).map(|matrix| matrix.into_iter().collect());
         Ok(Self {
             features: arrays.json("features")?,
+            are_cut_sites: arrays.json("are_cut_sites")?,
             formula: arrays.json("formula")?,
             columns: arrays.json("kept_features")?,
             weights: vector("feature_weights")?,
@@ -63,6 +65,7 @@ impl Part for Weave {
     fn add_to(&self, arrays: &mut Arrays) -> Result<()> {
         arrays.add_matrix("depth_slopes", &self.depth_slopes);
         arrays.add_matrix("axes", &self.axes);
+        arrays.add_matrix("origin", &self.origin);
         self.anchors.iter().enumerate().for_each(|(slice, own)| arrays.add_matrix(&format!("anchors.{slice}"), own));
         arrays.add_json("anchored_slices", &self.anchors.len())?;
         arrays.add_json("coherence", &self.coherence)?;
@@ -77,6 +80,7 @@ impl Part for Weave {
         Ok(Self {
             depth_slopes: arrays.matrix("depth_slopes")?,
             axes: arrays.matrix("axes")?,
+            origin: arrays.matrix("origin")?,
             reach,
             coherence: arrays.json("coherence")?,
             usual_square: arrays.json("usual_square")?,

@@ -6,10 +6,8 @@ use anyhow::{Context, Result};
 
 use super::columns::Columns;
 use super::provenance::{FORMAT_VERSION, Kind, Provenance};
-use super::storage;
+use super::writer::TableWriter;
 use crate::formats::pending::Pending;
-
-const GROUP_ROWS: usize = 1 << 16;
 
 pub struct Outputs {
     pub stage: String,
@@ -59,20 +57,25 @@ impl Outputs {
     }
 
     pub fn table(&mut self, target: &Path, kind: Kind, columns: Columns) -> Result<()> {
+        self.table_in_parts(target, kind, |writer| writer.add(columns))
+    }
+
+    /// For a table that is too large to hold. `fill` adds at least one part.
+    pub fn table_in_parts(
+        &mut self,
+        target: &Path,
+        kind: Kind,
+        fill: impl FnOnce(&mut TableWriter) -> Result<()>,
+    ) -> Result<()> {
         let provenance = self.provenance(kind);
         let as_arrow = target.extension().is_some_and(|extension| extension == "arrow");
-        self.create(target, |path| write_table(&path, as_arrow, &provenance, columns))
+        self.create(target, |path| {
+            let mut writer = TableWriter::new(&path, as_arrow, &provenance)?;
+            fill(&mut writer).and_then(|()| writer.finish())
+        })
     }
 
     pub fn commit(self) -> Result<()> {
         self.pending.into_iter().try_for_each(Pending::commit)
     }
-}
-
-pub(super) fn write_table(path: &Path, as_arrow: bool, provenance: &Provenance, columns: Columns) -> Result<()> {
-    let table = columns.finish()?;
-    let rows = table.num_rows();
-    storage::write_groups(path, as_arrow, provenance, rows.div_ceil(GROUP_ROWS).max(1), |group| {
-        Ok(table.slice(group * GROUP_ROWS, GROUP_ROWS.min(rows - group * GROUP_ROWS)))
-    })
 }

@@ -21,18 +21,18 @@ pub fn spot_columns(spots: &Spots) -> Columns {
         .numbers::<Float64Type>("y", coordinate(1))
 }
 
-pub(super) fn spots_of(table: &Table) -> Result<Spots> {
+fn spots_of(table: &Table) -> Result<Spots> {
     let coordinate =
         |name| if table.has(name) { table.numbers::<Float64Type>(name) } else { Ok(vec![None; table.rows()]) };
-    let names = table.required_strings("sample")?.into_iter().zip(table.required_strings("barcode")?);
-    let mut spots = Spots::default();
+    let (samples, barcodes) = (table.required_text("sample")?, table.required_text("barcode")?);
+    let (names, mut spots) = (samples.iter().flatten().zip(barcodes.iter().flatten()), Spots::default());
     for ((sample, barcode), (x, y)) in names.zip(coordinate("x")?.into_iter().zip(coordinate("y")?)) {
-        spots.push(&sample, &barcode, x.zip(y).map(|(x, y)| [x, y]).filter(|[x, y]| x.is_finite() && y.is_finite()));
+        spots.push(sample, barcode, x.zip(y).map(|(x, y)| [x, y]).filter(|[x, y]| x.is_finite() && y.is_finite()));
     }
     Ok(spots)
 }
 
-pub(super) fn checked(spots: Spots) -> Result<Spots> {
+fn checked(spots: Spots) -> Result<Spots> {
     ensure!(!spots.is_empty(), "the table has no rows");
     spots.check_unique().map(|()| spots)
 }
@@ -48,7 +48,7 @@ pub fn with_rows(columns: Columns, name: &'static str, matrix: &Array2<f32>) -> 
     columns.lists::<Float32Type>(
         name,
         std::iter::repeat_n(matrix.ncols(), matrix.nrows()),
-        matrix.iter().copied().collect(),
+        matrix.as_slice().map_or_else(|| matrix.iter().copied().collect(), <[f32]>::to_vec),
     )
 }
 
@@ -95,12 +95,13 @@ pub fn matrix_of(table: &Table, name: &str) -> Result<Array2<f32>> {
 pub fn check_finite(barcodes: &[String], embedding: &Array2<f32>) -> Result<()> {
     /// Squared distances must fit in 32 bits.
     const LARGEST: f32 = 1e15;
-    match embedding.indexed_iter().find(|(_, value)| value.is_nan() || value.abs() > LARGEST) {
-        Some(((row, _), value)) => {
-            bail!("the embedding of barcode {:?} holds {value}; give finite values", barcodes[row])
+    let is_wild = |value: &f32| value.is_nan() | (value.abs() > LARGEST);
+    for (barcode, row) in barcodes.iter().zip(embedding.rows()) {
+        if let Some(value) = row.iter().find(|value| is_wild(value)) {
+            bail!("the embedding of barcode {barcode:?} holds {value}; give finite values");
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 /// Reads a table that must have the rows of `spots`, in their order.
@@ -160,10 +161,13 @@ pub fn read_labels(path: &Path, spots: &Spots) -> Result<Labels> {
     read_aligned(path, Kind::Labels, spots, |table| label_column(table, "label"))
 }
 
+/// Without a table, no spot has a label.
+pub fn read_any_labels(path: Option<&Path>, spots: &Spots) -> Result<Labels> {
+    path.map_or(Ok(Labels::unknown(spots.len())), |path| read_labels(path, spots))
+}
+
 pub(super) fn label_column(table: &Table, name: &str) -> Result<Labels> {
-    Ok(Labels::from_names(
-        &table.strings(name)?.iter().map(|cell| cell.as_deref().and_then(text::label)).collect::<Vec<_>>(),
-    ))
+    Ok(Labels::from_names(&table.text(name)?.iter().map(|cell| cell.and_then(text::label)).collect::<Vec<_>>()))
 }
 
 /// The spots of a table of domains, labels or annotations, and their groups.

@@ -37,6 +37,7 @@ pub enum Kind {
     Annotations,
     Metrics,
     Markers,
+    Tests,
     Terms,
     Motifs,
     MotifEnrichment,

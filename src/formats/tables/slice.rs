@@ -1,26 +1,28 @@
 //! `S.slice/` and `S.counts/`: a folder with one slice's spots, counts and features.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use arrow::datatypes::{Float32Type, Int32Type};
+use arrow::datatypes::{ArrowPrimitiveType, Float32Type, Int32Type};
 
 use super::columns::check_kind;
-use super::outputs::write_table;
-use super::per_spot::{checked, spot_columns, spots_of};
+use super::per_spot::{read_spots, spot_columns};
+use super::writer::{TableWriter, write_table};
 use super::{Columns, Kind, Outputs, Provenance, Table, features, storage};
 use crate::core::{CountRule, Csr, Feature, Slice, Spots, examples};
 use crate::formats::in_file;
 use crate::formats::signature::Signature;
 
-pub(super) const SPOTS_FILE: &str = "spots.parquet";
-const FEATURES_FILE: &str = "features.parquet";
+pub const SPOTS_FILE: &str = "spots.parquet";
+pub const FEATURES_FILE: &str = "features.parquet";
 pub(super) const QUALITY_FILE: &str = "qc.parquet";
 pub const TABLES: [&str; 3] = [SPOTS_FILE, FEATURES_FILE, QUALITY_FILE];
 /// Small enough for a core's cache, and far below the 2^31 values that one Arrow list column can hold.
 pub(super) const GROUP_ENTRIES: usize = 1 << 18;
 const GROUP_ROWS: usize = 1 << 16;
+const MATRIX_COLUMNS: [&str; 3] = ["feature", "count", "value"];
 
 pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice, quality: Option<Columns>) -> Result<()> {
     let counts = &slice.counts;
@@ -63,19 +65,18 @@ pub(super) fn write_folder(
     outputs.create(target, |folder| {
         fs::create_dir(&folder)?;
         let (features, spots) = rayon::join(
-            || write_table(&folder.join(FEATURES_FILE), false, &of_features, features::columns(features.iter())),
+            || write_table(&folder.join(FEATURES_FILE), &of_features, features::columns(features.iter())),
             || {
-                storage::write_groups(&folder.join(SPOTS_FILE), false, &of_spots, groups, |number| {
-                    group(number).finish()
-                })
+                let mut writer = TableWriter::new(&folder.join(SPOTS_FILE), false, &of_spots)?;
+                writer.add_groups(groups, |number| group(number).finish()).and_then(|()| writer.finish())
             },
         );
         features.and(spots)?;
-        quality.map_or(Ok(()), |table| write_table(&folder.join(QUALITY_FILE), false, &of_quality, table))
+        quality.map_or(Ok(()), |table| write_table(&folder.join(QUALITY_FILE), &of_quality, table))
     })
 }
 
-pub fn read_features(folder: &Path) -> Result<Vec<Feature>> {
+fn features_file(folder: &Path) -> Result<PathBuf> {
     in_file(folder, || {
         const REMEDY: &str = "give a folder that import-slice or fragment-count wrote";
         let signature = Signature::of(folder)?;
@@ -84,9 +85,17 @@ pub fn read_features(folder: &Path) -> Result<Vec<Feature>> {
             [SPOTS_FILE, FEATURES_FILE].iter().all(|name| folder.join(name).is_file()),
             "it lacks {SPOTS_FILE} or {FEATURES_FILE}; {REMEDY}"
         );
-        Ok(())
-    })?;
-    features::read(&folder.join(FEATURES_FILE))
+        Ok(folder.join(FEATURES_FILE))
+    })
+}
+
+pub fn read_features(folder: &Path) -> Result<Vec<Feature>> {
+    features::read(&features_file(folder)?)
+}
+
+/// Folders that have the first one's features share them.
+pub fn read_features_of_each(folders: &[PathBuf]) -> Result<Vec<Arc<Vec<Feature>>>> {
+    features::read_each(&folders.iter().map(|folder| features_file(folder)).collect::<Result<Vec<_>>>()?)
 }
 
 pub fn read(folder: &Path) -> Result<Slice> {
@@ -96,31 +105,33 @@ pub fn read(folder: &Path) -> Result<Slice> {
 }
 
 pub fn read_counts(folder: &Path, columns: usize) -> Result<(Spots, Csr<u32>, Option<CountRule>)> {
+    let mut counts = Csr::new(columns);
+    let rule = visit_counts(folder, columns, |block| counts.append(&block))?;
+    Ok((read_own_spots(folder)?, counts, rule))
+}
+
+pub fn read_own_spots(folder: &Path) -> Result<Spots> {
+    let spots = read_spots(folder)?;
+    ensure!(
+        spots.samples.len() == 1,
+        "{}: it holds several samples ({}); give each a folder of its own",
+        folder.display(),
+        examples(&spots.samples)
+    );
+    Ok(spots)
+}
+
+/// Shows `visit` a folder's counts, some rows at a time.
+pub fn visit_counts(folder: &Path, columns: usize, mut visit: impl FnMut(Csr<u32>)) -> Result<Option<CountRule>> {
     let path = folder.join(SPOTS_FILE);
-    in_file(&path, || {
-        let (mut spots, mut blocks) = (Spots::default(), Vec::new());
-        let convert = |batch| {
-            let table = Table(batch);
-            Ok((spots_of(&table)?, read_group(&table, columns)?))
-        };
-        let provenance = storage::visit_groups(
-            &path,
-            None,
-            |provenance| check_kind(provenance, &[Kind::Counts]),
-            convert,
-            |(own, block)| {
-                spots.extend_from(&own, 0..own.len());
-                blocks.push(block);
-                Ok(())
-            },
-        )?;
-        ensure!(
-            spots.samples.len() <= 1,
-            "it holds several samples ({}); give each a folder of its own",
-            examples(&spots.samples)
-        );
-        Ok((checked(spots)?, Csr::stack(columns, blocks), provenance.and_then(|provenance| provenance.count_rule)))
-    })
+    let check = |provenance: Option<&Provenance>| check_kind(provenance, &[Kind::Counts]);
+    let take = |block| {
+        visit(block);
+        Ok(())
+    };
+    let read =
+        || storage::visit_groups(&path, Some(&MATRIX_COLUMNS), check, |batch| counts_of(&Table(batch), columns), take);
+    Ok(in_file(&path, read)?.and_then(|provenance| provenance.count_rule))
 }
 
 /// Counts or values.
@@ -134,16 +145,7 @@ pub fn visit(folder: &Path, columns: usize, mut visit: impl FnMut(Csr<f32>) -> R
     let (path, mut outcome) = (folder.join(SPOTS_FILE), Ok(()));
     let convert = |batch| {
         let table = Table(batch);
-        if !table.has("value") {
-            return Ok(read_group(&table, columns)?.into_floats());
-        }
-        let (offsets, values) = table.lists::<Float32Type>("value")?;
-        ensure!(
-            offsets.iter().zip(0..).all(|(&offset, row)| offset == row * columns),
-            "a spot's `value` list does not have one per feature"
-        );
-        ensure!(values.iter().all(|value| value.is_finite()), "a `value` is not finite");
-        Ok(Csr::from_dense(&values, columns))
+        if table.has("value") { values_of(&table, columns) } else { Ok(counts_of(&table, columns)?.into_floats()) }
     };
     // The visitor's own error is not this file's.
     let take = |block| {
@@ -152,20 +154,44 @@ pub fn visit(folder: &Path, columns: usize, mut visit: impl FnMut(Csr<f32>) -> R
         Ok(())
     };
     let check = |provenance: Option<&Provenance>| check_kind(provenance, &[Kind::Counts, Kind::Values]);
-    let read =
-        in_file(&path, || storage::visit_groups(&path, Some(&["feature", "count", "value"]), check, convert, take));
+    let read = in_file(&path, || storage::visit_groups(&path, Some(&MATRIX_COLUMNS), check, convert, take));
     outcome.and(read.map(drop))
 }
 
-fn read_group(table: &Table, columns: usize) -> Result<Csr<u32>> {
-    let ((offsets, indices), (count_offsets, values)) =
-        (table.lists::<Int32Type>("feature")?, table.lists::<Int32Type>("count")?);
-    ensure!(offsets == count_offsets, "a spot's `feature` and `count` lists differ in length");
+fn counts_of(table: &Table, columns: usize) -> Result<Csr<u32>> {
+    let Csr { offsets, indices, values, .. } = sparse_rows::<Int32Type>(table, "count", columns)?;
     ensure!(values.iter().min().is_none_or(|&least| least >= 0), "a `count` is negative; give raw counts");
-    let (indices, values): (Vec<u32>, Vec<u32>) = (bytemuck::cast_vec(indices), bytemuck::cast_vec(values));
+    Ok(Csr { columns, offsets, indices, values: bytemuck::cast_vec(values) }.into_canonical())
+}
+
+/// With a `feature` list the values are sparse, and otherwise there is one for each feature.
+fn values_of(table: &Table, columns: usize) -> Result<Csr<f32>> {
+    let values = if table.has("feature") {
+        let values = sparse_rows::<Float32Type>(table, "value", columns)?;
+        ensure!(
+            (0..values.rows()).all(|row| values.row(row).0.is_sorted_by(|a, b| a < b)),
+            "a spot's `feature` list does not ascend"
+        );
+        values
+    } else {
+        let (offsets, values) = table.lists::<Float32Type>("value")?;
+        ensure!(
+            offsets.iter().zip(0..).all(|(&offset, row)| offset == row * columns),
+            "a spot's `value` list does not have one per feature"
+        );
+        Csr::from_dense(&values, columns)
+    };
+    ensure!(values.values.iter().all(|value| value.is_finite()), "a `value` is not finite");
+    Ok(values)
+}
+
+fn sparse_rows<T: ArrowPrimitiveType>(table: &Table, name: &str, columns: usize) -> Result<Csr<T::Native>> {
+    let ((offsets, indices), (own_offsets, values)) = (table.lists::<Int32Type>("feature")?, table.lists::<T>(name)?);
+    ensure!(offsets == own_offsets, "a spot's `feature` and `{name}` lists differ in length");
+    let indices: Vec<u32> = bytemuck::cast_vec(indices);
     ensure!(
         indices.iter().max().is_none_or(|&last| (last as usize) < columns),
         "a `feature` is not one of the {columns} rows of {FEATURES_FILE}; number them from 0"
     );
-    Ok(Csr { columns, offsets, indices, values }.into_canonical())
+    Ok(Csr { columns, offsets, indices, values })
 }

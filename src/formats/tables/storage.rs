@@ -1,28 +1,20 @@
-//! Record batches to and from disk, a row group per thread.
+//! Reads record batches from disk, a row group per thread.
 
 use std::fs::File;
-use std::io::BufWriter;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use arrow::array::RecordBatch;
-use arrow::datatypes::{DataType, Schema};
+use arrow::datatypes::Schema;
 use arrow::ipc::reader::FileReader;
-use arrow::ipc::writer::FileWriter;
-use parquet::arrow::ArrowWriter;
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
-use parquet::arrow::arrow_writer::compute_leaves;
-use parquet::arrow::{ProjectionMask, arrow_writer::ArrowColumnChunk};
-use parquet::basic::{Compression, Encoding};
-use parquet::file::metadata::KeyValue;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::schema::types::ColumnPath;
 use rayon::prelude::*;
 
 use super::provenance::{METADATA_KEY, Provenance};
 use super::seal;
+use crate::core::in_turns;
 use crate::formats::signature::Signature;
 
 const DAMAGED: &str =
@@ -75,12 +67,6 @@ pub fn visit_groups<T: Send>(
     Ok(provenance)
 }
 
-/// A few groups at a time, so that the whole table is never in memory.
-fn in_turns(groups: usize) -> impl Iterator<Item = Range<usize>> {
-    let turn = 8 * rayon::current_num_threads();
-    (0..groups).step_by(turn).map(move |first| first..groups.min(first + turn))
-}
-
 fn read_group(path: &Path, metadata: &ArrowReaderMetadata, group: usize, only: Option<&[&str]>) -> Result<RecordBatch> {
     let fields = metadata.schema().fields().iter().enumerate();
     let wanted: Vec<usize> = fields
@@ -95,65 +81,10 @@ fn read_group(path: &Path, metadata: &ArrowReaderMetadata, group: usize, only: O
     Ok(reader.next().transpose()?.unwrap_or(RecordBatch::new_empty(Arc::new(metadata.schema().project(&wanted)?))))
 }
 
-/// Writes the batches that `group` makes, numbered from 0, as one row group each.
-pub fn write_groups(
-    path: &Path,
-    as_arrow: bool,
-    provenance: &Provenance,
-    groups: usize,
-    group: impl Fn(usize) -> Result<RecordBatch> + Sync,
-) -> Result<()> {
-    let json = serde_json::to_string(provenance)?;
-    let first = group(0)?;
-    let group = |number: usize| if number == 0 { Ok(first.clone()) } else { group(number) };
-    let schema = Arc::new(first.schema().as_ref().clone().with_metadata([(METADATA_KEY.to_owned(), json.clone())]));
-    let file = File::create(path)?;
-    if as_arrow {
-        let mut writer = FileWriter::try_new(BufWriter::new(&file), &schema)?;
-        (0..groups).try_for_each(|number| anyhow::Ok(writer.write(&group(number)?)?))?;
-        writer.write_metadata("created_by", seal::blank());
-        writer.finish()?;
-    } else {
-        let writer = ArrowWriter::try_new(&file, schema.clone(), Some(properties(&schema, json)))?;
-        let (mut writer, encoders) = writer.into_serialized_writer()?;
-        let encode = |number: usize| -> Result<Vec<ArrowColumnChunk>> {
-            let batch = group(number)?;
-            let columns =
-                encoders.create_column_writers(number)?.into_iter().zip(schema.fields().iter().zip(batch.columns()));
-            let encode_column = columns.map(|(mut encoder, (field, column))| {
-                compute_leaves(field, column)?.iter().try_for_each(|leaf| encoder.write(leaf))?;
-                Ok(encoder.close()?)
-            });
-            encode_column.collect()
-        };
-        for numbers in in_turns(groups) {
-            for chunks in numbers.into_par_iter().map(encode).collect::<Result<Vec<_>>>()? {
-                let mut row_group = writer.next_row_group()?;
-                chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut row_group))?;
-                row_group.close()?;
-            }
-        }
-        writer.close()?;
-    }
-    seal::fill_in(path)
-}
-
-fn properties(schema: &Schema, json: String) -> WriterProperties {
-    let mut properties = WriterProperties::builder()
-        .set_created_by(seal::blank())
-        .set_compression(Compression::SNAPPY)
-        .set_statistics_enabled(EnabledStatistics::None)
-        .set_key_value_metadata(Some(vec![KeyValue::new(METADATA_KEY.to_owned(), json)]));
-    for unique in ["id", "name", "start", "end", "barcode"] {
-        properties = properties.set_column_dictionary_enabled(unique.into(), false);
-    }
-    for field in schema.fields() {
-        let DataType::List(item) = field.data_type() else { continue };
-        let leaf = ColumnPath::new(vec![field.name().clone(), "list".to_owned(), item.name().clone()]);
-        properties = properties.set_column_dictionary_enabled(leaf.clone(), false);
-        if item.data_type().is_integer() {
-            properties = properties.set_column_encoding(leaf, Encoding::DELTA_BINARY_PACKED);
-        }
-    }
-    properties.build()
+/// A table's rows, and the values in its longest column, from its metadata alone.
+pub fn read_shape(path: &Path) -> Result<[usize; 2]> {
+    let metadata = ArrowReaderMetadata::load(&File::open(path)?, Default::default())?;
+    let groups = metadata.metadata().row_groups().iter();
+    let values = groups.clone().filter_map(|group| group.columns().iter().map(|column| column.num_values()).max());
+    Ok([groups.map(|group| group.num_rows()).sum::<i64>().try_into()?, values.sum::<i64>().try_into()?])
 }

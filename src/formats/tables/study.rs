@@ -1,12 +1,13 @@
 //! Several slices' folders, joined to the rows of a run by sample and barcode.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::{Kind, per_spot, quality, slice};
+use super::{Kind, quality, slice};
 use crate::core::{BarcodeIndex, Csr, Feature, Spots, examples};
 use crate::formats::in_file;
 
@@ -36,7 +37,8 @@ impl Study {
             let member = member.with_context(|| {
                 format!("no folder holds sample {:?}; give one for each slice", spots.samples[slice])
             })?;
-            if let Some(&row) = rows.iter().find(|row| member.run_rows.binary_search(row).is_err()) {
+            if let Some((&row, _)) = rows.iter().zip(0..).find(|&(row, place)| member.run_rows.get(place) != Some(row))
+            {
                 anyhow::bail!(
                     "{}: it lacks barcode {:?}; give files of the same run",
                     member.folder.display(),
@@ -49,26 +51,19 @@ impl Study {
 
     /// Slices may be left out, and a folder may lack some of its slice's spots.
     pub fn open_some(folders: &[PathBuf], spots: &Spots) -> Result<Self> {
-        let (mut members, mut kinds, rows_by_slice) = (Vec::<Member>::new(), Vec::new(), spots.rows_by_slice());
-        for batch in folders.chunks(rayon::current_num_threads()) {
-            for opened in batch.par_iter().map(|folder| Member::open(folder, spots, &rows_by_slice)).collect::<Vec<_>>()
-            {
-                let (mut member, kind) = opened?;
-                let (name, sample) = (member.folder.display(), &spots.samples[member.slice]);
-                ensure!(
-                    members.iter().all(|other| other.slice != member.slice),
-                    "{name}: sample {sample:?} is given twice"
-                );
-                ensure!(
-                    kinds.iter().all(|&other| other == kind),
-                    "{name}: give either counts or values for all slices"
-                );
-                if let Some(first) = members.first().filter(|first| first.features == member.features) {
-                    member.features = first.features.clone();
-                }
-                kinds.push(kind);
-                members.push(member);
-            }
+        let (features, rows_by_slice) = (slice::read_features_of_each(folders)?, spots.rows_by_slice());
+        let open = |(folder, features): (&PathBuf, _)| Member::open(folder, features, spots, &rows_by_slice);
+        let (mut members, mut kinds) = (Vec::<Member>::new(), Vec::new());
+        for opened in folders.par_iter().zip(features).map(open).collect::<Vec<_>>() {
+            let (member, kind) = opened?;
+            let (name, sample) = (member.folder.display(), &spots.samples[member.slice]);
+            ensure!(
+                members.iter().all(|other| other.slice != member.slice),
+                "{name}: sample {sample:?} is given twice"
+            );
+            ensure!(kinds.iter().all(|&other| other == kind), "{name}: give either counts or values for all slices");
+            kinds.push(kind);
+            members.push(member);
         }
         members.sort_by_key(|member| member.slice);
         Ok(Self { members, holds_values: kinds.first() == Some(&Kind::Values) })
@@ -94,18 +89,18 @@ impl Study {
         entries: usize,
         mut visit: impl FnMut(&[usize], &Csr<f32>) -> Result<()>,
     ) -> Result<()> {
-        let fresh = || (Vec::new(), Csr::new(self.members[0].features.len()));
-        let (mut rows, mut batch) = fresh();
+        let (mut rows, mut batch) = (Vec::new(), Csr::new(self.members[0].features.len()));
         self.visit(|own, block| {
             rows.extend_from_slice(own);
-            (0..block.rows()).map(|row| block.row(row)).for_each(|(columns, values)| batch.push_row(columns, values));
+            batch.append(block);
             if batch.values.len() >= entries {
                 visit(&rows, &batch)?;
-                (rows, batch) = fresh();
+                rows.clear();
+                batch.clear();
             }
             Ok(())
         })?;
-        visit(&rows, &batch)
+        if rows.is_empty() { Ok(()) } else { visit(&rows, &batch) }
     }
 
     /// The run's rows in the order of [`Self::visit`].
@@ -140,7 +135,7 @@ impl Study {
 pub fn check_features(common: &[Feature], own: &[Feature], first: &Path) -> Result<()> {
     ensure!(!own.is_empty(), "the slice has no counts yet; run fragment-count on it");
     ensure!(
-        common == own,
+        std::ptr::eq(common, own) || common == own,
         "its features differ from those of {}; run fragment-count on every slice with the same --peaks",
         first.display()
     );
@@ -148,18 +143,25 @@ pub fn check_features(common: &[Feature], own: &[Feature], first: &Path) -> Resu
 }
 
 impl Member {
-    fn open(folder: &Path, spots: &Spots, rows_by_slice: &[Vec<usize>]) -> Result<(Self, Kind)> {
-        let (features, own, kind) =
-            (slice::read_features(folder)?, per_spot::read_spots(folder)?, slice::kind_of(folder)?);
+    fn open(
+        folder: &Path,
+        features: Arc<Vec<Feature>>,
+        spots: &Spots,
+        rows_by_slice: &[Vec<usize>],
+    ) -> Result<(Self, Kind)> {
+        let (own, kind) = (slice::read_own_spots(folder)?, slice::kind_of(folder)?);
         in_file(folder, || {
             check_features(&features, &features, folder)?;
             let sample = &own.samples[0];
             let slice = (spots.samples.iter().position(|known| known == sample)).with_context(|| {
                 format!("sample {sample:?} is not among those of the other inputs ({})", examples(&spots.samples))
             })?;
-            let (index, rows) = (BarcodeIndex::new(&own.barcodes), &rows_by_slice[slice]);
-            let found =
-                rows.iter().filter_map(|&row| Some((row, index.find(spots.barcodes[row].as_bytes())? as usize)));
+            let (index, rows) = (LazyCell::new(|| BarcodeIndex::new(&own.barcodes)), &rows_by_slice[slice]);
+            // The rows are usually the same, and then need no index.
+            let found = rows.iter().enumerate().filter_map(|(place, &row)| match &spots.barcodes[row] {
+                barcode if own.barcodes.get(place) == Some(barcode) => Some((row, place)),
+                barcode => Some((row, index.find(barcode.as_bytes())? as usize)),
+            });
             let (run_rows, own_rows): (Vec<usize>, Vec<usize>) = found.unzip();
             ensure!(
                 2 * run_rows.len() > rows.len(),
@@ -169,14 +171,15 @@ impl Member {
                 examples(rows.iter().map(|&row| &spots.barcodes[row])),
                 examples(&own.barcodes)
             );
-            let (folder, features) = (folder.to_owned(), Arc::new(features));
-            Ok((Self { folder, slice, features, run_rows, own_rows, own_spots: own.len() }, kind))
+            Ok((Self { folder: folder.to_owned(), slice, features, run_rows, own_rows, own_spots: own.len() }, kind))
         })
     }
 
     /// The counts of `run_rows`.
     pub fn counts(&self) -> Result<Csr<u32>> {
-        Ok(slice::read_counts(&self.folder, self.features.len())?.1.into_rows(&self.own_rows))
+        let mut counts = Csr::new(self.features.len());
+        slice::visit_counts(&self.folder, counts.columns, |block| counts.append(&block))?;
+        Ok(counts.into_rows(&self.own_rows))
     }
 
     fn run_row_of_own(&self) -> Vec<Option<usize>> {

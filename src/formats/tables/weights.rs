@@ -14,7 +14,6 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::provenance::METADATA_KEY;
 use super::{Kind, Outputs, Provenance};
-use crate::numerics::dense::flat;
 
 const CHECKSUM: &str = "checksum";
 
@@ -27,7 +26,7 @@ impl Arrays {
     }
 
     pub fn add_matrix(&mut self, name: &str, matrix: &Array2<f32>) {
-        self.add(name, matrix.shape(), flat(matrix));
+        self.add(name, matrix.shape(), &matrix.iter().copied().collect::<Vec<_>>());
     }
 
     /// What is not a matrix is stored as the bytes of its JSON.
@@ -78,6 +77,12 @@ impl Arrays {
         let stored = &serde_json::from_str::<serde_json::Value>(metadata)?[CHECKSUM];
         ensure!(*stored == arrays.checksum(), "it is damaged: its checksum does not match; copy or make it again");
         Ok(arrays)
+    }
+
+    /// Whether the header is whole and another program's. A damaged file could be anyone's.
+    pub fn are_foreign(path: &Path) -> Result<bool> {
+        let header = SafeTensors::read_metadata(&fs::read(path)?).map(|(_, header)| header);
+        Ok(header.is_ok_and(|header| !header.metadata().as_ref().is_some_and(|all| all.contains_key(METADATA_KEY))))
     }
 
     fn checksum(&self) -> String {

@@ -9,11 +9,11 @@ use faer::{Mat, Side};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
+use super::odds::Odds;
 use super::{Prior, cluster_count};
-use crate::numerics::dense::{array, flat, product, rows, rows_mut, sum_in_order};
+use crate::numerics::dense::{flat, flat_mut, product, rows, rows_mut, sum_in_order};
 use crate::numerics::kmeans::kmeans;
 use crate::numerics::random::stream;
-use crate::numerics::simd::exp;
 
 const KMEANS_ROUNDS: usize = 300;
 const BLOCK_ROWS: usize = 1024;
@@ -226,32 +226,28 @@ impl Points {
             if row < width { slopes[(row, component)] } else { intercept(component) }
         });
 
-        let parts = self.values.par_chunks(BLOCK_ROWS * (width + 1)).enumerate().map(|(block, points)| {
+        (mixture.clusters, mixture.confidences) = (vec![0; self.count()], vec![0.0; self.count()]);
+        let renewed: Vec<Option<&mut [f32]>> = match field {
+            Some((_, shares)) => flat_mut(shares).chunks_mut(BLOCK_ROWS * components).map(Some).collect(),
+            None => (0..self.count().div_ceil(BLOCK_ROWS)).map(|_| None).collect(),
+        };
+        let likeliest = mixture.clusters.par_chunks_mut(BLOCK_ROWS).zip(mixture.confidences.par_chunks_mut(BLOCK_ROWS));
+        let blocks = self.values.par_chunks(BLOCK_ROWS * (width + 1)).zip(likeliest).zip(renewed).enumerate();
+        let parts = blocks.map(|(block, ((points, (clusters, confidences)), renewed))| {
             let points = rows(points, width + 1);
-            let (mut shares, mut log_density) = (vec![0.0; points.nrows() * components], 0.0);
-            product(rows_mut(&mut shares, components), points, linear.as_ref());
-            let weigh = |(shares, row): (&mut [f64], usize)| {
-                if let Some((strength, around)) = &around {
-                    log_density -=
-                        add_prior(shares, *strength, &flat(around)[row * components..][..components], &mixture.weights);
-                }
-                let (likeliest, own) = normalise(shares);
-                log_density += own;
-                (likeliest as u32, shares[likeliest] as f32)
-            };
-            let likeliest: Vec<_> = shares.chunks_exact_mut(components).zip(block * BLOCK_ROWS..).map(weigh).collect();
+            let (mut odds, mut log_density) = (Odds::new(points, linear.as_ref()), 0.0);
+            if let Some((strength, around)) = &around {
+                log_density -=
+                    odds.add_prior(*strength, &flat(around)[block * BLOCK_ROWS * components..], &mixture.weights);
+            }
+            log_density += odds.normalise(clusters, confidences);
+            renewed.into_iter().for_each(|shares| odds.copy_by_spot(shares));
             let mut sums = vec![0.0; components * (width + 1)];
-            product(rows_mut(&mut sums, width + 1), rows(&shares, components).transpose(), points);
+            product(rows_mut(&mut sums, width + 1), odds.matrix(), points);
             sums.push(log_density);
-            let kept: Vec<f32> = around.iter().flat_map(|_| shares.iter().map(|&share| share as f32)).collect();
-            (sums, (likeliest, kept))
+            sums
         });
-        let (sums, (likeliest, kept)): (Vec<_>, (Vec<_>, Vec<_>)) = parts.unzip();
-        let mut sums = sum_in_order(sums);
-        (mixture.clusters, mixture.confidences) = likeliest.into_iter().flatten().unzip();
-        if let Some((_, shares)) = field {
-            *shares = array(kept.concat(), components);
-        }
+        let mut sums = sum_in_order(parts.collect());
         let log_determinant: f64 = cholesky.L().diagonal().column_vector().iter().map(|pivot| 2.0 * pivot.ln()).sum();
         let mean_square = cholesky.solve(&self.scatter).diagonal().column_vector().sum();
         let shared = -0.5 * (width as f64 * std::f64::consts::TAU.ln() + log_determinant + mean_square);
@@ -264,26 +260,4 @@ fn one_hot(clusters: &[u32], components: usize) -> Array2<f32> {
     Array2::from_shape_fn((clusters.len(), components), |(row, component)| {
         f32::from(clusters[row] as usize == component)
     })
-}
-
-/// Adds the prior's log-odds, and returns the log of their sum.
-fn add_prior(odds: &mut [f64], strength: f32, around: &[f32], weights: &[f64]) -> f64 {
-    odds.iter_mut().zip(around).for_each(|(odds, share)| *odds += f64::from(strength * share));
-    let total: f64 = around.iter().zip(weights).map(|(share, weight)| weight * f64::from(exp(strength * share))).sum();
-    total.ln()
-}
-
-/// Turns log-odds into shares. Returns the place of the largest, and the log of their sum.
-fn normalise(shares: &mut [f64]) -> (usize, f64) {
-    /// Below this a share vanishes beside 1, and would only slow the products as a denormal.
-    const NEGLIGIBLE: f64 = -40.0;
-    let best =
-        (0..shares.len()).fold(0, |best, component| if shares[component] > shares[best] { component } else { best });
-    let largest = shares[best];
-    shares
-        .iter_mut()
-        .for_each(|share| *share = if *share - largest < NEGLIGIBLE { 0.0 } else { (*share - largest).exp() });
-    let total: f64 = shares.iter().sum();
-    shares.iter_mut().for_each(|share| *share /= total);
-    (best, largest + total.ln())
 }

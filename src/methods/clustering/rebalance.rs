@@ -56,7 +56,7 @@ fn add_cluster(smoothed: &Array2<f32>, prior: &Prior, clusters: &mut [u32], rule
     let residuals = &points - &centres.select(Axis(0), &clusters.iter().map(|&own| own as usize).collect::<Vec<_>>());
     let misfits = prior.smoother.smooth(&residuals, 1).map_axis(Axis(1), |misfit| misfit.dot(&misfit));
     let worst = (0..clusters.len()).max_by(|&a, &b| misfits[a].total_cmp(&misfits[b])).unwrap_or(0);
-    let centre = prior.smoother.smooth(&points, 1).row(worst).to_vec();
+    let centre = prior.smoother.mean_at(&points, worst);
     for ((cluster, point), residual) in
         clusters.iter_mut().zip(flat(&points).chunks_exact(width)).zip(flat(&residuals).chunks_exact(width))
     {

@@ -43,39 +43,34 @@ pub fn regions(
     seed: u64,
     rules: &MixtureRules,
 ) -> Result<Mixture> {
-    let mut mixture = search(embedding, prior, count, starts, seed, rules)?;
+    let smoothed = prior.smoother.smooth(embedding, 1);
+    let mut fits = Mixture::fit_each(&thinned(&smoothed, SEARCH_SPOTS), count, starts, seed, rules)?;
+    fits.dedup_by(|next, kept| kept.log_likelihood - next.log_likelihood < 2.0 * rules.tolerance);
+    let finalists = fits.iter().take(FINALISTS).map(|fit| Ok(fit.assign(&smoothed, None)?.clusters));
+    let finalists: Vec<Vec<u32>> = finalists.collect::<Result<_>>()?;
+    let mut mixture = best_refined(embedding, &smoothed, prior, &finalists, count, rules)?;
     for share in [0.5, 0.25] {
         if renumber(&mut mixture.clusters.clone()) < count {
-            mixture = search(
-                embedding,
-                &Prior { strength: share * prior.strength, ..prior.clone() },
-                count,
-                starts,
-                seed,
-                rules,
-            )?;
+            let weaker = Prior { strength: share * prior.strength, ..prior.clone() };
+            mixture = best_refined(embedding, &smoothed, &weaker, &finalists, count, rules)?;
         }
     }
     Ok(mixture)
 }
 
-fn search(
+fn best_refined(
     embedding: &Array2<f32>,
+    smoothed: &Array2<f32>,
     prior: &Prior,
+    finalists: &[Vec<u32>],
     count: usize,
-    starts: usize,
-    seed: u64,
     rules: &MixtureRules,
 ) -> Result<Mixture> {
-    let smoothed = prior.smoother.smooth(embedding, 1);
-    let mut fits = Mixture::fit_each(&thinned(&smoothed, SEARCH_SPOTS), count, starts, seed, rules)?;
-    fits.dedup_by(|next, kept| kept.log_likelihood - next.log_likelihood < 2.0 * rules.tolerance);
-    let refine =
-        |fit: &Mixture| Mixture::refine(embedding, &fit.assign(&smoothed, None)?.clusters, count, prior, rules);
-    let refined: Vec<Mixture> = fits.iter().take(FINALISTS).map(refine).collect::<Result<_>>()?;
+    let refine = |clusters: &Vec<u32>| Mixture::refine(embedding, clusters, count, prior, rules);
+    let refined: Vec<Mixture> = finalists.iter().map(refine).collect::<Result<_>>()?;
     let best = refined.into_iter().min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
     let best = best.context("there must be at least one start")?;
-    match rebalanced(embedding, &smoothed, prior, best.clusters.clone(), count, rules)? {
+    match rebalanced(embedding, smoothed, prior, best.clusters.clone(), count, rules)? {
         Some(clusters) => Mixture::refine(embedding, &clusters, count, prior, rules),
         None => Ok(best),
     }

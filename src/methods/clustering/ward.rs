@@ -2,9 +2,11 @@
 //!
 //! Time is O(spots^2 x width), and memory O(spots x width): no matrix of distances is formed.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
+use crate::numerics::nearest::{ExactLimit, Neighbours};
+use crate::numerics::random::is_sampled;
 use crate::numerics::simd::vectorised;
 
 /// Clusters per block; a block holds each coordinate of all of them side by side.
@@ -12,7 +14,25 @@ const BLOCK: usize = 32;
 const BLOCKS_PER_TASK: usize = 64;
 
 /// Each spot's cluster when `wanted` are left.
-pub fn ward(embedding: &Array2<f32>, wanted: usize) -> Vec<u32> {
+///
+/// METHOD: beyond the limit a sample is clustered, and every spot joins its nearest in the sample.
+pub fn ward(embedding: &Array2<f32>, wanted: usize, limit: ExactLimit) -> Vec<u32> {
+    if limit.allows(embedding.nrows()) {
+        return exact(embedding, wanted);
+    }
+    let stride = embedding.nrows().div_ceil(limit.0.max(2 * wanted));
+    let rows: Vec<usize> = (0..embedding.nrows()).filter(|&row| is_sampled(row, stride)).collect();
+    let sample = embedding.select(Axis(0), &rows);
+    let clusters = exact(&sample, wanted);
+    Neighbours::among(embedding, &sample, 1)
+        .graph
+        .neighbours
+        .iter()
+        .map(|&nearest| clusters[nearest as usize])
+        .collect()
+}
+
+fn exact(embedding: &Array2<f32>, wanted: usize) -> Vec<u32> {
     let spots = embedding.nrows();
     let mut active = Active::new(embedding);
     let (mut merges, mut chain) = (Vec::new(), Vec::new());

@@ -28,12 +28,10 @@ pub fn destinations(own: &[Feature], common: &[Feature]) -> Vec<Option<u32>> {
     own.iter().map(destination).collect()
 }
 
-pub fn carry_over(counts: &Csr<u32>, destinations: &[Option<u32>], columns: usize) -> Csr<u32> {
-    Csr::accumulate(counts.rows(), columns, |row, sums| {
-        for (column, count) in counts.entries(row) {
-            if let Some(destination) = destinations[column] {
-                sums.add(destination as usize, count);
-            }
-        }
-    })
+/// Moves a slice's counts to the `columns` common features.
+pub fn carry_over(counts: Csr<u32>, destinations: &[Option<u32>], columns: usize) -> Csr<u32> {
+    if destinations.iter().zip(0..).all(|(&destination, column)| destination == Some(column)) {
+        return Csr { columns, ..counts };
+    }
+    counts.regrouped(columns, |column| destinations[column])
 }

@@ -40,8 +40,8 @@ fn unambiguous(genes: &[Feature], key: fn(&Feature) -> &str) -> FxHashMap<&str, 
 }
 
 /// The first set's genes that every set has, once each and in its order, with symbols from any set.
-pub fn shared_genes(sets: &[Vec<Feature>]) -> Vec<Feature> {
-    let (mut genes, mut support) = (sets[0].clone(), vec![0; sets[0].len()]);
+pub fn shared_genes(sets: &[&[Feature]]) -> Vec<Feature> {
+    let (mut genes, mut support) = (sets[0].to_vec(), vec![0; sets[0].len()]);
     for (number, set) in sets.iter().enumerate() {
         for (gene, column) in
             set.iter().zip(match_genes(set, &genes)).filter_map(|(gene, column)| Some((gene, column? as usize)))

@@ -1,9 +1,12 @@
 //! INSTINCT's union of the slices' peaks, in one sort: O(peaks log peaks).
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::are_tiles;
 use crate::core::{Interval, contig_key};
+
+/// Up to this many slices, a peak must be in all.
+const FEW_SLICES: usize = 10;
 
 pub struct MergeRules {
     /// A merged peak must be wider than this.
@@ -14,41 +17,89 @@ pub struct MergeRules {
     pub min_slices: usize,
 }
 
-/// Joins peaks that overlap or touch. The result is sorted, with contigs spelled as they first occur.
-pub fn merge_peaks(sets: &[Vec<Interval>], rules: &MergeRules) -> Vec<Interval> {
-    let mut spelling = FxHashMap::default();
-    let mut sorted: Vec<Vec<(&str, u64, u64)>> = Vec::new();
-    for set in sets {
-        let respelled = set.iter().map(|peak| {
-            (*spelling.entry(contig_key(&peak.contig)).or_insert(peak.contig.as_str()), peak.start, peak.end)
-        });
-        let mut set: Vec<_> = respelled.collect();
-        set.sort();
-        set.dedup();
-        sorted.push(set);
+impl MergeRules {
+    /// METHOD: every slice misses some true peaks, so few are in all of very many slices.
+    pub fn usual_min_slices(slices: usize) -> usize {
+        (4 * slices).div_ceil(5).max(FEW_SLICES).min(slices)
     }
-    let owned = |(contig, start, end): (&str, u64, u64)| Interval { contig: contig.to_owned(), start, end };
-    // METHOD: as in INSTINCT, slices that already share one peak set keep it as it is.
-    if sorted.windows(2).all(|pair| pair[0] == pair[1]) {
-        return sorted.pop().unwrap_or_default().into_iter().map(owned).collect();
+}
+
+/// One slice's peaks in little memory: by contig's key, its spelling and the sorted starts and ends.
+#[derive(Default)]
+pub struct PeakSet(BTreeMap<String, (String, Vec<[u64; 2]>)>);
+
+impl PeakSet {
+    pub fn new<'a>(peaks: impl Iterator<Item = &'a Interval>) -> Self {
+        let mut contigs = BTreeMap::<&str, (String, Vec<[u64; 2]>)>::new();
+        for Interval { contig, start, end } in peaks {
+            contigs.entry(contig_key(contig)).or_insert_with(|| (contig.clone(), Vec::new())).1.push([*start, *end]);
+        }
+        for (_, bounds) in contigs.values_mut() {
+            bounds.sort();
+            bounds.dedup();
+        }
+        Self(contigs.into_iter().map(|(key, own)| (key.to_owned(), own)).collect())
     }
 
-    // METHOD: tiles of one grid touch by design, so only the same tile is joined.
-    let gap = u64::from(are_tiles(sets.iter().flatten()));
-    let mut pooled: Vec<_> =
-        sorted.iter().enumerate().flat_map(|(slice, set)| set.iter().map(move |&peak| (peak, slice))).collect();
-    pooled.sort();
-    let mut merged: Vec<((&str, u64, u64), usize)> = Vec::new();
-    // The number of merged peaks when each slice last contributed.
-    let mut last_supported = vec![0; sets.len()];
-    for (peak, slice) in pooled {
-        match merged.last_mut() {
-            Some(((contig, _, end), _)) if *contig == peak.0 && peak.1 + gap <= *end => *end = peak.2.max(*end),
-            _ => merged.push((peak, 0)),
-        }
-        let count = merged.len();
-        merged[count - 1].1 += usize::from(std::mem::replace(&mut last_supported[slice], count) != count);
+    fn on(&self, key: &str) -> &[[u64; 2]] {
+        self.0.get(key).map_or(&[], |(_, bounds)| bounds)
     }
-    let supported = merged.into_iter().filter(|&(_, slices)| slices >= rules.min_slices).map(|(peak, _)| owned(peak));
-    supported.filter(|peak| gap > 0 || (rules.min_width < peak.width() && peak.width() < rules.max_width)).collect()
+}
+
+#[derive(Default)]
+pub struct Merged {
+    /// Sorted, with contigs spelled as they first occur.
+    pub peaks: Vec<Interval>,
+    /// The merged peaks that were left out, for either reason.
+    pub in_too_few_slices: usize,
+    pub of_other_widths: usize,
+}
+
+/// Joins peaks that overlap or touch.
+pub fn merge_peaks(sets: &[&PeakSet], rules: &MergeRules) -> Merged {
+    let spellings: BTreeMap<&String, &String> =
+        sets.iter().rev().flat_map(|set| &set.0).map(|(key, (spelling, _))| (key, spelling)).collect();
+    // METHOD: as in INSTINCT, slices that already share one peak set keep it as it is.
+    let are_equal = spellings.keys().all(|key| sets.iter().all(|set| set.on(key) == sets[0].on(key)));
+    // METHOD: tiles of one grid touch by design, so only the same tile is joined.
+    let are_tiles =
+        !are_equal && are_tiles(sets.iter().flat_map(|set| set.0.values()).flat_map(|(_, bounds)| bounds).copied());
+    let mut merged = Merged::default();
+    for (key, contig) in spellings {
+        let peak = |[start, end]: [u64; 2]| Interval { contig: contig.clone(), start, end };
+        if are_equal {
+            merged.peaks.extend(sets[0].on(key).iter().copied().map(peak));
+            continue;
+        }
+        for ([start, end], slices) in join(sets.iter().map(|set| set.on(key)), u64::from(are_tiles)) {
+            if slices < rules.min_slices {
+                merged.in_too_few_slices += 1;
+            } else if are_tiles || (rules.min_width < end - start && end - start < rules.max_width) {
+                merged.peaks.push(peak([start, end]));
+            } else {
+                merged.of_other_widths += 1;
+            }
+        }
+    }
+    merged.peaks.sort();
+    merged
+}
+
+/// One contig's joined peaks, each with the number of slices in it. They must share `overlap` bases to be joined.
+fn join<'a>(sets: impl ExactSizeIterator<Item = &'a [[u64; 2]]>, overlap: u64) -> Vec<([u64; 2], usize)> {
+    // The number of joined peaks when each slice last contributed.
+    let mut last_supported = vec![0; sets.len()];
+    let mut pooled: Vec<_> =
+        sets.enumerate().flat_map(|(slice, set)| set.iter().map(move |&peak| (peak, slice))).collect();
+    pooled.sort();
+    let mut joined: Vec<([u64; 2], usize)> = Vec::new();
+    for (peak, slice) in pooled {
+        match joined.last_mut() {
+            Some(([_, end], _)) if peak[0] + overlap <= *end => *end = peak[1].max(*end),
+            _ => joined.push((peak, 0)),
+        }
+        let count = joined.len();
+        joined[count - 1].1 += usize::from(std::mem::replace(&mut last_supported[slice], count) != count);
+    }
+    joined
 }

@@ -71,23 +71,12 @@ impl TileCounts {
     }
 }
 
-/// Whether the intervals all lie on one grid of equal tiles. The last tile of a contig may be short.
-pub fn are_tiles<'a>(intervals: impl Iterator<Item = &'a Interval> + Clone) -> bool {
+/// Whether these starts and ends all lie on one grid of equal tiles. The last tile of a contig may be short.
+pub fn are_tiles(bounds: impl Iterator<Item = [u64; 2]> + Clone) -> bool {
     const FEWEST: usize = 20;
-    let width = intervals.clone().map(Interval::width).max().unwrap_or(1);
-    let whole = intervals.clone().filter(|tile| tile.width() == width).count();
+    let widths = || bounds.clone().map(|[start, end]| end - start);
+    let width = widths().max().unwrap_or(1);
+    let whole = widths().filter(|&own| own == width).count();
     // A handful of peaks with round numbers may do so by chance.
-    whole >= FEWEST && 2 * whole > intervals.clone().count() && { intervals }.all(|tile| tile.start % width == 0)
-}
-
-/// The fewest fragments of a real spot, among barcodes with these numbers.
-///
-/// METHOD: raw files have many barcodes of a few fragments each. A spot needs a twentieth of the depth of the
-/// barcode that the median fragment has, unless the file is too shallow to tell.
-pub fn least_depth(mut depths: Vec<u64>) -> u64 {
-    const SHALLOW: u64 = 1000;
-    depths.sort_unstable();
-    let mut remaining = depths.iter().sum::<u64>() / 2;
-    let typical = depths.into_iter().find(|&depth| remaining.checked_sub(depth).map(|rest| remaining = rest).is_none());
-    typical.filter(|&depth| depth >= SHALLOW).map_or(1, |depth| depth / 20)
+    whole >= FEWEST && 2 * whole > widths().count() && bounds.clone().all(|[start, _]| start % width == 0)
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use ndarray::{Array2, Axis};
 use rand::seq::IndexedRandom;
 
-use super::{Effort, SAMPLE_SIZE, SAMPLED, Study};
+use super::{Effort, Judge, SAMPLE_SIZE, SAMPLED};
 use crate::numerics::nearest::Neighbours;
 use crate::numerics::random::stream;
 
@@ -40,22 +40,22 @@ impl Stratum {
 
 impl<'a> Labelled<'a> {
     /// `nearest` is among all spots, and is reused if they all have labels.
-    pub fn new(study: &Study<'_>, embedding: &Array2<f32>, nearest: &'a Neighbours) -> Result<Self, &'static str> {
-        let (rows, labels): (Vec<usize>, Vec<u32>) = study.labels.known().unzip();
+    pub fn new(judge: &Judge<'_>, embedding: &Array2<f32>, nearest: &'a Neighbours) -> Result<Self, &'static str> {
+        let (rows, labels): (Vec<usize>, Vec<u32>) = judge.labels.known().unzip();
         if rows.len() < 2 {
             return Err("fewer than two spots have a label");
         }
         let points = embedding.select(Axis(0), &rows);
         let nearest =
-            if rows.len() == embedding.nrows() { Cow::Borrowed(nearest) } else { Cow::Owned(study.nearest(&points)) };
-        let slices: Vec<u32> = rows.iter().map(|&row| study.spots.slice[row]).collect();
-        let strata = stratify(&labels, &slices, study.effort);
-        let (label_count, slice_count) = (study.labels.names.len(), study.spots.samples.len());
-        Ok(Self { points, labels, slices, label_count, slice_count, nearest, strata, effort: study.effort })
+            if rows.len() == embedding.nrows() { Cow::Borrowed(nearest) } else { Cow::Owned(judge.nearest(&points)) };
+        let slices: Vec<u32> = rows.iter().map(|&row| judge.spots.slice[row]).collect();
+        let strata = stratify(&labels, &slices, judge.effort);
+        let (label_count, slice_count) = (judge.labels.names.len(), judge.spots.samples.len());
+        Ok(Self { points, labels, slices, label_count, slice_count, nearest, strata, effort: judge.effort })
     }
 
     pub fn is_large(&self) -> bool {
-        self.labels.len() > self.effort.exact_up_to
+        !self.effort.limit.allows(self.labels.len())
     }
 
     pub fn sampling_note(&self) -> Option<&'static str> {
@@ -89,10 +89,10 @@ fn stratify(labels: &[u32], slices: &[u32], effort: Effort) -> Vec<Stratum> {
         .zip(slices)
         .enumerate()
         .for_each(|(row, (&label, &slice))| groups.entry((label, slice)).or_default().push(row));
-    let share = if labels.len() > effort.exact_up_to {
-        SAMPLE_SIZE.min(effort.exact_up_to) as f64 / labels.len() as f64
-    } else {
+    let share = if effort.limit.allows(labels.len()) {
         1.0
+    } else {
+        SAMPLE_SIZE.min(effort.limit.0) as f64 / labels.len() as f64
     };
     let (fewest, random) = ((SAMPLE_SIZE / groups.len()).clamp(2, 100), &mut stream(effort.seed, 1));
     let stratum = |((label, _), rows): (_, Vec<usize>)| {

@@ -17,11 +17,11 @@ struct Sums {
 }
 
 /// Both scores for every slice and domain. Moran's I is also averaged, and the joins summed, per slice and overall.
-pub fn scores(spots: &Spots, graph: Option<&Graph>, domains: Option<&Domains>) -> Vec<Score> {
+pub fn scores(spots: &Spots, graph: &Graph, domains: Option<&Domains>) -> Vec<Score> {
     let both = |sample, [moran, joins]: [Outcome; 2]| {
         [Score::new(GROUP, "morans_i", sample, moran), Score::new(GROUP, "join_count", sample, joins)]
     };
-    let (graph, domains) = match (graph.filter(|graph| graph.links_spots()), domains) {
+    let (graph, domains) = match (Some(graph).filter(|graph| graph.links_spots()), domains) {
         (Some(graph), Some(domains)) => (graph, domains),
         (None, _) => return both(None, [Err("there are no spatial neighbours"); 2]).into(),
         (_, None) => return both(None, [Err("there are no domains"); 2]).into(),

@@ -6,9 +6,9 @@ use ndarray::Array2;
 use rand::seq::IndexedRandom;
 
 use super::contingency::Contingency;
-use super::{SAMPLE_SIZE, SAMPLED, Study, mean};
+use super::{Judge, SAMPLE_SIZE, SAMPLED, mean};
 use crate::core::{Outcome, Score};
-use crate::methods::annotation::transfer;
+use crate::methods::annotation::{transfer, voters};
 use crate::numerics::random::stream;
 
 type Metric = fn(&Contingency) -> Outcome;
@@ -23,11 +23,14 @@ const METRICS: [(&str, Metric); 4] = [
 ];
 
 /// The four scores with each slice held out in turn. The pooled score is their unweighted mean.
-pub fn annotation_scores(study: &Study<'_>, embedding: &Array2<f32>) -> Vec<Score> {
-    let Study { spots, labels, effort, .. } = *study;
-    let is_large = labels.known().count() > effort.exact_up_to;
-    let hold_out = |slice: u32| {
-        let (mut own, others): (Vec<_>, Vec<_>) = labels.known().partition(|&(row, _)| spots.slice[row] == slice);
+pub fn annotation_scores(judge: &Judge<'_>, embedding: &Array2<f32>) -> Vec<Score> {
+    let Judge { spots, labels, effort, .. } = *judge;
+    let is_large = !effort.limit.allows(labels.known().count());
+    let (mut by_slice, voters) =
+        (vec![Vec::new(); spots.samples.len()], voters(labels, if is_large { effort.limit.0 } else { 0 }));
+    labels.known().for_each(|(row, label)| by_slice[spots.slice[row] as usize].push((row, label)));
+    let hold_out = |(slice, mut own): (u32, Vec<(usize, u32)>)| {
+        let others: Vec<_> = voters.iter().copied().filter(|&(row, _)| spots.slice[row] != slice).collect();
         if is_large {
             own = own
                 .sample(&mut stream(effort.seed, u64::from(slice)), SAMPLE_SIZE.div_ceil(spots.samples.len()))
@@ -43,7 +46,7 @@ pub fn annotation_scores(study: &Study<'_>, embedding: &Array2<f32>) -> Vec<Scor
             )),
         }
     };
-    let tables: Vec<_> = (0..spots.samples.len() as u32).map(hold_out).collect();
+    let tables: Vec<_> = (0..).zip(by_slice).map(hold_out).collect();
     let mut scores = Vec::new();
     for (name, metric) in METRICS {
         let score =

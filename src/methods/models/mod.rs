@@ -7,4 +7,5 @@
 pub mod engine;
 pub mod instinct;
 pub mod operations;
+mod patches;
 pub mod spatialign;

@@ -8,7 +8,6 @@
 mod batch;
 mod network;
 mod objective;
-mod patches;
 
 pub use batch::Draws;
 pub use network::Decoder;
@@ -20,9 +19,9 @@ use tch::Tensor;
 
 use super::engine::{Adam, Engine, Model, Parameters, Step, Tape, Value, to_array};
 use super::operations::SparseRows;
+use super::patches::Patches;
 use batch::{Batch, Neighbours};
 use network::{Network, Pass};
-use patches::Patches;
 use sliceweave::core::{Csr, Graph};
 use sliceweave::methods::recipe::SpatialignRecipe;
 use sliceweave::numerics::random::{Random, stream};
@@ -70,7 +69,7 @@ impl Spatialign {
         let network = Network::new(&mut parameters, &recipe, slices[0].0.columns, slices.len());
         let spots: usize = slices.iter().map(|(input, _)| input.rows()).sum();
         let share =
-            recipe.spots_per_epoch.filter(|&most| spots > most).map(|most| SMALLEST_SAMPLE.max(most / slices.len()));
+            recipe.spots_per_step.filter(|&most| spots > most).map(|most| SMALLEST_SAMPLE.max(most / slices.len()));
         let slice = |(input, nearest): (Csr<f32>, Graph)| {
             let patches = share.filter(|&share| input.rows() > share).map(Patches::new);
             Slice { input: Arc::new(input), nearest: nearest.with_self_loops(), patches }

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::numerics::dense::array;
 use crate::numerics::random::stream;
 use crate::numerics::simd::{STRIP, Strip, add_scaled};
 use crate::numerics::svd::leading_eigenvectors;
@@ -17,6 +18,18 @@ pub struct Pca {
     pub means: Vec<f32>,
     /// The share of the variance that the components capture.
     pub captured: f64,
+}
+
+/// One spot in how many to fit on. `most_spots` of 0 means all.
+///
+/// METHOD: a deep spot says more than a shallow one and takes more memory, so the counts are limited too.
+pub fn sample_stride(spots: usize, entries: usize, most_spots: usize) -> usize {
+    const MOST_ENTRIES: usize = 1 << 28;
+    const FEWEST_SPOTS: usize = 20_000;
+    match most_spots {
+        0 => 1,
+        _ => spots.div_ceil(most_spots).max(entries.div_ceil(MOST_ENTRIES).min(spots / FEWEST_SPOTS)).max(1),
+    }
 }
 
 impl Pca {
@@ -116,7 +129,11 @@ fn standardise(block: &mut [Strip], total_variance: f64) {
 }
 
 pub(super) fn side_by_side(blocks: &[Vec<Strip>], columns: usize) -> Array2<f32> {
-    Array2::from_shape_fn((blocks[0].len(), columns), |(row, column)| {
-        values(&blocks[column / STRIP])[row][column % STRIP]
-    })
+    let mut all = vec![0.0; blocks[0].len() * columns];
+    all.par_chunks_mut(columns).enumerate().with_min_len(1024).for_each(|(row, out)| {
+        out.chunks_mut(STRIP)
+            .zip(blocks)
+            .for_each(|(out, block)| out.copy_from_slice(&values(block)[row][..out.len()]));
+    });
+    array(all, columns)
 }

@@ -1,7 +1,5 @@
 //! spatiAlign's input: each slice normalised on its own, on the features that all of them keep.
 
-use rayon::prelude::*;
-
 use super::expression::variable_genes;
 use super::stacked::Stacked;
 use crate::core::Csr;
@@ -18,15 +16,15 @@ pub struct KeptFeatures {
 
 impl KeptFeatures {
     /// A slice keeps the features that at least `min_spots` of its spots have.
-    pub fn new(slices: &[Csr<u32>], min_spots: usize) -> Self {
-        let kept = |counts: &Csr<u32>| {
-            let mut spots = vec![0; counts.columns];
-            counts.indices.iter().for_each(|&column| spots[column as usize] += 1);
-            spots.into_iter().map(|spots| spots >= min_spots).collect()
-        };
-        let by_slice: Vec<Vec<bool>> = slices.par_iter().map(kept).collect();
+    pub fn of_slice(counts: &Csr<u32>, min_spots: usize) -> Vec<bool> {
+        let mut spots = vec![0; counts.columns];
+        counts.indices.iter().for_each(|&column| spots[column as usize] += 1);
+        spots.into_iter().map(|spots| spots >= min_spots).collect()
+    }
+
+    pub fn new(by_slice: Vec<Vec<bool>>) -> Self {
         Self {
-            shared: (0..slices[0].columns).filter(|&column| by_slice.iter().all(|kept| kept[column])).collect(),
+            shared: (0..by_slice[0].len()).filter(|&column| by_slice.iter().all(|kept| kept[column])).collect(),
             by_slice,
         }
     }

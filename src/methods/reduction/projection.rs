@@ -1,7 +1,7 @@
 //! New spots' components, by a saved model's loadings.
 
 use anyhow::{Result, ensure};
-use ndarray::{Array1, Array2};
+use ndarray::{Array2, ArrayView1};
 
 use super::Transform;
 use super::pca::side_by_side;
@@ -27,14 +27,14 @@ impl Projection {
         let width = self.loadings.ncols();
         let panels: Vec<_> =
             Panels::of(flat(&self.loadings), width).0.iter().map(|panel| matrix.times(panel)).collect();
-        side_by_side(&panels, width) - Array1::from(self.means.clone()).dot(&self.loadings)
+        side_by_side(&panels, width) - ArrayView1::from(&self.means).dot(&self.loadings)
     }
 
-    /// `matrix` is one slice.
-    pub fn check_fit(&self, matrix: &TiledMatrix) -> Result<()> {
+    /// `sums` are one slice's normalised values, summed for each kept feature.
+    pub fn check_fit(&self, sums: &[f64]) -> Result<()> {
         const REMEDY: &str = "it seems to be of another genome or assay than the model";
-        let found = matrix.column_moments().into_iter().zip(&self.means).filter(|([sum, _], _)| *sum > 0.0);
-        let own: Vec<[f64; 2]> = found.map(|([sum, _], &mean)| [sum.ln(), f64::from(mean.max(1e-9)).ln()]).collect();
+        let found = sums.iter().zip(&self.means).filter(|&(&sum, _)| sum > 0.0);
+        let own: Vec<[f64; 2]> = found.map(|(sum, &mean)| [sum.ln(), f64::from(mean.max(1e-9)).ln()]).collect();
         let (all, modality) = (self.means.len(), Modality::of(&self.features));
         ensure!(
             own.len() as f64 >= LEAST_FOUND * all as f64,

@@ -19,9 +19,15 @@ impl Transform {
         Self { formula, columns, weights, places }
     }
 
+    /// A feature's place among those that are kept.
+    #[inline]
+    pub fn place_of(&self, column: usize) -> Option<u32> {
+        self.places[column]
+    }
+
     /// Each kept entry's place among the kept features, and its count.
     #[inline]
-    pub fn kept(&self, (columns, counts): CountRow<'_>) -> impl Iterator<Item = (u32, f32)> {
+    fn kept(&self, (columns, counts): CountRow<'_>) -> impl Iterator<Item = (u32, f32)> {
         let count = |count: u32| if self.formula.binarize { 1.0 } else { count as f32 };
         columns.iter().zip(counts).filter_map(move |(&column, &own)| Some((self.places[column as usize]?, count(own))))
     }
@@ -30,7 +36,7 @@ impl Transform {
         if self.formula.totals_all { !row.0.is_empty() } else { self.kept(row).next().is_some() }
     }
 
-    pub fn total(&self, row: CountRow<'_>) -> f32 {
+    fn total(&self, row: CountRow<'_>) -> f32 {
         match self.formula.totals_all {
             true => row.1.iter().map(|&count| u64::from(count)).sum::<u64>() as f32,
             false => self.kept(row).map(|(_, count)| f64::from(count)).sum::<f64>() as f32,

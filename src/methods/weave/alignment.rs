@@ -51,40 +51,41 @@ pub fn align(
     let anchors_in = |smoothed: &Array2<f32>| -> Vec<Array2<f32>> {
         sampled.iter().map(|rows| smoothed.select(Axis(0), rows)).chain(fixed.iter().cloned()).collect()
     };
-    let mut study =
-        Study { moving: slices.len(), anchors: anchors_in(&smoother.smooth(points, reach)), mismatches: Vec::new() };
-    if study.anchors.len() > 1 {
-        for (rows, map) in slices.iter().zip(study.affine_maps()?) {
+    let mut all =
+        Anchors { moving: slices.len(), points: anchors_in(&smoother.smooth(points, reach)), mismatches: Vec::new() };
+    if all.points.len() > 1 {
+        for (rows, map) in slices.iter().zip(all.affine_maps()?) {
             add_to(points, rows, &times(&with_ones(&points.select(Axis(0), rows)), &map));
         }
         for _ in 0..LOCAL_ROUNDS {
             let smoothed = smoother.smooth(points, reach).into_owned();
-            study.anchors = anchors_in(&smoothed);
-            let parts = Parts::new(&study.anchors, seed);
-            for (rows, shifts) in slices.iter().zip(study.local_shifts(&parts)) {
+            all.points = anchors_in(&smoothed);
+            let parts = Parts::new(&all.points, seed);
+            for (rows, shifts) in slices.iter().zip(all.local_shifts(&parts)) {
                 add_to(points, rows, &times(&parts.shares(smoothed.select(Axis(0), rows)), &shifts));
             }
         }
     }
     let kept = anchors_in(&smoother.smooth(points, reach)).into_iter().step_by(slices.len().div_ceil(PARTNERS).max(1));
-    Ok((kept.collect(), study.mismatches))
+    Ok((kept.collect(), all.mismatches))
 }
 
-struct Study {
-    /// The first so many of `anchors` move.
+/// A sample of each slice's spots.
+struct Anchors {
+    /// The first so many slices move.
     moving: usize,
-    anchors: Vec<Array2<f32>>,
+    points: Vec<Array2<f32>>,
     mismatches: Vec<f64>,
 }
 
-impl Study {
+impl Anchors {
     /// The share of a gap that a slice closes itself. Its partners close the rest.
     fn step(&self) -> f32 {
-        if self.moving < self.anchors.len() { 1.0 } else { 1.0 - 1.0 / self.moving.min(PARTNERS + 1) as f32 }
+        if self.moving < self.points.len() { 1.0 } else { 1.0 - 1.0 / self.moving.min(PARTNERS + 1) as f32 }
     }
 
     fn partners(&self) -> Vec<(usize, usize)> {
-        let (moving, all) = (self.moving, self.anchors.len());
+        let (moving, all) = (self.moving, self.points.len());
         if moving < all || all <= PARTNERS + 1 {
             return (0..moving).flat_map(|own| (own + 1..all).map(move |other| (own, other))).collect();
         }
@@ -94,11 +95,11 @@ impl Study {
     }
 
     fn matches(&mut self, softness: f32) -> Matches {
-        let directions: Vec<Array2<f32>> = self.anchors.iter().map(|own| evened(own.clone(), softness)).collect();
+        let directions: Vec<Array2<f32>> = self.points.iter().map(|own| evened(own.clone(), softness)).collect();
         let partners = self.partners();
         let found: Vec<_> =
             partners.par_iter().map(|&(own, other)| mutual(&directions[own], &directions[other])).collect();
-        let (mut matches, mut distances) = (vec![Vec::new(); self.anchors.len()], Vec::new());
+        let (mut matches, mut distances) = (vec![Vec::new(); self.points.len()], Vec::new());
         for ((own, other), pairs) in partners.into_iter().zip(found) {
             for (near, far, distance) in pairs {
                 matches[own].push((near, other, far));
@@ -108,7 +109,7 @@ impl Study {
         }
         self.mismatches.push(distances.iter().sum::<f64>() / distances.len().max(1) as f64);
         matches.truncate(self.moving);
-        if self.moving < self.anchors.len() {
+        if self.moving < self.points.len() {
             matches.iter_mut().enumerate().for_each(|(own, matches)| self.drop_far(own, matches));
         }
         matches
@@ -117,7 +118,7 @@ impl Study {
     /// A novel domain and one that the new slice lacks are each other's nearest, however far apart.
     fn drop_far(&self, own: usize, matches: &mut Vec<(usize, usize, usize)>) {
         let square = |&(near, other, far): &(usize, usize, usize)| {
-            let gap = &self.anchors[own].row(near) - &self.anchors[other].row(far);
+            let gap = &self.points[own].row(near) - &self.points[other].row(far);
             f64::from(gap.dot(&gap))
         };
         let limit = FAR * FAR * median(matches.iter().map(square).collect()).unwrap_or(0.0);
@@ -126,11 +127,11 @@ impl Study {
 
     /// For each anchor of a slice: how many matches it has, and the sum of the steps towards them.
     fn pulls(&self, own: usize, matches: &[(usize, usize, usize)]) -> (Array2<f32>, Array2<f32>) {
-        let anchors = &self.anchors[own];
+        let anchors = &self.points[own];
         let (mut counts, mut pulls) = (Array2::zeros((anchors.nrows(), 1)), Array2::zeros(anchors.dim()));
         for &(near, other, far) in matches {
             counts[(near, 0)] += 1.0;
-            pulls.row_mut(near).scaled_add(1.0, &self.anchors[other].row(far));
+            pulls.row_mut(near).scaled_add(1.0, &self.points[other].row(far));
         }
         let pulls = (pulls - anchors * &counts) * self.step();
         (counts, pulls)
@@ -138,7 +139,7 @@ impl Study {
 
     /// For each slice, what to add to its points, as a map of the point and a 1.
     fn affine_maps(&mut self) -> Result<Vec<Array2<f32>>> {
-        let (start, width) = (self.anchors.clone(), self.anchors[0].ncols());
+        let (start, width) = (self.points.clone(), self.points[0].ncols());
         let variance = covariance(&stacked(&start)).diagonal().column_vector().sum() / width as f64;
         let mut maps = Vec::new();
         for _ in 0..AFFINE_ROUNDS {
@@ -146,12 +147,12 @@ impl Study {
             for _ in 0..REFITS {
                 let fit = |(own, matches): (usize, &Vec<_>)| {
                     let (terms, (counts, pulls)) = (with_ones(&start[own]), self.pulls(own, matches));
-                    let targets = pulls + (&self.anchors[own] - &start[own]) * &counts;
+                    let targets = pulls + (&self.points[own] - &start[own]) * &counts;
                     let penalty = |term| if term < width { STIFFNESS * variance * matches.len() as f64 } else { 0.0 };
                     ridge(cross(&terms, &(&terms * &counts)), &cross(&terms, &targets), penalty)
                 };
                 maps = matches.par_iter().enumerate().map(fit).collect::<Result<_>>()?;
-                for ((anchors, start), map) in self.anchors.iter_mut().zip(&start).zip(&maps) {
+                for ((anchors, start), map) in self.points.iter_mut().zip(&start).zip(&maps) {
                     *anchors = start + &times(&with_ones(start), map);
                 }
             }
@@ -161,8 +162,8 @@ impl Study {
 
     /// For each slice, a shift for each part.
     fn local_shifts(&mut self, parts: &Parts) -> Vec<Array2<f32>> {
-        let shifts = |(own, matches): (usize, &Vec<_>), study: &Self| {
-            let (shares, (counts, pulls)) = (parts.shares(study.anchors[own].clone()), study.pulls(own, matches));
+        let shifts = |(own, matches): (usize, &Vec<_>), all: &Self| {
+            let (shares, (counts, pulls)) = (parts.shares(all.points[own].clone()), all.pulls(own, matches));
             let (sums, weights) = (cross(&shares, &pulls), cross(&shares, &counts));
             let prior = LOCAL_STIFFNESS * matches.len().max(1) as f64 / PARTS as f64;
             Array2::from_shape_fn(sums.shape(), |(part, axis)| {

@@ -8,6 +8,7 @@ use crate::core::{Domains, Labels};
 use crate::methods::annotation::{Vote, vote};
 use crate::methods::clustering::{Mixture, MixtureRules, Prior};
 use crate::numerics::nearest::Neighbours;
+use crate::numerics::random::sample_of_classes;
 
 /// A spot's strangeness is its mean distance to this many reference spots.
 const NEAREST: usize = 10;
@@ -27,14 +28,9 @@ pub struct Placement {
 }
 
 impl Reference {
-    /// Of a large study it keeps an even share of each domain.
+    /// Of a large study it keeps a sample.
     pub fn new(embedding: &Array2<f32>, domains: Domains, labels: Labels, most_spots: usize) -> Self {
-        let (mut seen, stride) = (vec![0usize; domains.names.len()], embedding.nrows().div_ceil(most_spots));
-        let is_kept = |row: &usize| {
-            seen[domains.codes[*row] as usize] += 1;
-            (seen[domains.codes[*row] as usize] - 1).is_multiple_of(stride)
-        };
-        let rows: Vec<usize> = (0..embedding.nrows()).filter(is_kept).collect();
+        let rows = sample_of_classes(&domains.codes, most_spots);
         let embedding = embedding.select(Axis(0), &rows);
         let probes: Vec<usize> = (0..rows.len()).step_by(rows.len().div_ceil(PROBES)).collect();
         // A probe finds itself first.

@@ -1,61 +1,68 @@
-//! Running under a cluster's memory limits.
+//! A stage's memory, estimated from the sizes of its inputs before it starts.
 
-#![allow(unsafe_code)]
+use std::path::Path;
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use rayon::prelude::*;
+use tracing::{info, warn};
 
-/// The system's allocator, but running out ends the program with advice and exit code 1, not an abort.
-struct Explaining;
+use super::limits::memory_limit;
+use super::process::NOT_STORED;
+use crate::formats::extent::Extent;
 
-#[global_allocator]
-static ALLOCATOR: Explaining = Explaining;
+/// The program and its buffers.
+const BASE_BYTES: usize = 30_000_000;
+const BYTES_PER_THREAD: usize = 20_000_000;
+/// A smaller estimate is not worth a line in the log.
+const NOTABLE_BYTES: usize = 500_000_000;
 
-fn checked(memory: *mut u8) -> *mut u8 {
-    const ADVICE: &str = "error: out of memory; raise the job's limit (`ulimit -v`, or the scheduler's), or check that no input is damaged\n";
-    if memory.is_null() {
-        // SAFETY: the text is valid for its length. Neither call allocates.
-        unsafe {
-            libc::write(2, ADVICE.as_ptr().cast(), ADVICE.len());
-            libc::_exit(1);
+/// Of all of a stage's inputs. What cannot be told without reading a file counts as nothing.
+#[derive(Default)]
+pub struct Sizes {
+    pub spots: usize,
+    pub features: usize,
+    /// The numbers in the lists of the per-spot tables, such as embeddings and graphs.
+    pub numbers: usize,
+    /// The entries of all slices' matrices, and of the largest.
+    pub entries: usize,
+    pub largest_slice: usize,
+    /// Of the text files, once unpacked.
+    pub text_bytes: usize,
+}
+
+impl Sizes {
+    pub fn of(inputs: &[&Path]) -> Self {
+        let (mut sizes, mut in_slices) = (Self::default(), 0);
+        for own in inputs.par_iter().map(|path| Extent::of(path)).collect::<Vec<_>>() {
+            sizes.features = sizes.features.max(own.features);
+            sizes.text_bytes += own.text_bytes;
+            if own.is_slice {
+                (in_slices, sizes.entries) = (in_slices + own.spots, sizes.entries + own.entries);
+                sizes.largest_slice = sizes.largest_slice.max(own.entries);
+            } else {
+                (sizes.spots, sizes.numbers) = (sizes.spots.max(own.spots), sizes.numbers + own.entries);
+            }
         }
-    }
-    memory
-}
-
-// SAFETY: every call is passed on to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Explaining {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc(layout) })
+        Self { spots: if sizes.spots > 0 { sizes.spots } else { in_slices }, ..sizes }
     }
 
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc_zeroed(layout) })
-    }
-
-    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        checked(unsafe { System.realloc(memory, layout, size) })
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(memory, layout) }
+    /// What it takes to read the tables and the features.
+    pub fn tables(&self) -> usize {
+        250 * self.spots + 10 * self.numbers + 500 * self.features
     }
 }
 
-/// The bytes of address space that `ulimit -v` allows.
-fn address_limit() -> Option<u64> {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-    // SAFETY: the call only fills in `limit`.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    Some(limit.rlim_cur).filter(|&bytes| bytes != libc::RLIM_INFINITY)
-}
-
-pub fn respect_limits() {
-    // SAFETY: a write past `ulimit -f` then fails like one to a full disk, in place of killing the process.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    // glibc reserves 64 MB of address space for each thread's heap.
-    #[cfg(target_env = "gnu")]
-    if address_limit().is_some() {
-        // SAFETY: the call only sets one of the allocator's options.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
+/// It goes on in any case, since an estimate may be too high.
+pub fn announce(bytes: usize, threads: usize) {
+    let needed = bytes.saturating_add(BASE_BYTES + BYTES_PER_THREAD * threads);
+    let gigabytes = |bytes: f64| format!("{:.2} GB", bytes / 1e9);
+    match memory_limit().filter(|&(limit, _)| limit < needed as u64) {
+        Some((limit, source)) => warn!(
+            target: NOT_STORED,
+            "it needs about {} of memory, but {source} allows {}; if it is stopped, ask for more",
+            gigabytes(needed as f64),
+            gigabytes(limit as f64)
+        ),
+        None if needed >= NOTABLE_BYTES => info!("it needs about {} of memory", gigabytes(needed as f64)),
+        None => {}
     }
 }

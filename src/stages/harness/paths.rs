@@ -18,7 +18,7 @@ pub fn check_input(path: &Path) -> Result<()> {
 }
 
 /// The path with links resolved, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let existing = path
         .ancestors()
@@ -27,7 +27,7 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 /// Whether the two are one file, or one lies within the other.
-pub fn same_file(first: &Path, second: &Path) -> bool {
+pub fn overlap(first: &Path, second: &Path) -> bool {
     let (first, second) = (resolved(first), resolved(second));
     first.starts_with(&second) || second.starts_with(&first)
 }
@@ -50,8 +50,7 @@ pub fn check(inputs: &[&Path], config: Option<&Path>, outputs: &[&Path], writes:
         {
             return refuse("this exists and is not an output of ours".to_owned());
         }
-        if let Some(other) =
-            inputs.iter().chain(&config).chain(&outputs[..number]).find(|other| same_file(other, output))
+        if let Some(other) = inputs.iter().chain(&config).chain(&outputs[..number]).find(|other| overlap(other, output))
         {
             return refuse(format!("writing it would overwrite {}", other.display()));
         }

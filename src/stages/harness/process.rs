@@ -31,7 +31,7 @@ pub fn run_process(name: &'static str, work: impl FnOnce() -> Result<()>) -> Exi
         .log_internal_errors(false)
         .event_format(Prefixed(name))
         .init();
-    super::memory::respect_limits();
+    super::limits::respect_limits();
     // A panic is reported as an error, by `guarded`.
     std::panic::set_hook(Box::new(|_| {}));
     let Err(error) = guarded(work) else { return ExitCode::SUCCESS };
@@ -41,6 +41,9 @@ pub fn run_process(name: &'static str, work: impl FnOnce() -> Result<()>) -> Exi
     tracing::error!("{error:#}");
     ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
 }
+
+/// The target of a warning that is about this machine, and so does not belong in the outputs.
+pub const NOT_STORED: &str = "not stored";
 
 static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
@@ -66,7 +69,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         };
         let mut message = String::new();
         context.format_fields(Writer::new(&mut message), event)?;
-        if let (Level::WARN, Ok(mut warnings)) = (*event.metadata().level(), WARNINGS.lock()) {
+        if let (Level::WARN, Ok(mut warnings)) = (*event.metadata().level(), WARNINGS.lock())
+            && event.metadata().target() != NOT_STORED
+        {
             warnings.push(format!("{}: {message}", self.0));
         }
         writeln!(out, "{}: {severity}{message}", self.0)

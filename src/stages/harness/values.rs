@@ -46,6 +46,11 @@ pub fn count<const LEAST: usize, const MOST: usize>(text: &str) -> Result<usize,
         .ok_or(format!("give a whole number from {LEAST} to {MOST}"))
 }
 
+/// Approximate searches need some spots to work on.
+pub fn exact_limit(text: &str) -> Result<usize, String> {
+    text.trim().parse().ok().filter(|&spots| spots == 0 || spots >= 1000).ok_or("give 0, or 1000 or more".to_owned())
+}
+
 fn number(text: &str, accept: impl Fn(f64) -> bool, wanted: &str) -> Result<f64, String> {
     let value = text.trim().parse().ok().filter(|&value: &f64| value.abs() < 1e30 && accept(value));
     value.ok_or(format!("give a number {wanted}, with a decimal point"))

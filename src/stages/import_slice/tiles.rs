@@ -10,7 +10,8 @@ use super::ImportSlice;
 use crate::core::{CountRule, Feature, Slice, Spots};
 use crate::formats::{fragments, in_file, limits};
 use crate::methods::counting::Rule;
-use crate::methods::features::{TileCounts, least_depth};
+use crate::methods::features::TileCounts;
+use crate::methods::quality::least_depth;
 use crate::stages::counting::count_fragments;
 
 impl ImportSlice {

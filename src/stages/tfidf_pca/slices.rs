@@ -1,6 +1,7 @@
 //! The slices to reduce, read whole or in part, and what is known of their spots.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -8,26 +9,28 @@ use tracing::{info, warn};
 
 use crate::core::{CountRule, Csr, Feature, Spots};
 use crate::formats::in_file;
+use crate::formats::tables::slice;
 use crate::formats::tables::study::check_features;
-use crate::formats::tables::{per_spot, slice};
 use crate::methods::reduction::{Stacked, Transform};
 use crate::numerics::random::is_sampled;
 
+/// Slices are projected in batches of about this many counts.
+const BATCH_ENTRIES: usize = 1 << 22;
+
 pub struct Slices<'a> {
     folders: &'a [PathBuf],
-    pub features: Vec<Feature>,
+    pub features: Arc<Vec<Feature>>,
     pub spots: Spots,
 }
 
 impl<'a> Slices<'a> {
     pub fn open(folders: &'a [PathBuf]) -> Result<Self> {
-        let (features, mut spots) = (slice::read_features(&folders[0])?, Spots::default());
-        let open = |(place, path): (usize, &PathBuf)| {
-            let own = (place > 0).then(|| slice::read_features(path)).transpose()?;
-            in_file(path, || check_features(&features, own.as_ref().unwrap_or(&features), &folders[0]))?;
-            per_spot::read_spots(path)
+        let (features, mut spots) = (slice::read_features_of_each(folders)?, Spots::default());
+        let open = |(path, own): (&PathBuf, &Arc<Vec<Feature>>)| {
+            in_file(path, || check_features(&features[0], own, &folders[0]))?;
+            slice::read_own_spots(path)
         };
-        for (path, own) in folders.iter().zip(folders.par_iter().enumerate().map(open).collect::<Vec<_>>()) {
+        for (path, own) in folders.iter().zip(folders.par_iter().zip(&features).map(open).collect::<Vec<_>>()) {
             let (own, name) = (own?, path.display());
             ensure!(
                 !spots.samples.contains(&own.samples[0]),
@@ -36,38 +39,53 @@ impl<'a> Slices<'a> {
             );
             spots.extend_from(&own, 0..own.len());
         }
-        Ok(Self { folders, features, spots })
+        Ok(Self { folders, features: features[0].clone(), spots })
     }
 
-    /// One spot in how many leaves at most about `most`. 0 means no limit.
-    pub fn stride(&self, most: usize) -> usize {
-        if most == 0 { 1 } else { self.spots.len().div_ceil(most) }
-    }
-
-    pub fn counts_in(&self, folder: &Path) -> Result<(Csr<u32>, Option<CountRule>)> {
-        in_file(folder, || slice::read_counts(folder, self.features.len()).map(|(_, counts, rule)| (counts, rule)))
-    }
-
-    /// Each slice's counts, of one spot in `stride`.
-    pub fn thinned(&self, stride: usize) -> Result<Vec<Csr<u32>>> {
+    /// Each slice's counts, of one spot in `stride`, and whether they are of cut sites.
+    pub fn thinned(&self, stride: usize) -> Result<(Vec<Csr<u32>>, bool)> {
         if stride > 1 {
             info!("fitting on one spot in {stride}");
         }
         let read = |folder: &PathBuf| {
-            let (counts, rule) = self.counts_in(folder)?;
-            let rows: Vec<usize> = (0..counts.rows()).filter(|&row| is_sampled(row, stride)).collect();
-            Ok((counts.into_rows(&rows), rule == Some(CountRule::Insertion)))
+            let (mut counts, mut first) = (Csr::new(self.features.len()), 0);
+            let rule = slice::visit_counts(folder, self.features.len(), |block| {
+                let rows: Vec<usize> = (0..block.rows()).filter(|row| is_sampled(first + row, stride)).collect();
+                first += block.rows();
+                counts.append(&block.into_rows(&rows));
+            })?;
+            Ok((counts, rule == Some(CountRule::Insertion)))
         };
-        let slices: Vec<(Csr<u32>, bool)> = match stride {
-            1 => self.folders.par_iter().map(read).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?,
-            _ => self.folders.iter().map(read).collect::<Result<_>>()?,
-        };
-        if let Some(other) = slices.iter().position(|own| own.1 != slices[0].1) {
-            let [name, first] = [other, 0].map(|slice| self.folders[slice].display());
-            warn!("of {name} and {first}, only one holds cut sites; that difference will act as a batch effect");
+        let slices: Vec<(Csr<u32>, bool)> =
+            self.folders.par_iter().map(read).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+        let are_cut_sites = slices[0].1;
+        if let Some(other) = slices.iter().position(|own| own.1 != are_cut_sites) {
+            warn_of_cut_sites(&self.folders[other], &self.folders[0]);
         }
-        Ok(slices.into_iter().map(|(counts, _)| counts).collect())
+        Ok((slices.into_iter().map(|(counts, _)| counts).collect(), are_cut_sites))
     }
+
+    /// Shows `visit` one slice's counts in batches. Returns whether they are of cut sites.
+    pub fn visit_batches(&self, folder: &Path, mut visit: impl FnMut(&Csr<u32>)) -> Result<bool> {
+        let mut batch = Csr::new(self.features.len());
+        let rule = slice::visit_counts(folder, self.features.len(), |block| {
+            if batch.values.len() >= BATCH_ENTRIES {
+                visit(&batch);
+                batch.clear();
+            }
+            batch.append(&block);
+        })?;
+        visit(&batch);
+        Ok(rule == Some(CountRule::Insertion))
+    }
+}
+
+pub fn warn_of_cut_sites(first: &Path, second: &Path) {
+    warn!(
+        "of {} and {}, only one holds cut sites; that difference will act as a batch effect",
+        first.display(),
+        second.display()
+    );
 }
 
 /// The slices' rows, with those of fewer than `fewest` features emptied.

@@ -25,10 +25,15 @@ impl Train {
             warn!("one slice has no batch effect to remove, so stage 2 is left out");
         }
 
-        let _prepared = engine.prepare();
+        let prepared = engine.prepare();
         let mut model =
             Instinct::new(engine, self.settings.instinct(), &spots, &input, graph.as_ref(), self.settings.seed);
+        drop(input);
+        if model.is_sampled() {
+            info!("each step trains on a sample of the spots");
+        }
         let losses = train_aloud(&mut model)?;
+        drop(prepared);
         let [embedding, noise] = model.embed();
         if let Some(path) = &self.noise {
             outputs.table(path, Kind::Noise, per_spot::with_rows(per_spot::spot_columns(&spots), "noise", &noise))?;

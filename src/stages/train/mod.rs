@@ -15,10 +15,12 @@ use tracing::info;
 use crate::models::engine::{Engine, Parameters, to_vec};
 use sliceweave::core::Spots;
 use sliceweave::formats::tables::weights::Arrays;
-use sliceweave::formats::tables::{Columns, Kind, Outputs, per_spot};
+use sliceweave::formats::tables::{Columns, Kind, Outputs, per_spot, values};
 use sliceweave::stages::harness::values::Method;
-use sliceweave::stages::harness::{Stage, WrongCall, paths};
+use sliceweave::stages::harness::{Sizes, Stage, WrongCall, paths};
 use sliceweave::stages::train_settings::{self, Device, Settings};
+
+const LIBTORCH_BYTES: usize = 100_000_000;
 
 /// Learns an embedding in which the slices' batch effects are gone.
 ///
@@ -80,6 +82,19 @@ impl Stage for Train {
         paths([&self.output], &[&self.losses, &self.noise, &self.weights])
     }
 
+    fn memory(&self, sizes: &Sizes) -> usize {
+        let per_step = self.settings.spots_per_step().map_or(sizes.spots, |most| sizes.spots.min(most));
+        sizes.tables()
+            + match self.settings.method {
+                Method::Weave if self.adjusted.is_some() => 10 * sizes.numbers + 2000 * sizes.features,
+                Method::Weave => 10 * sizes.numbers,
+                Method::Instinct => LIBTORCH_BYTES + 8 * sizes.numbers + 10_000 * per_step,
+                Method::Spatialign => {
+                    LIBTORCH_BYTES + 8 * (sizes.entries + sizes.largest_slice) + 2000 * sizes.spots + 20_000 * per_step
+                }
+            }
+    }
+
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let method = self.settings.method;
         ensure!(
@@ -109,6 +124,14 @@ impl Stage for Train {
 }
 
 impl Train {
+    /// Each slice's folder, if they are asked for. A clash shows here, before any training.
+    fn adjusted_folders(&self, spots: &Spots) -> Result<Vec<PathBuf>> {
+        self.adjusted
+            .iter()
+            .flat_map(|parent| spots.samples.iter().map(|sample| values::folder_in(parent, sample)))
+            .collect()
+    }
+
     fn engine(&self) -> Result<Engine> {
         match self.settings.device {
             Device::Cpu => Ok(Engine::Kernels),

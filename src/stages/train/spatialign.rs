@@ -8,17 +8,20 @@ use super::progress::train_aloud;
 use super::{Train, Trained, weights_of};
 use crate::models::engine::Engine;
 use crate::models::spatialign::Spatialign;
-use sliceweave::core::{Csr, Feature, Modality, Spots};
-use sliceweave::formats::tables::study::{Member, Study};
+use sliceweave::core::{Feature, Modality, Spots};
+use sliceweave::formats::tables::study::Study;
 use sliceweave::formats::tables::{Outputs, per_spot, values};
 use sliceweave::methods::reduction::KeptFeatures;
 use sliceweave::numerics::dense::flat;
+use sliceweave::numerics::random::is_sampled;
 use sliceweave::stages::harness::WrongCall;
 
 /// Fewer shared features than this cannot tell domains apart.
 const FEWEST_FEATURES: usize = 20;
 /// Below this share of the richest slice's features, one poor slice is spoiling the rest.
 const LEAST_SHARED: f64 = 0.05;
+/// The most variable peaks are found on about this many spots at most.
+const VARIANCE_SPOTS: usize = 100_000;
 
 impl Train {
     pub(super) fn spatialign(&self, engine: Engine, outputs: &mut Outputs) -> Result<Trained> {
@@ -30,13 +33,14 @@ impl Train {
         let spots = per_spot::read_spots(path)?;
         let (graph, study) = (per_spot::read_graph(path, &spots)?, Study::open(&self.counts, &spots)?);
         let all_features = study.features()?;
-        let counts: Vec<Csr<u32>> = study.members.iter().map(Member::counts).collect::<Result<_>>()?;
-        let kept = self.kept_features(&spots, all_features, &counts)?;
-        let slices = counts.into_iter().zip(&study.members).enumerate().map(|(slice, (counts, member))| {
-            (kept.normalise(slice, &counts, self.settings.of_spatialign.standardise), graph.among(&member.run_rows))
+        let targets = self.adjusted_folders(&spots)?;
+        let kept = self.kept_features(&spots, &study)?;
+        let slices = study.members.iter().enumerate().map(|(slice, member)| {
+            let values = kept.normalise(slice, &member.counts()?, self.settings.of_spatialign.standardise);
+            Ok((values, graph.among(&member.run_rows)))
         });
         let mut embedding = Array2::zeros((spots.len(), recipe.latent));
-        let (slices, prepared) = (slices.collect(), engine.prepare());
+        let (slices, prepared) = (slices.collect::<Result<_>>()?, engine.prepare());
         let mut model = Spatialign::new(engine, recipe, slices, self.settings.seed);
         let losses = if model.is_large { "sampled" } else { "exact" };
         info!("{} spots in {} slices; {losses} losses", spots.len(), spots.samples.len());
@@ -48,19 +52,32 @@ impl Train {
         for (slice, member) in study.members.iter().enumerate() {
             let (own, decoder) = model.embed(slice);
             member.run_rows.iter().zip(own.rows()).for_each(|(&row, own)| embedding.row_mut(row).assign(&own));
-            if let Some(folder) = &self.adjusted {
-                let (target, width) = (values::folder_in(folder, &spots.samples[slice])?, own.ncols());
-                values::write(outputs, &target, &spots.select(member.run_rows.iter().copied()), &features, |rows| {
-                    decoder.decode(&flat(&own)[rows.start * width..rows.end * width])
-                })?;
+            if let Some(target) = targets.get(slice) {
+                let width = own.ncols();
+                values::write_dense(
+                    outputs,
+                    target,
+                    &spots.select(member.run_rows.iter().copied()),
+                    &features,
+                    |rows| decoder.decode(&flat(&own)[rows.start * width..rows.end * width]),
+                )?;
             }
         }
         Ok(Trained { spots, embedding, losses, weights: weights_of(&model.parameters) })
     }
 
-    fn kept_features(&self, spots: &Spots, features: &[Feature], counts: &[Csr<u32>]) -> Result<KeptFeatures> {
+    fn kept_features(&self, spots: &Spots, study: &Study) -> Result<KeptFeatures> {
+        let features = study.features()?;
         let (settings, modality) = (&self.settings.of_spatialign, Modality::of(features));
-        let mut kept = KeptFeatures::new(counts, settings.min_spots);
+        let narrows = modality == Modality::Peaks && settings.variable_peaks > 0;
+        let (stride, mut by_slice, mut sample) = (spots.len().div_ceil(VARIANCE_SPOTS), Vec::new(), Vec::new());
+        for member in &study.members {
+            let counts = member.counts()?;
+            by_slice.push(KeptFeatures::of_slice(&counts, settings.min_spots));
+            let rows: Vec<usize> = (0..counts.rows()).filter(|&row| narrows && is_sampled(row, stride)).collect();
+            sample.push(counts.into_rows(&rows));
+        }
+        let mut kept = KeptFeatures::new(by_slice);
         let mut sizes: Vec<(usize, &String)> =
             kept.by_slice.iter().map(|kept| kept.iter().filter(|&&kept| kept).count()).zip(&spots.samples).collect();
         sizes.sort_unstable();
@@ -79,8 +96,8 @@ impl Train {
         } else {
             info!("{summary}");
         }
-        if modality == Modality::Peaks && (1..shared).contains(&settings.variable_peaks) {
-            kept.keep_variable(counts, settings.variable_peaks);
+        if narrows && settings.variable_peaks < shared {
+            kept.keep_variable(&sample, settings.variable_peaks);
             info!("the {} most variable peaks are kept", kept.shared.len());
         }
         Ok(kept)

@@ -1,6 +1,6 @@
 //! `train --method weave`
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use ndarray::Array2;
@@ -29,6 +29,7 @@ impl Train {
             wrong("give --adjusted and the slices' S.counts together")
         );
         let (spots, input) = read_weave_input(path, self.graph.as_deref())?;
+        let targets = self.adjusted_folders(&spots)?;
         let Woven { model, embedding, plain, mismatches } =
             Weave::fit(&spots, input, self.settings.reach, self.settings.seed)?;
         warn_of_plain_slices(&spots, &plain);
@@ -42,8 +43,8 @@ impl Train {
             spots.samples.len(),
             embedding.ncols()
         );
-        if let Some(folder) = &self.adjusted {
-            self.write_corrected(outputs, folder, &spots, &embedding)?;
+        if !targets.is_empty() {
+            self.write_corrected(outputs, &targets, &spots, &embedding)?;
         }
         let rounds: Vec<_> = mismatches.into_iter().map(|mismatch| (1, vec![Some(mismatch)])).collect();
         Ok(Trained {
@@ -57,13 +58,14 @@ impl Train {
     fn write_corrected(
         &self,
         outputs: &mut Outputs,
-        folder: &Path,
+        targets: &[PathBuf],
         spots: &Spots,
         embedding: &Array2<f32>,
     ) -> Result<()> {
         let study = Study::open(&self.counts, spots)?;
         ensure!(!study.holds_values, "{}: it holds values; give counts", self.counts[0].display());
         let (features, mut depths) = (study.features()?, vec![0.0; spots.len()]);
+        info!("the adjusted values take about {:.1} GB of disk", 4e-9 * (spots.len() * features.len()) as f64);
         study.visit(|rows, block| {
             rows.iter().enumerate().for_each(|(own, &row)| depths[row] = block.row_total(own));
             Ok(())
@@ -74,9 +76,9 @@ impl Train {
             Ok(())
         })?;
         let corrected = correction.finish()?;
-        for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()) {
-            let (target, own) = (values::folder_in(folder, sample)?, spots.select(rows.iter().copied()));
-            values::write(outputs, &target, &own, features, |block| corrected.values(&rows[block]))?;
+        for (target, rows) in targets.iter().zip(spots.rows_by_slice()) {
+            let own = spots.select(rows.iter().copied());
+            values::write_dense(outputs, target, &own, features, |block| corrected.values(&rows[block]))?;
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use clap::{ArgAction, Args};
 use serde::Serialize;
 
 use super::WIDEST;
-use crate::methods::recipe::{Hinge, Recipe, Similarity};
+use crate::methods::recipe::{Hinge, InstinctRecipe as Recipe, Similarity};
 use crate::stages::harness::values::{count, non_negative, positive, switch};
 
 const MOST_STEPS: usize = 10_000_000;

@@ -22,9 +22,6 @@ pub struct SpatialignSettings {
     /// Stop after this many epochs without a new least loss, and keep the best state; 0 is off [paper: 15]
     #[arg(long, value_name = "EPOCHS", default_value_t = 0)]
     patience: usize,
-    /// With more spots than this, each epoch trains on a sample of this many; 0 is never [paper: 0]
-    #[arg(long, value_name = "N", default_value_t = Recipe::default().spots_per_epoch.unwrap_or(0))]
-    spots_per_epoch: usize,
     /// The temperature of the two contrasts within a slice (the paper's tau 1)
     #[arg(long, value_name = "T", default_value_t = Recipe::default().temperatures[0], value_parser = positive)]
     instance_temperature: f64,
@@ -59,7 +56,6 @@ impl SpatialignSettings {
             rate: self.rate,
             least_rate_share: self.stop_at_rate_share,
             patience: Some(self.patience).filter(|&epochs| epochs > 0),
-            spots_per_epoch: Some(self.spots_per_epoch).filter(|&spots| spots > 0),
             temperatures: [self.instance_temperature, self.cluster_temperature, self.cross_temperature],
             dropout: self.dropout,
             ..Recipe::default()

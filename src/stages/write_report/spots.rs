@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::WriteReport;
 use crate::core::{Labels, Spots};
+use crate::formats::palette;
 use crate::formats::report::{codes, quantised};
 use crate::formats::tables::findings::read_markers;
 use crate::formats::tables::study::Study;
@@ -35,7 +36,7 @@ impl WriteReport {
         let class = |(name, labels): &(&str, Labels)| {
             let mut counts = vec![vec![0; labels.names.len()]; slices.len()];
             labels.known().for_each(|(row, code)| counts[spots.slice[row] as usize][code as usize] += 1);
-            json!({ "key": name, "names": labels.names, "counts": counts, "values": codes(rows.iter().map(|&row| labels.codes[row]), labels.names.len()) })
+            json!({ "key": name, "names": labels.names, "places": palette::places(name, &labels.names), "counts": counts, "values": codes(rows.iter().map(|&row| labels.codes[row]), labels.names.len()) })
         };
         let mut measures: Vec<Value> = results
             .measures

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tch::Tensor;
 
-use super::Recipe;
+use super::InstinctRecipe;
 use crate::models::engine::{Layer, ParameterId, Parameters, Tape, Value};
 use crate::models::operations::{Activation, Critic, Edges, affine, append_columns, attend};
 
@@ -13,8 +13,8 @@ pub const CRITIC: &str = "critic";
 
 pub struct Network {
     encoder: Vec<Layer>,
-    /// The graph, and the two keys of each encoder layer but the last.
-    attention: Option<(Rc<Edges>, Vec<[ParameterId; 2]>)>,
+    /// With a graph: the two keys of each encoder layer but the last.
+    keys: Vec<[ParameterId; 2]>,
     decoder: Vec<Layer>,
     noise: Option<Layer>,
     pub critic: Option<Critic>,
@@ -23,25 +23,23 @@ pub struct Network {
 impl Network {
     pub fn new(
         parameters: &mut Parameters,
-        recipe: &Recipe,
+        recipe: &InstinctRecipe,
         inputs: usize,
         slices: usize,
-        graph: Option<Rc<Edges>>,
+        has_graph: bool,
     ) -> Self {
         let widths = [&[inputs], recipe.hidden.as_slice(), &[recipe.latent]].concat();
-        let encoder_layer = if graph.is_some() { Parameters::linear } else { Parameters::affine };
+        let encoder_layer = if has_graph { Parameters::linear } else { Parameters::affine };
         let encoder = widths
             .windows(2)
             .zip(1..)
             .map(|(pair, number)| encoder_layer(parameters, &format!("encoder{number}"), pair[0], pair[1]))
             .collect();
-        let attention = graph.map(|graph| {
-            let keys = recipe.hidden.iter().zip(1..).map(|(&width, number)| {
-                ["self", "neighbour"]
-                    .map(|end| parameters.linear(&format!("encoder{number}.attend_{end}"), width, 1).weight)
-            });
-            (graph, keys.collect())
+        let keys = recipe.hidden.iter().zip(1..).filter(|_| has_graph).map(|(&width, number)| {
+            ["self", "neighbour"]
+                .map(|end| parameters.linear(&format!("encoder{number}.attend_{end}"), width, 1).weight)
         });
+        let keys = keys.collect();
         let decoder = widths
             .windows(2)
             .rev()
@@ -54,11 +52,11 @@ impl Network {
             real: parameters.affine(&format!("{CRITIC}.real"), recipe.discriminator_hidden, 1),
             class: parameters.affine(&format!("{CRITIC}.slice"), recipe.discriminator_hidden, slices),
         });
-        Self { encoder, attention, decoder, noise, critic }
+        Self { encoder, keys, decoder, noise, critic }
     }
 
-    pub fn encode(&self, tape: &Tape, input: &Value) -> Value {
-        let Some((graph, keys)) = &self.attention else { return perceptron(tape, input, &self.encoder) };
+    pub fn encode(&self, tape: &Tape, input: &Value, graph: Option<&Rc<Edges>>) -> Value {
+        let (keys, Some(graph)) = (&self.keys, graph) else { return perceptron(tape, input, &self.encoder) };
         let hidden = self.encoder.iter().zip(keys).fold(input.clone(), |rows, (&layer, &keys)| {
             attend(tape, &affine(tape, &rows, layer, Activation::None), keys, graph)
         });

@@ -9,7 +9,7 @@ use tch::Tensor;
 
 use crate::models::engine::Engine;
 use crate::models::operations::{Edges, SearchSpace};
-use sliceweave::core::{Graph, Spots};
+use sliceweave::core::Graph;
 use sliceweave::numerics::edges::for_row_blocks;
 use sliceweave::numerics::random::Random;
 
@@ -31,15 +31,17 @@ pub struct Slices {
 }
 
 impl Slices {
-    pub fn new(engine: Engine, spots: &Spots) -> Self {
-        let rows = spots.rows_by_slice();
-        let one_hot = Array2::from_shape_fn((spots.len(), rows.len()), |(row, slice)| {
-            f32::from(spots.slice[row] as usize == slice)
-        });
-        let mut places = vec![0; spots.len()];
-        rows.iter().flat_map(|rows| rows.iter().enumerate()).for_each(|(place, &row)| places[row] = place);
+    /// Some of the `count` slices may have no spot here.
+    pub fn new(engine: Engine, of_spot: Vec<u32>, count: usize) -> Self {
+        let one_hot =
+            Array2::from_shape_fn((of_spot.len(), count), |(row, slice)| f32::from(of_spot[row] as usize == slice));
+        let (mut rows, mut places) = (vec![Vec::new(); count], Vec::new());
+        for (row, &slice) in of_spot.iter().enumerate() {
+            places.push(rows[slice as usize].len());
+            rows[slice as usize].push(row);
+        }
         let rows_on_device = rows.iter().map(|rows| engine.indices(rows.iter().copied())).collect();
-        Self { of_spot: spots.slice.clone(), one_hot: engine.tensor(&one_hot), rows, rows_on_device, places }
+        Self { of_spot, one_hot: engine.tensor(&one_hot), rows, rows_on_device, places }
     }
 
     pub fn count(&self) -> usize {
@@ -48,8 +50,11 @@ impl Slices {
 
     /// METHOD: where the target has fewer than k spots, all of them are positives.
     pub fn draw(&self, k: usize, random: &mut Random) -> Draws {
-        let targets: Vec<usize> =
-            (0..self.count()).map(|slice| (slice + random.random_range(1..self.count())) % self.count()).collect();
+        let present: Vec<usize> = (0..self.count()).filter(|&slice| !self.rows[slice].is_empty()).collect();
+        let mut targets: Vec<usize> = (0..self.count()).collect();
+        for (place, &slice) in present.iter().enumerate() {
+            targets[slice] = present[(place + random.random_range(1..present.len())) % present.len()];
+        }
         let negatives = self.rows.iter().zip(&targets).map(|(own, &target)| {
             (0..k.min(self.rows[target].len())).map(|_| random.random_range(0..own.len())).collect()
         });
@@ -65,6 +70,9 @@ impl Slices {
     pub fn pair(&self, space: &SearchSpace, draws: &Draws) -> [Rc<Edges>; 2] {
         let positives = (0..self.count()).map(|slice| {
             let target = draws.targets[slice];
+            if self.rows[slice].is_empty() {
+                return Vec::new();
+            }
             let mut found = space.most_similar(
                 &self.rows_on_device[slice],
                 &self.rows_on_device[target],

@@ -1,0 +1,57 @@
+//! The system's allocator, with large pages for large arrays, and advice where it runs out.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+const LARGE_ARRAY: usize = 1 << 22;
+const PAGE: usize = 4096;
+
+struct Explaining;
+
+#[global_allocator]
+static ALLOCATOR: Explaining = Explaining;
+
+/// Running out ends the program with exit code 1, not an abort.
+fn checked(memory: *mut u8, size: usize) -> *mut u8 {
+    const ADVICE: &str = "error: out of memory; raise the job's limit (`ulimit -v`, or the scheduler's), or check that no input is damaged\n";
+    if memory.is_null() {
+        // SAFETY: the text is valid for its length. Neither call allocates.
+        unsafe {
+            libc::write(2, ADVICE.as_ptr().cast(), ADVICE.len());
+            libc::_exit(1);
+        }
+    }
+    // Faulting in small pages takes a third of the time that filling a large array does.
+    if size >= LARGE_ARRAY {
+        let lead = memory as usize % PAGE;
+        // SAFETY: the advice changes no content, and may fail. It covers the whole mapping, which can then still be resized.
+        unsafe {
+            libc::madvise(
+                memory.wrapping_sub(lead).cast(),
+                lead + libc::malloc_usable_size(memory.cast()),
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+    memory
+}
+
+// SAFETY: every call is passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Explaining {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        checked(unsafe { System.alloc(layout) }, layout.size())
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        checked(unsafe { System.realloc(memory, layout, size) }, size)
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
