@@ -3,6 +3,7 @@
 //! Work is split into blocks whose bounds depend only on the input, and partial sums are added in
 //! block order, so no result depends on the number of threads.
 
+pub mod by_row;
 pub mod dense;
 pub mod edges;
 mod inverted_file;

@@ -73,13 +73,19 @@ impl Graph {
 
     /// Every edge in both directions, once. Each row's neighbours ascend.
     pub fn symmetric(&self) -> Self {
+        self.symmetric_where(|_, _| true)
+    }
+
+    /// The same, of the edges from a row to a neighbour that `keep` accepts.
+    pub fn symmetric_where(&self, keep: impl Fn(usize, usize) -> bool + Sync) -> Self {
         let reversed = self.reversed();
-        Self::from_rows((0..self.rows()).map(|row| {
-            let mut both = [self.row(row), reversed.row(row)].concat();
+        let Csr { offsets, indices, .. } = Csr::by_rows(self.rows(), self.rows(), |row, both| {
+            let others = self.row(row).iter().chain(reversed.row(row));
+            both.extend(others.filter(|&&other| keep(row, other as usize)).map(|&other| (other, ())));
             both.sort_unstable();
             both.dedup();
-            both
-        }))
+        });
+        Self { offsets, neighbours: indices }
     }
 
     /// The edges between some ascending rows, which are numbered afresh.

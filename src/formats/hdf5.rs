@@ -3,6 +3,7 @@
 pub mod counts;
 mod filters;
 mod plugin;
+mod source;
 
 use std::collections::HashMap;
 use std::fs;
@@ -14,6 +15,7 @@ use hdf5_pure::{AttrValue, DType, Dataset, File, Group};
 
 use super::signature::Signature;
 use plugin::Chunks;
+use source::Bytes;
 
 const DAMAGED: &str = "the HDF5 file is truncated or damaged; copy or save it again";
 /// No filter packs more entries than this into a byte of a real file.
@@ -28,7 +30,8 @@ impl Hdf5 {
     pub fn open(path: &Path) -> Result<Self> {
         let signature = Signature::of(path)?;
         ensure!(signature == Signature::Hdf5, "this is {}; give an h5ad file", signature.description());
-        let file = Self { file: File::open_streaming(path).context(DAMAGED)?, bytes: fs::File::open(path)? };
+        let bytes = fs::File::open(path)?;
+        let file = Self { file: File::from_source(Bytes::new(bytes.try_clone()?)?).context(DAMAGED)?, bytes };
         file.members("").map(|_| file)
     }
 

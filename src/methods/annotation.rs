@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use crate::core::Labels;
+use crate::numerics::by_row::select_rows;
 use crate::numerics::nearest::Neighbours;
 use crate::numerics::random::sample_of_classes;
 
@@ -39,13 +40,13 @@ pub fn voters(labels: &Labels, most: usize) -> Vec<(usize, u32)> {
 /// A vote for each of `rows`, among the `k` nearest of `known`, which holds at least one (row, label).
 /// A tie goes to the lowest label.
 pub fn transfer(embedding: &Array2<f32>, known: &[(usize, u32)], rows: &[usize], k: usize) -> Vec<Vote> {
-    vote(&embedding.select(Axis(0), rows), embedding, known, k)
+    vote(&select_rows(embedding, rows), embedding, known, k)
 }
 
 /// The same for points that are not rows of the embedding.
 pub fn vote(queries: &Array2<f32>, embedding: &Array2<f32>, known: &[(usize, u32)], k: usize) -> Vec<Vote> {
     let voters: Vec<usize> = known.iter().map(|&(row, _)| row).collect();
-    let nearest = Neighbours::among(queries, &embedding.select(Axis(0), &voters), k).graph;
+    let nearest = Neighbours::among(queries, &select_rows(embedding, &voters), k).graph;
     let vote = |query: usize| {
         let mut ballots: Vec<u32> = nearest.row(query).iter().map(|&voter| known[voter as usize].1).collect();
         ballots.sort_unstable();

@@ -5,6 +5,7 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use crate::core::{Graph, Position, Spots};
+use crate::numerics::by_row::select_rows;
 use crate::numerics::nearest::{ExactLimit, Neighbours};
 use crate::numerics::plane::PlaneIndex;
 
@@ -18,6 +19,7 @@ const GRID_RADIUS: f64 = 1.57;
 const ROUNDING: f64 = 1e-7;
 /// A radius that reaches more spots than this is in the wrong unit, and would exhaust memory.
 const MOST_NEIGHBOURS: usize = 1000;
+const BLOCK_SPOTS: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Neighbourhood {
@@ -27,24 +29,28 @@ pub enum Neighbourhood {
     Nearest(usize),
 }
 
-/// The distances from each distinct position to its three nearest others.
-pub struct Spacing(Vec<Vec<f64>>);
+/// The distances from each distinct position to its nearest and its third nearest other.
+pub struct Spacing(Vec<(f64, Option<f64>)>);
 
 impl Spacing {
-    fn of(positions: &[Position]) -> Result<Self> {
+    fn of(positions: &[Position], index: &PlaneIndex) -> Result<Self> {
+        let around = |positions: &[Position], index: &PlaneIndex| -> Vec<_> {
+            let distances = positions.par_iter().map(|position| index.nearest_distances(position, 4));
+            distances.filter_map(|own| Some((*own.get(1)?, own.get(3).copied()))).collect()
+        };
+        let distances = around(positions, index);
+        if distances.iter().all(|&(nearest, _)| nearest > 0.0) {
+            return Ok(Self(distances));
+        }
         let mut distinct = positions.to_vec();
         distinct.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
         distinct.dedup();
-        if distinct.len() < 2 {
-            return Ok(Self(Vec::new()));
-        }
-        let index = PlaneIndex::new(&distinct)?;
-        Ok(Self(distinct.par_iter().map(|position| index.nearest_distances(position, 4).split_off(1)).collect()))
+        Ok(Self(around(&distinct, &PlaneIndex::new(&distinct)?)))
     }
 
     /// The smallest distance that is not zero; `None` if all spots are in one place.
     pub fn smallest(&self) -> Option<f64> {
-        self.0.iter().map(|distances| distances[0]).min_by(f64::total_cmp)
+        self.0.iter().map(|&(nearest, _)| nearest).min_by(f64::total_cmp)
     }
 
     /// METHOD: INSTINCT's radius comes from the smallest distance, so one close pair, or any
@@ -52,14 +58,14 @@ impl Spacing {
     /// irregular positions a fixed number of neighbours.
     pub fn neighbourhood(&self, irregular_neighbours: usize) -> Neighbourhood {
         const ON_GRID_SHARE: f64 = 0.8;
-        let mut thirds: Vec<f64> = self.0.iter().filter_map(|distances| distances.get(2).copied()).collect();
+        let mut thirds: Vec<f64> = self.0.iter().filter_map(|&(_, third)| third).collect();
         if thirds.is_empty() {
             return Neighbourhood::Nearest(irregular_neighbours);
         }
         // The third nearest is one pitch away even on a grid's edge, and jitter biases it less than the nearest.
         let middle = (thirds.len() - 1) / 2;
         let pitch = *thirds.select_nth_unstable_by(middle, f64::total_cmp).1;
-        let on_grid = self.0.iter().filter(|distances| (0.81..1.1).contains(&(distances[0] / pitch))).count();
+        let on_grid = self.0.iter().filter(|(nearest, _)| (0.81..1.1).contains(&(nearest / pitch))).count();
         if on_grid as f64 >= ON_GRID_SHARE * self.0.len() as f64 {
             Neighbourhood::Radius(GRID_RADIUS * pitch)
         } else {
@@ -72,23 +78,35 @@ impl Spacing {
 /// Spots without a position, and those of a slice that gets no neighbourhood, are linked only to themselves.
 pub fn spatial_graph(
     spots: &Spots,
-    choose: impl Fn(usize, &Spacing) -> Option<Neighbourhood>,
+    choose: impl Fn(usize, &Spacing) -> Option<Neighbourhood> + Sync,
 ) -> Result<(Graph, Vec<Option<Neighbourhood>>)> {
-    let mut linked: Vec<Vec<u32>> = (0..spots.len() as u32).map(|row| vec![row]).collect();
-    let mut chosen = Vec::new();
-    for (slice, rows) in spots.rows_by_slice().into_iter().enumerate() {
-        let (placed, positions): (Vec<usize>, Vec<Position>) =
-            rows.iter().filter_map(|&row| Some((row, spots.positions[row]?))).unzip();
-        chosen.push(choose(slice, &Spacing::of(&positions)?));
-        if let Some(neighbourhood) = chosen[slice] {
-            let found =
-                neighbours(&positions, neighbourhood).with_context(|| format!("sample {:?}", spots.samples[slice]))?;
-            for (&row, others) in placed.iter().zip(found) {
-                linked[row] = others.into_iter().map(|other| placed[other as usize] as u32).collect();
-            }
+    let link = |(slice, mut rows): (usize, Vec<usize>)| {
+        rows.retain(|&row| spots.positions[row].is_some());
+        let positions: Vec<Position> = rows.iter().filter_map(|&row| spots.positions[row]).collect();
+        if positions.is_empty() {
+            return Ok((choose(slice, &Spacing(Vec::new())), None));
         }
-    }
-    Ok((Graph::from_rows(linked), chosen))
+        let index = PlaneIndex::new(&positions)?;
+        let chosen = choose(slice, &Spacing::of(&positions, &index)?);
+        let links = chosen.map(|neighbourhood| neighbours(&positions, &index, neighbourhood)).transpose();
+        let mut links = links.with_context(|| format!("sample {:?}", spots.samples[slice]))?;
+        links
+            .iter_mut()
+            .flat_map(|links| &mut links.neighbours)
+            .for_each(|place| *place = rows[*place as usize] as u32);
+        Ok((chosen, links))
+    };
+    let slices: Vec<Result<_>> = spots.rows_by_slice().into_par_iter().enumerate().map(link).collect();
+    let (chosen, links): (Vec<_>, Vec<Option<Graph>>) = slices.into_iter().collect::<Result<_>>()?;
+    let (alone, mut placed): (Vec<u32>, _) = ((0..spots.len() as u32).collect(), vec![0; links.len()]);
+    let of_row = |row: usize| match (spots.slice[row] as usize, spots.positions[row]) {
+        (slice, Some(_)) if let Some(links) = &links[slice] => {
+            placed[slice] += 1;
+            links.row(placed[slice] - 1)
+        }
+        _ => &alone[row..=row],
+    };
+    Ok((Graph::from_rows((0..spots.len()).map(of_row)), chosen))
 }
 
 pub fn default_graph(spots: &Spots) -> Result<Graph> {
@@ -100,7 +118,7 @@ pub fn default_graph(spots: &Spots) -> Result<Graph> {
 /// METHOD: the authors fit 10 components to each slice. We take the 10 joint ones that vary most in it.
 pub fn link_by_components(components: &Array2<f32>, rows: &[usize], others: usize) -> Vec<Vec<u32>> {
     const COMPONENTS: usize = 10;
-    let own = components.select(Axis(0), rows);
+    let own = select_rows(components, rows);
     let (variances, mut columns) = (own.var_axis(Axis(0), 0.0), (0..own.ncols()).collect::<Vec<_>>());
     columns.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
     columns.truncate(COMPONENTS);
@@ -110,8 +128,7 @@ pub fn link_by_components(components: &Array2<f32>, rows: &[usize], others: usiz
 }
 
 /// Each position's neighbours as ascending indices into `positions`.
-fn neighbours(positions: &[Position], neighbourhood: Neighbourhood) -> Result<Vec<Vec<u32>>> {
-    let index = PlaneIndex::new(positions)?;
+fn neighbours(positions: &[Position], index: &PlaneIndex, neighbourhood: Neighbourhood) -> Result<Graph> {
     let around = |(own, position): (usize, &Position)| {
         let mut found = match neighbourhood {
             Neighbourhood::Radius(radius) => index.within(position, radius * (1.0 - ROUNDING)),
@@ -130,7 +147,16 @@ fn neighbours(positions: &[Position], neighbourhood: Neighbourhood) -> Result<Ve
             "a spot has over {MOST_NEIGHBOURS} neighbours; check the positions, and give the radius in their unit"
         );
         found.sort_unstable_by_key(|&(other, _)| other);
-        Ok(found.iter().map(|&(other, _)| other).collect())
+        Ok(found)
     };
-    positions.par_iter().enumerate().map(around).collect()
+    let blocks = positions.par_chunks(BLOCK_SPOTS).enumerate().map(|(block, positions)| {
+        let mut graph = Graph::regular(0, Vec::new());
+        for found in (block * BLOCK_SPOTS..).zip(positions).map(around) {
+            graph.neighbours.extend(found?.iter().map(|&(other, _)| other));
+            graph.offsets.push(graph.neighbours.len());
+        }
+        Ok(graph)
+    });
+    let blocks: Vec<Graph> = blocks.collect::<Result<_>>()?;
+    Ok(Graph::from_rows(blocks.iter().flat_map(|block| (0..block.rows()).map(|row| block.row(row)))))
 }

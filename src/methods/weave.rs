@@ -13,10 +13,13 @@ pub use reference::Placement;
 
 use anyhow::Result;
 use ndarray::{Array1, Array2, Axis};
+use rayon::prelude::*;
 
 use crate::core::model::Weave;
 use crate::core::{Graph, Spots};
-use crate::numerics::dense::times;
+use crate::numerics::by_row::{add_row, change_rows, mean_of_rows, row_of, select_rows};
+use crate::numerics::dense::{array, flat, times};
+use crate::numerics::simd::dot;
 use crate::numerics::smoothing::Smoother;
 use crate::numerics::statistics::median;
 use alignment::align;
@@ -51,7 +54,7 @@ impl Weave {
         drop(components);
         let coherence = if reach > 0 { smoother.coherence(&points) } else { 0.0 };
         let (plain, patterned) = part_by_pattern(&points, &slices, &smoother, coherence);
-        let origin = means.select(Axis(0), &patterned).mean_axis(Axis(0)).unwrap_or(Array1::zeros(means.ncols()));
+        let origin = Array1::from(mean_of_rows(&means, &patterned));
         let moving: Vec<Vec<usize>> = patterned.iter().map(|&slice| slices[slice].clone()).collect();
         let (anchors, mismatches) = align(&mut points, &moving, &smoother, reach, &[], seed)?;
         plain.iter().for_each(|&slice| shift(&mut points, &slices[slice], &(&means.row(slice) - &origin).dot(&axes)));
@@ -73,7 +76,7 @@ impl Weave {
             if plain.contains(&slice) {
                 shift(&mut points, &rows, &(&means.row(slice) - &self.origin.row(0)).dot(&self.axes));
             } else {
-                let (mut own, smoother) = (points.select(Axis(0), &rows), Smoother::new(&input.graph.among(&rows)));
+                let (mut own, smoother) = (select_rows(&points, &rows), Smoother::new(&input.graph.among(&rows)));
                 align(&mut own, &[(0..rows.len()).collect()], &smoother, self.reach, &self.anchors, seed)?;
                 rows.iter().zip(own.rows()).for_each(|(&row, own)| points.row_mut(row).assign(&own));
             }
@@ -105,13 +108,10 @@ fn part_by_pattern(
 
 /// Also each slice's mean.
 fn centred(mut values: Array2<f32>, slices: &[Vec<usize>]) -> (Array2<f32>, Array2<f32>) {
-    let mut means = Array2::zeros((slices.len(), values.ncols()));
-    for (rows, mut mean) in slices.iter().zip(means.rows_mut()) {
-        let mut sums = Array1::<f64>::zeros(values.ncols());
-        rows.iter().for_each(|&row| sums.zip_mut_with(&values.row(row), |sum, &value| *sum += f64::from(value)));
-        mean.assign(&sums.mapv(|sum| (sum / rows.len() as f64) as f32));
-        shift(&mut values, rows, &-&mean);
-    }
+    let means = array(slices.par_iter().flat_map_iter(|rows| mean_of_rows(&values, rows)).collect(), values.ncols());
+    let mut slice_of = vec![0; values.nrows()];
+    slices.iter().enumerate().for_each(|(slice, rows)| rows.iter().for_each(|&row| slice_of[row] = slice));
+    change_rows(&mut values, |row, own| add_row(own, -1.0, row_of(&means, slice_of[row])));
     (values, means)
 }
 
@@ -126,13 +126,15 @@ fn blurred(points: Array2<f32>, smoother: &Smoother, reach: usize) -> Array2<f32
 }
 
 fn usual_square(points: &Array2<f32>) -> f32 {
-    median(points.rows().into_iter().map(|row| f64::from(row.dot(&row))).collect()).unwrap_or(0.0) as f32
+    median(flat(points).chunks_exact(points.ncols()).map(|row| f64::from(dot(row, row))).collect()).unwrap_or(0.0)
+        as f32
 }
 
 /// Pulls long points towards the unit sphere, so that the strongest domain does not take several clusters.
 fn evened(mut points: Array2<f32>, usual_square: f32) -> Array2<f32> {
-    for mut row in points.axis_iter_mut(Axis(0)) {
-        row /= (row.dot(&row) + usual_square).sqrt().max(f32::MIN_POSITIVE);
-    }
+    change_rows(&mut points, |_, row| {
+        let length = (dot(row, row) + usual_square).sqrt().max(f32::MIN_POSITIVE);
+        row.iter_mut().for_each(|value| *value /= length);
+    });
     points
 }

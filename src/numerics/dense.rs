@@ -125,10 +125,3 @@ pub fn narrowed(matrix: MatRef<'_, f64>) -> Array2<f32> {
 pub fn array<T>(values: Vec<T>, width: usize) -> Array2<T> {
     Array2::from_shape_vec((values.len() / width, width), values).expect("the width divides the length")
 }
-
-/// The matrices side by side.
-pub fn beside(parts: &[&Array2<f32>]) -> Array2<f32> {
-    let values =
-        (0..parts[0].nrows()).flat_map(|row| parts.iter().flat_map(move |part| part.row(row).into_iter().copied()));
-    array(values.collect(), parts.iter().map(|part| part.ncols()).sum())
-}

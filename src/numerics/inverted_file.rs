@@ -1,39 +1,40 @@
 //! Approximate nearest neighbours through an inverted file (Sivic and Zisserman 2003).
 //!
 //! The points are divided into k-means cells, and each is compared exactly with the members of the
-//! cells whose centres are nearest to it. Time is O(points x PROBED_POINTS x width), plus the
-//! comparison of every point with the centres.
+//! cells whose centres are nearest to it. Time is O(points x PROBED_POINTS x width).
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
+use super::by_row::select_rows;
 use super::dense::{flat, product, rows, rows_mut};
 use super::kmeans::kmeans_from;
-use super::nearest::{as_queries, as_targets, largest_products};
+use super::nearest::{as_queries, as_targets, centre_of, largest_products};
 use super::random::stream;
 use super::simd::vectorised;
 use super::top_k::{Scratch, TopK};
 
 const POINTS_PER_CELL: usize = 512;
-/// About this many points are compared with each.
+/// About this many centres and points are compared with each point.
 const PROBED_POINTS: usize = 24_576;
 const TRAINING_POINTS_PER_CELL: usize = 24;
 const TRAINING_ROUNDS: usize = 8;
 const TILE_QUERIES: usize = 64;
 const TILE_TARGETS: usize = 2048;
 
-/// For each of the centred `points`, k that are probably its nearest, itself among them.
+/// For each of the `points`, k that are probably its nearest, itself among them.
 pub fn probable_nearest(points: &Array2<f32>, k: usize, seed: u64) -> Vec<u32> {
     let (count, width) = (points.nrows(), points.ncols() + 1);
     let (cells, random) = (count.div_ceil(POINTS_PER_CELL), &mut stream(seed, 0));
     let sample = rand::seq::index::sample(random, count, count.min(cells * TRAINING_POINTS_PER_CELL)).into_vec();
     // Random starts give cells of even size, and careful ones would cost the square of their number.
-    let sample = points.select(Axis(0), &sample);
+    let centre = centre_of(points);
+    let sample = select_rows(points, &sample) - ArrayView1::from(&centre);
     let (centres, _) =
         kmeans_from(flat(&sample), width - 1, flat(&sample)[..cells * (width - 1)].to_vec(), TRAINING_ROUNDS);
-    let (queries, targets) = (as_queries(flat(points), width - 1), as_targets(flat(points), width - 1));
+    let (queries, targets) = (as_queries(flat(points), &centre), as_targets(flat(points), &centre));
     let probes = cells.min(PROBED_POINTS / POINTS_PER_CELL);
-    let probed = largest_products(&queries, &as_targets(&centres, width - 1), width, probes);
+    let probed = largest_products(&queries, &as_targets(&centres, &vec![0.0; width - 1]), width, probes);
 
     let mut members = vec![Vec::new(); cells];
     probed.chunks_exact(probes).zip(0u32..).for_each(|(nearest, point)| members[nearest[0] as usize].push(point));
@@ -61,23 +62,31 @@ struct Index {
     width: usize,
     /// The points, cell by cell.
     order: Vec<u32>,
+    sizes: Vec<usize>,
     /// Each cell's tiles: where one starts in `order`, and its points transposed.
     tiles: Vec<Vec<(usize, Vec<f32>)>>,
 }
 
 impl Index {
     fn new(members: &[Vec<u32>], targets: &[f32], width: usize) -> Self {
-        let mut start = 0;
-        let mut tile = |points: &[u32]| {
-            start += points.len();
-            let columns =
-                (0..width).flat_map(|column| points.iter().map(move |&point| targets[point as usize * width + column]));
-            (start - points.len(), columns.collect())
+        let starts: Vec<usize> =
+            members.iter().scan(0, |end, own| Some(std::mem::replace(end, *end + own.len()))).collect();
+        let transposed = |points: &[u32]| {
+            let mut tile = vec![0.0; points.len() * width];
+            for (place, &point) in points.iter().enumerate() {
+                let column = tile[place..].iter_mut().step_by(points.len());
+                column.zip(&targets[point as usize * width..]).for_each(|(out, &value)| *out = value);
+            }
+            tile
+        };
+        let tiles = |(members, start): (&Vec<u32>, usize)| {
+            (start..).step_by(TILE_TARGETS).zip(members.chunks(TILE_TARGETS).map(transposed)).collect()
         };
         Self {
             width,
             order: members.concat(),
-            tiles: members.iter().map(|members| members.chunks(TILE_TARGETS).map(&mut tile).collect()).collect(),
+            sizes: members.iter().map(Vec::len).collect(),
+            tiles: members.par_iter().zip(starts).map(tiles).collect(),
         }
     }
 
@@ -86,10 +95,17 @@ impl Index {
         let (width, probes) = (self.width, probed.len() / self.order.len());
         let cells_of = |point: u32| &probed[point as usize * probes..][..probes];
         let mut askers = vec![Vec::new(); self.tiles.len()];
-        batch
-            .iter()
-            .enumerate()
-            .for_each(|(place, &point)| cells_of(point).iter().for_each(|&cell| askers[cell as usize].push(place)));
+        // In many dimensions the central cells are both the largest and the most probed, so points are counted, not cells.
+        let budget = PROBED_POINTS - (2 * self.tiles.len()).min(PROBED_POINTS / 2);
+        for (place, &point) in batch.iter().enumerate() {
+            let mut compared = 0;
+            for &cell in cells_of(point) {
+                if compared < budget {
+                    askers[cell as usize].push(place);
+                    compared += self.sizes[cell as usize];
+                }
+            }
+        }
         // The most asked-for cells hold most neighbours. Seeing them first lets the rest be skimmed.
         let mut cells: Vec<usize> = (0..askers.len()).filter(|&cell| !askers[cell].is_empty()).collect();
         cells.sort_by_key(|&cell| (cell != cells_of(batch[0])[0] as usize, std::cmp::Reverse(askers[cell].len())));

@@ -2,9 +2,10 @@
 //!
 //! Exact search is by tiled products. Time is O(queries x targets x width); memory is one tile per thread.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::by_row::{mean_of_rows, row_of};
 use super::dense::{flat, product, rows, rows_mut};
 use super::inverted_file::probable_nearest;
 use super::simd::{dot, squared_distance, vectorised};
@@ -56,13 +57,28 @@ pub fn largest_products(queries: &[f32], targets: &[f32], width: usize, k: usize
     found
 }
 
-/// The nearest target has the largest q.t - |t|^2 / 2, which is a product with one more column.
-pub(super) fn as_queries(points: &[f32], width: usize) -> Vec<f32> {
-    points.chunks_exact(width).flat_map(|row| row.iter().copied().chain([1.0])).collect()
+/// Far from the origin, the products below would lose their precision.
+pub(super) fn centre_of(points: &Array2<f32>) -> Vec<f32> {
+    mean_of_rows(points, &(0..points.nrows()).collect::<Vec<_>>())
 }
 
-pub(super) fn as_targets(points: &[f32], width: usize) -> Vec<f32> {
-    points.chunks_exact(width).flat_map(|row| row.iter().copied().chain([-0.5 * dot(row, row)])).collect()
+/// The nearest target has the largest q.t - |t|^2 / 2, which is a product with one more column.
+pub(super) fn as_queries(points: &[f32], centre: &[f32]) -> Vec<f32> {
+    centred_with_column(points, centre, |_| 1.0)
+}
+
+pub(super) fn as_targets(points: &[f32], centre: &[f32]) -> Vec<f32> {
+    centred_with_column(points, centre, |row| -0.5 * dot(row, row))
+}
+
+fn centred_with_column(points: &[f32], centre: &[f32], last: impl Fn(&[f32]) -> f32 + Sync) -> Vec<f32> {
+    let width = centre.len();
+    let mut longer = vec![0.0; points.len() / width * (width + 1)];
+    longer.par_chunks_mut(width + 1).zip(points.par_chunks(width)).with_min_len(TILE_TARGETS).for_each(|(out, row)| {
+        out.iter_mut().zip(row.iter().zip(centre)).for_each(|(out, (value, centre))| *out = value - centre);
+        out[width] = last(&out[..width]);
+    });
+    longer
 }
 
 /// The most points for which work that grows with their square is done exactly. 0 is no limit.
@@ -89,19 +105,18 @@ pub struct Neighbours {
 impl Neighbours {
     /// The k targets nearest to each query, or all of them if there are fewer. Ties go to the lower index.
     pub fn among(queries: &Array2<f32>, targets: &Array2<f32>, k: usize) -> Self {
-        Self::ranked(queries, targets, k.min(targets.nrows()), false, |count| exact_candidates(queries, targets, count))
+        Self::ranked(queries, targets, k.min(targets.nrows()), false, |count| roughly_nearest(queries, targets, count))
     }
 
     /// Each point's k nearest others.
     pub fn within(points: &Array2<f32>, k: usize) -> Self {
-        Self::ranked(points, points, k.min(points.nrows() - 1), true, |count| exact_candidates(points, points, count))
+        Self::ranked(points, points, k.min(points.nrows() - 1), true, |count| roughly_nearest(points, points, count))
     }
 
     /// Nearly all of each point's k nearest others, in time about proportional to the points.
     pub fn approximately_within(points: &Array2<f32>, k: usize, seed: u64) -> Self {
-        let centred = || points - &points.mean_axis(Axis(0)).unwrap_or_default();
         let found = Self::ranked(points, points, k.min(points.nrows() - 1), true, |count| {
-            probable_nearest(&centred(), count, seed)
+            probable_nearest(points, count, seed)
         });
         Self { is_exact: false, ..found }
     }
@@ -126,23 +141,26 @@ impl Neighbours {
     ) -> Self {
         /// Products round differently from distances, so a few more are fetched and ranked again.
         const SPARE: usize = 4;
-        let (count, width) = queries.dim();
+        let count = queries.nrows();
         let (mut neighbours, mut distances) = (vec![0; count * k], vec![0.0; count * k]);
         if count * k > 0 {
             let fetched = targets.nrows().min(k + SPARE);
             let outputs = neighbours.par_chunks_mut(k).zip(distances.par_chunks_mut(k));
-            outputs.zip(find(fetched).par_chunks(fetched)).enumerate().for_each(
-                |(row, ((neighbours, distances), candidates))| {
-                    let query = &flat(queries)[row * width..][..width];
-                    let mut ranked: Vec<(f32, u32)> = (candidates.iter())
-                        .filter(|&&other| !(skip_self && other as usize == row))
-                        .map(|&other| {
-                            (squared_distance(query, &flat(targets)[other as usize * width..][..width]), other)
-                        })
-                        .collect();
-                    ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-                    for (place, &(squared, other)) in ranked.iter().take(k).enumerate() {
-                        (neighbours[place], distances[place]) = (other, squared.sqrt());
+            let found = find(fetched);
+            outputs.zip(found.par_chunks(fetched)).enumerate().for_each_init(
+                Vec::new,
+                |ranked, (row, ((neighbours, distances), candidates))| {
+                    ranked.clear();
+                    for &other in candidates.iter().filter(|&&other| !(skip_self && other as usize == row)) {
+                        // The bits of floats that are not negative order as they do.
+                        let squared = squared_distance(row_of(queries, row), row_of(targets, other as usize));
+                        ranked.push(u64::from(squared.to_bits()) << 32 | u64::from(other));
+                    }
+                    if !ranked.is_sorted() {
+                        ranked.sort_unstable();
+                    }
+                    for ((neighbour, distance), &key) in neighbours.iter_mut().zip(distances).zip(ranked.iter()) {
+                        (*neighbour, *distance) = (key as u32, f32::from_bits((key >> 32) as u32).sqrt());
                     }
                 },
             );
@@ -151,12 +169,8 @@ impl Neighbours {
     }
 }
 
-fn exact_candidates(queries: &Array2<f32>, targets: &Array2<f32>, count: usize) -> Vec<u32> {
-    let (centre, width) = (targets.mean_axis(Axis(0)).unwrap_or_default(), targets.ncols());
-    largest_products(
-        &as_queries(flat(&(queries - &centre)), width),
-        &as_targets(flat(&(targets - &centre)), width),
-        width + 1,
-        count,
-    )
+/// The `count` targets nearest to each query, in an order that rounding may upset where distances nearly tie.
+pub fn roughly_nearest(queries: &Array2<f32>, targets: &Array2<f32>, count: usize) -> Vec<u32> {
+    let centre = centre_of(targets);
+    largest_products(&as_queries(flat(queries), &centre), &as_targets(flat(targets), &centre), centre.len() + 1, count)
 }

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::dense::{array, flat};
-use super::simd::vectorised;
+use super::by_row::{add_row, from_rows, mean_of_rows, row_of};
+use super::dense::sum_in_order;
 use crate::core::Graph;
 
-const BLOCK_ROWS: usize = 512;
+const BLOCK_ROWS: usize = 2048;
 
 /// A graph whose links go both ways.
 #[derive(Clone)]
@@ -20,10 +20,11 @@ pub struct Smoother {
 
 impl Smoother {
     pub fn new(graph: &Graph) -> Self {
-        let both = graph.symmetric();
-        let others =
-            |row: usize| both.row(row).iter().copied().filter(|&other| other as usize != row).collect::<Vec<_>>();
-        Self { others: Graph::from_rows((0..both.rows()).map(others)) }
+        Self { others: graph.symmetric_where(|row, other| row != other) }
+    }
+
+    pub fn has_links(&self) -> bool {
+        !self.others.neighbours.is_empty()
     }
 
     /// The mean over each spot and its neighbours, taken `times` times.
@@ -34,7 +35,7 @@ impl Smoother {
     /// One spot's row of a single smoothing.
     pub fn mean_at(&self, values: &Array2<f32>, row: usize) -> Vec<f32> {
         let mut mean = vec![0.0; values.ncols()];
-        self.fill_mean(flat(values), row, true, &mut mean);
+        self.fill_mean(values, row, true, &mut mean);
         mean
     }
 
@@ -50,46 +51,44 @@ impl Smoother {
 
     /// The same within each set of rows, if it has links.
     pub fn coherences(&self, values: &Array2<f32>, sets: &[Vec<usize>]) -> Vec<Option<f64>> {
-        let around = self.around(values);
         let within = |rows: &Vec<usize>| {
-            let (mean, mut shared, mut total) = (values.select(Axis(0), rows).mean_axis(Axis(0))?, 0.0, 0.0);
-            for &row in rows.iter().filter(|&&row| !self.others.row(row).is_empty()) {
-                for ((own, around), mean) in values.row(row).iter().zip(around.row(row)).zip(&mean) {
-                    shared += f64::from(own - mean) * f64::from(around - mean);
-                    total += f64::from(own - mean).powi(2);
+            let mean = mean_of_rows(values, rows);
+            let parts = rows.par_chunks(BLOCK_ROWS).map(|rows| {
+                let (mut around, mut sums) = (vec![0.0; mean.len()], vec![0.0; 2]);
+                for &row in rows.iter().filter(|&&row| !self.others.row(row).is_empty()) {
+                    around.fill(0.0);
+                    self.fill_mean(values, row, false, &mut around);
+                    for ((own, around), mean) in row_of(values, row).iter().zip(&around).zip(&mean) {
+                        sums[0] += f64::from(own - mean) * f64::from(around - mean);
+                        sums[1] += f64::from(own - mean).powi(2);
+                    }
                 }
-            }
+                sums
+            });
+            let [shared, total] = sum_in_order(parts.collect())[..] else { return None };
             (total > 0.0).then_some(shared / total)
         };
-        sets.iter().map(within).collect()
+        sets.par_iter().map(within).collect()
     }
 
     fn mean(&self, values: &Array2<f32>, with_self: bool) -> Array2<f32> {
-        let (width, values) = (values.ncols(), flat(values));
-        let mut means = vec![0.0; values.len()];
-        means.par_chunks_mut(BLOCK_ROWS * width).enumerate().for_each(|(block, means)| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (mean, row) in means.chunks_exact_mut(width).zip(block * BLOCK_ROWS..) {
-                        self.fill_mean(values, row, with_self, mean);
-                    }
-                },
-            );
-        });
-        array(means, width)
+        from_rows(
+            values.dim(),
+            #[inline(always)]
+            |row, mean| self.fill_mean(values, row, with_self, mean),
+        )
     }
 
     /// `mean` starts as zeros.
     #[inline(always)]
-    fn fill_mean(&self, values: &[f32], row: usize, with_self: bool, mean: &mut [f32]) {
-        let (others, width) = (self.others.row(row), mean.len());
+    fn fill_mean(&self, values: &Array2<f32>, row: usize, with_self: bool, mean: &mut [f32]) {
+        let others = self.others.row(row);
         let counts_self = with_self || others.is_empty();
         if counts_self {
-            mean.copy_from_slice(&values[row * width..][..width]);
+            mean.copy_from_slice(row_of(values, row));
         }
         for &other in others {
-            mean.iter_mut().zip(&values[other as usize * width..][..width]).for_each(|(sum, value)| *sum += value);
+            add_row(mean, 1.0, row_of(values, other as usize));
         }
         let share = 1.0 / (others.len() + usize::from(counts_self)) as f32;
         mean.iter_mut().for_each(|sum| *sum *= share);

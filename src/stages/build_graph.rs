@@ -1,5 +1,6 @@
 //! `build-graph`
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -15,6 +16,8 @@ use crate::formats::tables::{Kind, Outputs, per_spot};
 use crate::methods::spatial_graph::{
     IRREGULAR_NEIGHBOURS, Neighbourhood, SPATIALIGN_NEIGHBOURS, Spacing, link_by_components, spatial_graph,
 };
+
+const KINDS: &[Kind] = &[Kind::Pca, Kind::Embedding];
 
 /// Links each spot to itself and to its neighbours in its own slice.
 ///
@@ -86,18 +89,18 @@ impl Stage for BuildGraph {
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
-        sizes.tables()
+        300 * sizes.spots + if self.settings.method == Method::Spatialign { sizes.tables() } else { 0 }
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let (spots, components) = per_spot::read_embedding(&self.input, &[Kind::Pca, Kind::Embedding])?;
+        let (spots, mut components) = (per_spot::read_spots_of(&self.input, KINDS)?, None);
         let (radii, slices) = (self.settings.radius.len(), spots.samples.len());
         if radii > 1 && radii != slices {
             bail!(WrongCall(format!("--radius has {radii} values for {slices} slices; give one, or one for each")));
         }
         let (graph, chosen) =
             in_file(&self.input, || spatial_graph(&spots, |slice, spacing| self.neighbourhood(slice, spacing)))?;
-        let mut by_components = vec![None; spots.len()];
+        let mut by_components = BTreeMap::new();
         for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
             match neighbourhood {
                 Some(rule) => {
@@ -110,14 +113,15 @@ impl Stage for BuildGraph {
                 }
                 None if self.settings.method == Method::Spatialign => {
                     info!("{sample}: it has no positions, so its spots are linked by their first components");
-                    let links = link_by_components(&components, &rows, self.neighbours());
-                    rows.iter().zip(links).for_each(|(&row, links)| by_components[row] = Some(links));
+                    let own = components.take().map_or_else(|| per_spot::read_embedding(&self.input, KINDS), Ok)?;
+                    let links = link_by_components(&components.insert(own).1, &rows, self.neighbours());
+                    by_components.extend(rows.into_iter().zip(links));
                 }
                 None => warn!("{sample}: it has no positions, or all are the same, so its spots get no neighbours"),
             }
         }
         let graph = Graph::from_rows(
-            by_components.iter().enumerate().map(|(row, links)| links.as_deref().unwrap_or(graph.row(row))),
+            (0..graph.rows()).map(|row| by_components.get(&row).map_or(graph.row(row), Vec::as_slice)),
         );
         outputs.table(&self.output, Kind::Graph, per_spot::graph_columns(&spots, &graph))
     }

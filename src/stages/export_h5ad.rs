@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -15,6 +15,7 @@ use crate::formats::in_file;
 use crate::formats::palette::{self, PALETTE};
 use crate::formats::tables::study::Study;
 use crate::formats::tables::{Kind, Outputs, per_spot};
+use crate::numerics::by_row::select_rows;
 
 /// The matrices are written in blocks of about this many entries.
 const BLOCK_ENTRIES: usize = 1 << 22;
@@ -126,7 +127,7 @@ impl ExportH5ad {
     ) -> Result<Annotations> {
         let (results, rows) = (self.results.read(spots)?, || order.iter().copied());
         let matrix = |values: &Array2<f32>| {
-            Column::Matrix(values.select(Axis(0), order).into_raw_vec_and_offset().0, values.ncols())
+            Column::Matrix(select_rows(values, order).into_raw_vec_and_offset().0, values.ncols())
         };
         let mut all = Annotations {
             obs_names: rows().map(|row| format!("{}_{}", spots.sample_of(row), spots.barcodes[row])).collect(),

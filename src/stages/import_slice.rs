@@ -129,8 +129,10 @@ impl Stage for ImportSlice {
         // An h5ad may hold labels too. Hashing only what was read lets them change without retraining.
         let positions: Vec<_> =
             slice.spots.positions.iter().map(|position| position.map(|xy| xy.map(f64::to_bits))).collect();
+        let names = (&slice.features, &slice.spots.barcodes, positions);
         outputs.inputs =
-            vec![fingerprint::of_value(&(&slice.counts, &slice.features, &slice.spots.barcodes, positions))];
+            <[_; 2]>::from(rayon::join(|| fingerprint::of_value(&slice.counts), || fingerprint::of_value(&names)))
+                .into();
         slice::write(outputs, &self.output, &slice, None)
     }
 }

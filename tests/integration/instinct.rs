@@ -178,6 +178,7 @@ fn training_lowers_the_losses_and_reports_every_step() {
     let _prepared = engine.prepare();
     let mut model =
         Instinct::new(engine, InstinctRecipe { steps: [60, 40], ..InstinctRecipe::default() }, &spots, &input, None, 0);
+    assert!(!model.is_sampled());
     let steps = train(&mut model, |number, step| assert_eq!(step.stage, 1 + usize::from(number > 60))).unwrap();
     assert_eq!(steps.len(), 100);
     assert!(steps[59].losses[0].unwrap() < 0.5 * steps[0].losses[0].unwrap());

@@ -8,6 +8,7 @@ use super::{H5ad, columns};
 use crate::core::{Csr, Feature, examples};
 use crate::formats::count::NotACount;
 use crate::formats::hdf5::counts::{compressed, dense};
+use crate::formats::limits;
 use crate::formats::text::column_key;
 
 /// Columns of `var`, as `column_key` spells them.
@@ -39,9 +40,19 @@ impl H5ad {
             None if self.0.has_array("X") || self.0.has_group("X") => ("X".to_owned(), "var"),
             None => bail!("it has no `X`; {NAME_A_LAYER} {listed}"),
         };
-        let features = self.features(frame).with_context(|| format!("cannot read the features in `{frame}`"))?;
+        let (features, counts) = rayon::join(|| self.features(frame), || self.matrix(&path, spots, span));
+        let features = features.with_context(|| format!("cannot read the features in `{frame}`"))?;
         ensure!(!features.is_empty(), "the matrix has no features");
-        let counts = self.matrix(&path, [spots, features.len()], span).map_err(|error| match error.downcast_ref::<NotACount>() {
+        let fitting = |counts: Csr<u32>| {
+            ensure!(
+                counts.columns == features.len(),
+                "it has {} columns, but `{frame}` has {}",
+                counts.columns,
+                features.len()
+            );
+            Ok(counts)
+        };
+        let counts = counts.and_then(fitting).map_err(|error| match error.downcast_ref::<NotACount>() {
             Some(NotACount(value)) => anyhow!(
                 "`{path}` holds {value}, so these are normalised values, not counts; save the raw counts in X, or {NAME_A_LAYER} {listed}"
             ),
@@ -50,20 +61,23 @@ impl H5ad {
         Ok((counts, features))
     }
 
-    fn matrix(&self, path: &str, shape: [usize; 2], span: Range<usize>) -> Result<Csr<u32>> {
+    fn matrix(&self, path: &str, spots: usize, span: Range<usize>) -> Result<Csr<u32>> {
         let check_shape = |declared: Vec<usize>| {
-            ensure!(declared == shape, "its shape is {declared:?}, but `obs` and `var` give {shape:?}");
-            Ok(())
+            ensure!(
+                matches!(declared[..], [rows, (1..)] if rows == spots),
+                "its shape is {declared:?}, but `obs` has {spots} rows"
+            );
+            limits::check_shape(spots as u64, declared[1] as u64).map(|()| [spots, declared[1]])
         };
         if self.0.has_array(path) {
             let array = self.0.array(path)?;
-            return check_shape(array.shape.clone()).and_then(|()| dense(&array, span));
+            return check_shape(array.shape.clone()).and_then(|_| dense(&array, span));
         }
         let attributes = self.0.attributes(path)?;
         let attribute = |new: &str, old: &str| attributes.get(new).or(attributes.get(old));
         let declared =
             attribute("shape", "h5sparse_shape").and_then(|shape| shape.to_u64s()).context("it has no shape")?;
-        check_shape(declared.into_iter().map(|side| side as usize).collect())?;
+        let shape = check_shape(declared.into_iter().map(|side| side as usize).collect())?;
         let matrix = match attribute("encoding-type", "h5sparse_format").and_then(|encoding| encoding.as_str()) {
             Some("csr_matrix" | "csr") => compressed(&self.0, path, shape, span)?,
             Some("csc_matrix" | "csc") => compressed(&self.0, path, [shape[1], shape[0]], 0..shape[1])?

@@ -1,6 +1,7 @@
 //! Tells peaks from genes, and keeps one kind.
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use tracing::info;
 
 use super::{Matrix, Options, Stored};
@@ -15,7 +16,7 @@ pub fn select(Stored { mut matrix, kinds }: Stored, options: Options<'_>) -> Res
             .clone()
             .or_else(|| named().map(|peak| Interval { start: peak.start.saturating_sub(shift), ..peak }))
     };
-    let intervals: Vec<Option<Interval>> = matrix.features.iter().map(interval).collect();
+    let intervals: Vec<Option<Interval>> = matrix.features.par_iter().map(interval).collect();
     // A few genes' names happen to look like intervals.
     let has_peaks = 10 * intervals.iter().flatten().count() >= intervals.len();
     let modality_of = |column: usize| match kinds[column].to_lowercase().as_str() {
@@ -51,6 +52,6 @@ pub fn select(Stored { mut matrix, kinds }: Stored, options: Options<'_>) -> Res
         (Modality::Peaks, Some(peak), _) => Ok(Feature::peak(peak)),
         (Modality::Peaks, None, peak) => anyhow::bail!("the peak {:?} is not named as chr1:100-200", peak.id),
     };
-    matrix.features = columns.iter().map(feature).collect::<Result<_>>()?;
+    matrix.features = columns.par_iter().map(feature).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
     Ok(matrix)
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type, UInt32Type};
 use ndarray::Array2;
 
-use super::{Columns, Kind, Table};
+use super::{Columns, Kind, Table, check_kind};
 use crate::core::{Domains, Graph, Labels, Spots};
 use crate::formats::{in_file, text};
 
@@ -41,6 +41,11 @@ fn checked(spots: Spots) -> Result<Spots> {
 pub fn read_spots(path: &Path) -> Result<Spots> {
     let path = if path.is_dir() { &path.join(super::slice::SPOTS_FILE) } else { path };
     in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), |_| Ok(()))?)?))
+}
+
+/// The same for a table of one of these kinds.
+pub fn read_spots_of(path: &Path, kinds: &[Kind]) -> Result<Spots> {
+    in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), |own| check_kind(own, kinds))?)?))
 }
 
 /// Adds a matrix as a column of lists, a row each.

@@ -8,6 +8,7 @@ use ndarray::{Array2, Axis};
 
 use super::numbering::renumber;
 use super::{Mixture, MixtureRules, Prior};
+use crate::numerics::by_row::select_rows;
 use crate::numerics::dense::{flat, narrowed, times, whitening};
 use crate::numerics::simd::{dot, squared_distance};
 
@@ -53,7 +54,7 @@ fn add_cluster(smoothed: &Array2<f32>, prior: &Prior, clusters: &mut [u32], rule
     let new = renumber(clusters) as u32;
     let (centres, map) = geometry(&Mixture::of_clusters(smoothed, clusters, rules))?;
     let (points, width) = (times(smoothed, &map), map.ncols());
-    let residuals = &points - &centres.select(Axis(0), &clusters.iter().map(|&own| own as usize).collect::<Vec<_>>());
+    let residuals = &points - &select_rows(&centres, &clusters.iter().map(|&own| own as usize).collect::<Vec<_>>());
     let misfits = prior.smoother.smooth(&residuals, 1).map_axis(Axis(1), |misfit| misfit.dot(&misfit));
     let worst = (0..clusters.len()).max_by(|&a, &b| misfits[a].total_cmp(&misfits[b])).unwrap_or(0);
     let centre = prior.smoother.mean_at(&points, worst);

@@ -4,12 +4,13 @@
 //! refined on the spots as they are, under a Potts prior in its mean-field form, which sharpens the borders again.
 
 use anyhow::{Context, Result};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::numbering::renumber;
 use super::rebalance::rebalanced;
 use super::{Mixture, MixtureRules};
 use crate::core::Graph;
+use crate::numerics::by_row::select_rows;
 use crate::numerics::smoothing::Smoother;
 
 /// Below this an embedding has no regions for a prior to find.
@@ -79,5 +80,5 @@ fn best_refined(
 /// At most `most` rows, evenly spread.
 pub(super) fn thinned(points: &Array2<f32>, most: usize) -> Array2<f32> {
     let (all, kept) = (points.nrows(), points.nrows().min(most));
-    points.select(Axis(0), &(0..kept).map(|place| place * all / kept).collect::<Vec<_>>())
+    select_rows(points, &(0..kept).map(|place| place * all / kept).collect::<Vec<_>>())
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::regions::thinned;
 use super::{Mixture, MixtureRules, Prior};
+use crate::numerics::by_row::select_rows;
 
 const SURVEY_SPOTS: usize = 5000;
 const SURVEY_STARTS: usize = 6;
@@ -70,5 +71,5 @@ fn interior(points: &Array2<f32>, prior: &Prior) -> Array2<f32> {
     let (means, squares) = (prior.smoother.smooth(points, 1), points * points);
     let variances = (&*prior.smoother.smooth(&squares, 1) - &*means * &*means).sum_axis(Axis(1)).mapv(f64::from);
     let limit = BORDER * variances.to_vec().select_nth_unstable_by(points.nrows() / 4, f64::total_cmp).1.abs();
-    points.select(Axis(0), &(0..points.nrows()).filter(|&row| variances[row] <= limit).collect::<Vec<_>>())
+    select_rows(points, &(0..points.nrows()).filter(|&row| variances[row] <= limit).collect::<Vec<_>>())
 }

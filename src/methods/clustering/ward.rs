@@ -2,9 +2,10 @@
 //!
 //! Time is O(spots^2 x width), and memory O(spots x width): no matrix of distances is formed.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::numerics::by_row::select_rows;
 use crate::numerics::nearest::{ExactLimit, Neighbours};
 use crate::numerics::random::is_sampled;
 use crate::numerics::simd::vectorised;
@@ -22,7 +23,7 @@ pub fn ward(embedding: &Array2<f32>, wanted: usize, limit: ExactLimit) -> Vec<u3
     }
     let stride = embedding.nrows().div_ceil(limit.0.max(2 * wanted));
     let rows: Vec<usize> = (0..embedding.nrows()).filter(|&row| is_sampled(row, stride)).collect();
-    let sample = embedding.select(Axis(0), &rows);
+    let sample = select_rows(embedding, &rows);
     let clusters = exact(&sample, wanted);
     Neighbours::among(embedding, &sample, 1)
         .graph

@@ -1,12 +1,12 @@
 //! Whether spots of one label hold together in the neighbour graph.
 
-use ndarray::Axis;
 use rayon::prelude::*;
 
 use super::labelled::Labelled;
 use super::mean;
 use crate::core::Outcome;
 use crate::methods::clustering::{cluster_count, components, fuzzy_graph, leiden};
+use crate::numerics::by_row::select_rows;
 use crate::numerics::nearest::Neighbours;
 
 const RANKED: usize = 30;
@@ -48,7 +48,7 @@ pub fn isolated_label_f1(labelled: &Labelled<'_>) -> Outcome {
         labelled.strata.iter().flat_map(|stratum| stratum.rows.iter().map(|&row| (row, stratum.weight()))).collect();
     spots.sort_unstable_by_key(|&(row, _)| row);
     let graph = if labelled.is_large() {
-        let sample = labelled.points.select(Axis(0), &spots.iter().map(|&(row, _)| row).collect::<Vec<_>>());
+        let sample = select_rows(&labelled.points, &spots.iter().map(|&(row, _)| row).collect::<Vec<_>>());
         fuzzy_graph(&Neighbours::within(&sample, GRAPH_OTHERS), GRAPH_OTHERS)
     } else {
         fuzzy_graph(&labelled.nearest, GRAPH_OTHERS)

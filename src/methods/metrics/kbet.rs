@@ -1,6 +1,6 @@
 //! kBET (Büttner et al. 2019) within each label, on diffusion neighbours, as scib calls it.
 //!
-//! Diffusion runs from a strip of spots at a time, so nothing of size spots by spots is formed.
+//! Diffusion runs from a few spots at a time, so nothing of size spots by spots is formed.
 
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use super::mean;
 use crate::core::{Csr, Outcome};
 use crate::methods::clustering::{cluster_count, components, fuzzy_graph};
 use crate::numerics::random::stream;
-use crate::numerics::simd::{STRIP, Strip, ZERO_STRIP, add_scaled, vectorised};
+use crate::numerics::simd::vectorised;
 use crate::numerics::top_k::{Scratch, TopK};
 
 const GRAPH_OTHERS: usize = 49;
@@ -21,6 +21,9 @@ const STEPS: std::ops::RangeInclusive<usize> = 3..=25;
 const SIGNIFICANCE: f64 = 0.05;
 /// In a large study, this many spots of a label are tested.
 const MOST_TESTED: usize = 1024;
+/// So many walks run side by side, unless the label is so large that they would seldom meet, and not fit the cache.
+const LANES: usize = 32;
+const MOST_FOR_LANES: usize = 60_000;
 
 /// 1 less the share of neighbourhoods whose mix of slices differs from their label's.
 pub fn kbet(labelled: &Labelled<'_>) -> Outcome {
@@ -72,27 +75,31 @@ fn rejection_rate(labelled: &Labelled<'_>, label: u32, walk: &Csr<f32>, slices: 
         distribution.sf(terms.map(|(observed, expected)| (observed - expected).powi(2) / expected).sum())
             >= SIGNIFICANCE
     };
-    let accepted = tested
-        .par_chunks(STRIP)
-        .map(|sources| Some(neighbourhoods(walk, sources, size)?.iter().filter(|own| is_accepted(own)).count()));
+    let accepted = tested.par_chunks(LANES).map(|sources| {
+        let found = match count > MOST_FOR_LANES {
+            true => {
+                sources.chunks(1).map(|one| neighbourhoods::<1>(walk, one, size)).collect::<Option<Vec<_>>>()?.concat()
+            }
+            false => neighbourhoods::<LANES>(walk, sources, size)?,
+        };
+        Some(found.iter().filter(|own| is_accepted(own)).count())
+    });
     // METHOD: every spot is tested once, and those in small pieces count as rejected.
     Some(1.0 - connected_share * accepted.sum::<Option<usize>>()? as f64 / tested.len() as f64)
 }
 
 /// Each source with the `size - 1` spots that short random walks from it visit most.
-fn neighbourhoods(walk: &Csr<f32>, sources: &[usize], size: usize) -> Option<Vec<Vec<u32>>> {
-    let (mut visits, mut current) = (vec![ZERO_STRIP; walk.rows()], vec![ZERO_STRIP; walk.rows()]);
-    sources.iter().enumerate().for_each(|(lane, &source)| lanes_mut(&mut current)[source][lane] = 1.0);
+fn neighbourhoods<const WALKS: usize>(walk: &Csr<f32>, sources: &[usize], size: usize) -> Option<Vec<Vec<u32>>> {
+    let (mut visits, mut current) = (vec![[0.0; WALKS]; walk.rows()], vec![[0.0; WALKS]; walk.rows()]);
+    sources.iter().enumerate().for_each(|(lane, &source)| current[source][lane] = 1.0);
     let (mut best, mut scratch) = (TopK::new(size - 1), Scratch::default());
     for step in 1..=*STEPS.end() {
         current = advance(walk, &current, &mut visits);
         if step < *STEPS.start() {
             continue;
         }
-        let mut by_source = vec![vec![0.0; walk.rows()]; sources.len()];
-        for (spot, lanes) in lanes_mut(&mut visits).iter().enumerate() {
-            by_source.iter_mut().zip(lanes).for_each(|(visits, &lane)| visits[spot] = lane);
-        }
+        let by_source: Vec<Vec<f32>> =
+            (0..sources.len()).map(|lane| visits.iter().map(|own| own[lane]).collect()).collect();
         if by_source.iter().all(|visits| visits.iter().filter(|&&visits| visits > 0.0).count() > size) {
             let nearest = |(mut visits, &source): (Vec<f32>, &usize)| {
                 visits[source] = 0.0;
@@ -109,25 +116,25 @@ fn neighbourhoods(walk: &Csr<f32>, sources: &[usize], size: usize) -> Option<Vec
     None
 }
 
-fn lanes_mut(strips: &mut [Strip]) -> &mut [[f32; STRIP]] {
-    bytemuck::cast_slice_mut(strips)
-}
-
 /// One step of all the walks, which is also added to `visits`.
-fn advance(walk: &Csr<f32>, current: &[Strip], visits: &mut [Strip]) -> Vec<Strip> {
-    let mut next = vec![ZERO_STRIP; current.len()];
+fn advance<const WALKS: usize>(
+    walk: &Csr<f32>,
+    current: &[[f32; WALKS]],
+    visits: &mut [[f32; WALKS]],
+) -> Vec<[f32; WALKS]> {
+    let mut next = vec![[0.0; WALKS]; current.len()];
     vectorised(
         #[inline(always)]
         || {
             for (row, &chances) in current.iter().enumerate() {
-                if bytemuck::cast::<_, [u32; STRIP]>(chances).iter().fold(0, |any, bits| any | bits) != 0 {
+                if chances.iter().fold(0, |any, chance| any | chance.to_bits()) != 0 {
                     for (other, share) in walk.entries(row) {
-                        add_scaled(&mut next[other], share, &chances);
+                        next[other] = std::array::from_fn(|lane| next[other][lane] + share * chances[lane]);
                     }
                 }
             }
-            for (visits, next) in visits.iter_mut().zip(&next) {
-                add_scaled(visits, 1.0, next);
+            for (visits, next) in visits.as_flattened_mut().iter_mut().zip(next.as_flattened()) {
+                *visits += next;
             }
         },
     );

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rand::seq::IndexedRandom;
 
 use super::{Effort, Judge, SAMPLE_SIZE, SAMPLED};
+use crate::numerics::by_row::select_rows;
 use crate::numerics::nearest::Neighbours;
 use crate::numerics::random::stream;
 
@@ -45,7 +46,7 @@ impl<'a> Labelled<'a> {
         if rows.len() < 2 {
             return Err("fewer than two spots have a label");
         }
-        let points = embedding.select(Axis(0), &rows);
+        let points = select_rows(embedding, &rows);
         let nearest =
             if rows.len() == embedding.nrows() { Cow::Borrowed(nearest) } else { Cow::Owned(judge.nearest(&points)) };
         let slices: Vec<u32> = rows.iter().map(|&row| judge.spots.slice[row]).collect();

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::labelled::{Labelled, Stratum};
 use super::{mean, weighted_mean};
 use crate::core::Outcome;
+use crate::numerics::by_row::select_rows;
 use crate::numerics::dense::{flat, product, rows, rows_mut};
 use crate::numerics::simd::{dot, vectorised};
 
@@ -57,7 +58,7 @@ fn widths(labelled: &Labelled<'_>) -> Vec<Widths> {
         .enumerate()
         .flat_map(|(number, stratum)| stratum.rows.iter().map(move |&row| (row, number)))
         .unzip();
-    let points = labelled.points.select(Axis(0), &order);
+    let points = select_rows(&labelled.points, &order);
     let centred = &points - &points.mean_axis(Axis(0)).unwrap_or_default();
     let (points, width) = (flat(&centred), centred.ncols());
     let squares: Vec<f32> = points.chunks_exact(width).map(|point| dot(point, point)).collect();

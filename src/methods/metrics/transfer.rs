@@ -26,8 +26,10 @@ const METRICS: [(&str, Metric); 4] = [
 pub fn annotation_scores(judge: &Judge<'_>, embedding: &Array2<f32>) -> Vec<Score> {
     let Judge { spots, labels, effort, .. } = *judge;
     let is_large = !effort.limit.allows(labels.known().count());
-    let (mut by_slice, voters) =
-        (vec![Vec::new(); spots.samples.len()], voters(labels, if is_large { effort.limit.0 } else { 0 }));
+    let (mut by_slice, voters) = (
+        vec![Vec::new(); spots.samples.len()],
+        voters(labels, if is_large { effort.limit.0.max(SAMPLE_SIZE) } else { 0 }),
+    );
     labels.known().for_each(|(row, label)| by_slice[spots.slice[row] as usize].push((row, label)));
     let hold_out = |(slice, mut own): (u32, Vec<(usize, u32)>)| {
         let others: Vec<_> = voters.iter().copied().filter(|&(row, _)| spots.slice[row] != slice).collect();

@@ -4,16 +4,18 @@
 //! first gets an affine map, then a small shift for each part of the space. Both are fitted on a sample of its spots.
 
 use anyhow::Result;
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, s};
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use super::{evened, usual_square};
-use crate::numerics::dense::{array, beside, covariance, cross, flat, ridge, times};
+use crate::core::Graph;
+use crate::numerics::by_row::{add_row, beside, change_rows, row_of, select_rows};
+use crate::numerics::dense::{array, covariance, cross, flat, flat_mut, ridge, times};
 use crate::numerics::kmeans::kmeans;
-use crate::numerics::nearest::Neighbours;
+use crate::numerics::nearest::roughly_nearest;
 use crate::numerics::random::stream;
-use crate::numerics::simd::squared_distance;
+use crate::numerics::simd::{dot, exp, largest, squared_distance};
 use crate::numerics::smoothing::Smoother;
 use crate::numerics::statistics::median;
 
@@ -49,20 +51,20 @@ pub fn align(
     let sampled: Vec<Vec<usize>> =
         slices.iter().map(|rows| rows.sample(&mut stream(seed, 0), ANCHORS).copied().collect()).collect();
     let anchors_in = |smoothed: &Array2<f32>| -> Vec<Array2<f32>> {
-        sampled.iter().map(|rows| smoothed.select(Axis(0), rows)).chain(fixed.iter().cloned()).collect()
+        sampled.iter().map(|rows| select_rows(smoothed, rows)).chain(fixed.iter().cloned()).collect()
     };
     let mut all =
         Anchors { moving: slices.len(), points: anchors_in(&smoother.smooth(points, reach)), mismatches: Vec::new() };
     if all.points.len() > 1 {
         for (rows, map) in slices.iter().zip(all.affine_maps()?) {
-            add_to(points, rows, &times(&with_ones(&points.select(Axis(0), rows)), &map));
+            add_to(points, rows, &times(&with_ones(&select_rows(points, rows)), &map));
         }
         for _ in 0..LOCAL_ROUNDS {
             let smoothed = smoother.smooth(points, reach).into_owned();
             all.points = anchors_in(&smoothed);
             let parts = Parts::new(&all.points, seed);
             for (rows, shifts) in slices.iter().zip(all.local_shifts(&parts)) {
-                add_to(points, rows, &times(&parts.shares(smoothed.select(Axis(0), rows)), &shifts));
+                add_to(points, rows, &times(&parts.shares(select_rows(&smoothed, rows)), &shifts));
             }
         }
     }
@@ -118,8 +120,7 @@ impl Anchors {
     /// A novel domain and one that the new slice lacks are each other's nearest, however far apart.
     fn drop_far(&self, own: usize, matches: &mut Vec<(usize, usize, usize)>) {
         let square = |&(near, other, far): &(usize, usize, usize)| {
-            let gap = &self.points[own].row(near) - &self.points[other].row(far);
-            f64::from(gap.dot(&gap))
+            f64::from(squared_distance(row_of(&self.points[own], near), row_of(&self.points[other], far)))
         };
         let limit = FAR * FAR * median(matches.iter().map(square).collect()).unwrap_or(0.0);
         matches.retain(|pair| square(pair) <= limit);
@@ -131,7 +132,7 @@ impl Anchors {
         let (mut counts, mut pulls) = (Array2::zeros((anchors.nrows(), 1)), Array2::zeros(anchors.dim()));
         for &(near, other, far) in matches {
             counts[(near, 0)] += 1.0;
-            pulls.row_mut(near).scaled_add(1.0, &self.points[other].row(far));
+            add_row(&mut flat_mut(&mut pulls)[near * anchors.ncols()..], 1.0, row_of(&self.points[other], far));
         }
         let pulls = (pulls - anchors * &counts) * self.step();
         (counts, pulls)
@@ -199,30 +200,34 @@ impl Parts {
 
     /// Each point's share in each part.
     fn shares(&self, points: Array2<f32>) -> Array2<f32> {
-        let (points, (parts, width)) = (evened(points, self.usual_square), self.centres.dim());
-        let mut shares = vec![0.0; points.nrows() * parts];
-        shares.par_chunks_mut(parts).zip(flat(&points).par_chunks(width)).with_min_len(1024).for_each(
-            |(shares, point)| {
-                shares
-                    .iter_mut()
-                    .zip(flat(&self.centres).chunks_exact(width))
-                    .for_each(|(share, centre)| *share = squared_distance(point, centre));
-                let nearest = shares.iter().copied().fold(f32::INFINITY, f32::min);
-                shares.iter_mut().for_each(|share| *share = ((nearest - *share) / self.spread).max(-30.0).exp());
+        let mut shares = times(&evened(points, self.usual_square), &self.centres.t().as_standard_layout().into_owned());
+        let squares: Vec<f32> =
+            flat(&self.centres).chunks_exact(self.centres.ncols()).map(|centre| dot(centre, centre)).collect();
+        change_rows(
+            &mut shares,
+            #[inline(always)]
+            |_, shares| {
+                // Less the squared distance, up to the point's own square.
+                shares.iter_mut().zip(&squares).for_each(|(share, square)| *share = 2.0 * *share - square);
+                let nearest = largest(shares);
+                shares.iter_mut().for_each(|share| *share = exp(((*share - nearest) / self.spread).max(-30.0)));
                 let total: f32 = shares.iter().sum();
                 shares.iter_mut().for_each(|share| *share /= total);
             },
         );
-        array(shares, parts)
+        shares
     }
 }
 
 /// The rows of `own` and `other` that are among each other's nearest, with their distance.
 fn mutual(own: &Array2<f32>, other: &Array2<f32>) -> Vec<(usize, usize, f32)> {
-    let count = |targets: &Array2<f32>| MATCHES.min(targets.nrows().div_ceil(MATCH_SHARE));
-    let (there, back) = (Neighbours::among(own, other, count(other)), Neighbours::among(other, own, count(own)).graph);
-    let pairs = there.graph.edges().zip(&there.distances).map(|((near, far), &distance)| (near, far, distance));
-    pairs.filter(|&(near, far, _)| back.row(far).contains(&(near as u32))).collect()
+    let nearest = |queries: &Array2<f32>, targets: &Array2<f32>| {
+        let count = MATCHES.min(targets.nrows().div_ceil(MATCH_SHARE));
+        Graph::regular(queries.nrows(), roughly_nearest(queries, targets, count))
+    };
+    let (there, back) = (nearest(own, other), nearest(other, own));
+    let pairs = there.edges().filter(|&(near, far)| back.row(far).contains(&(near as u32)));
+    pairs.map(|(near, far)| (near, far, squared_distance(row_of(own, near), row_of(other, far)).sqrt())).collect()
 }
 
 fn stacked(parts: &[Array2<f32>]) -> Array2<f32> {
@@ -230,9 +235,12 @@ fn stacked(parts: &[Array2<f32>]) -> Array2<f32> {
 }
 
 fn with_ones(points: &Array2<f32>) -> Array2<f32> {
-    beside(&[points, &Array2::ones((points.nrows(), 1))])
+    beside(points, &Array2::ones((points.nrows(), 1)))
 }
 
 fn add_to(points: &mut Array2<f32>, rows: &[usize], shifts: &Array2<f32>) {
-    rows.iter().zip(shifts.rows()).for_each(|(&row, shift)| points.row_mut(row).scaled_add(1.0, &shift));
+    let width = points.ncols();
+    for (place, row) in rows.iter().enumerate() {
+        add_row(&mut flat_mut(points)[row * width..], 1.0, row_of(shifts, place));
+    }
 }

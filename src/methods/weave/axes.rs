@@ -5,10 +5,11 @@
 
 use anyhow::Result;
 use faer::{Mat, Side};
-use ndarray::{Array2, Axis, Zip};
+use ndarray::Array2;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use crate::numerics::by_row::{add_row, change_rows, from_rows, row_of, select_rows};
 use crate::numerics::dense::{cross, failed, narrowed, ridge, times, whitening};
 use crate::numerics::random::stream;
 use crate::numerics::smoothing::Smoother;
@@ -36,7 +37,7 @@ pub fn choose(
 ) -> Result<(Array2<f32>, usize)> {
     let width = components.ncols();
     let plain = || (Array2::from_shape_fn((width, width.min(PLAIN_AXES)), |(row, column)| f32::from(row == column)), 0);
-    if reach == Some(0) || smoother.coherence(components) == 0.0 {
+    if reach == Some(0) || !smoother.has_links() || components.iter().all(|&value| value == 0.0) {
         return Ok(plain());
     }
     let (mut passes, mut found) = (reach.unwrap_or(1), shared_axes(components, smoother, reach.unwrap_or(1), seed)?);
@@ -51,7 +52,7 @@ pub fn choose(
     let by_chance = || {
         let mut rows: Vec<usize> = (0..components.nrows()).collect();
         rows.shuffle(&mut stream(seed, 0));
-        shared_axes(&components.select(Axis(0), &rows), smoother, passes, seed).map(|shuffled| shuffled.1)
+        shared_axes(&select_rows(components, &rows), smoother, passes, seed).map(|shuffled| shuffled.1)
     };
     let is_pattern = reach.is_some() || passes <= SURE_REACH || found.1 > OVER_CHANCE * by_chance()?;
     Ok(if is_pattern { (found.0, passes) } else { plain() })
@@ -65,20 +66,30 @@ fn shared_axes(components: &Array2<f32>, smoother: &Smoother, passes: usize, see
     for split in 0..SPLIT_SPOTS.div_ceil(spots).clamp(SPLITS[0], SPLITS[1]) {
         let random = &mut stream(seed, split as u64);
         let chosen = Array2::from_shape_simple_fn((spots, 1), || f32::from(random.random::<bool>()));
-        let mut first = smoother.smooth(&(components * &chosen), passes).into_owned();
-        let mut second = &*whole - &first;
-        Zip::from(first.rows_mut()).and(second.rows_mut()).and(smoother.smooth(&chosen, passes).column(0)).for_each(
-            |mut first, mut second, &share| {
-                // Each sum becomes a mean, weighted by how evenly the halves are present here.
-                let odds = if (1e-4..1.0 - 1e-4).contains(&share) { ((1.0 - share) / share).sqrt() } else { 0.0 };
-                first *= odds;
-                second *= if odds > 0.0 { 1.0 / odds } else { 0.0 };
-            },
-        );
-        let agreement = cross(&first, &second);
-        shared += &agreement + agreement.transpose();
-        first -= &second;
-        noise += cross(&first, &first);
+        let masked = from_rows((spots, width), |row, out| add_row(out, chosen[(row, 0)], row_of(components, row)));
+        let (mut gap, shares) = (smoother.smooth(&masked, passes).into_owned(), smoother.smooth(&chosen, passes));
+        // Each half's sum becomes a mean, weighted by how evenly the halves are present here.
+        let weights = |row: usize| match shares[(row, 0)] {
+            share if (1e-4..1.0 - 1e-4).contains(&share) => {
+                [(1.0 - share) / share, share / (1.0 - share)].map(f32::sqrt)
+            }
+            _ => [0.0; 2],
+        };
+        // The second half is the whole less the first.
+        let mut sum = masked;
+        change_rows(&mut sum, |row, sum| {
+            let ([first, second], halves) = (weights(row), row_of(&gap, row).iter().zip(row_of(&whole, row)));
+            sum.iter_mut().zip(halves).for_each(|(sum, (own, whole))| *sum = first * own + second * (whole - own));
+        });
+        change_rows(&mut gap, |row, gap| {
+            let [first, second] = weights(row);
+            gap.iter_mut()
+                .zip(row_of(&whole, row))
+                .for_each(|(own, whole)| *own = first * *own - second * (whole - *own));
+        });
+        let disagreement = cross(&gap, &gap);
+        shared += (cross(&sum, &sum) - &disagreement) / 2.0;
+        noise += disagreement;
     }
     let floor = 1e-5 * noise.diagonal().column_vector().sum() / width as f64 + 1e-30;
     (0..width).for_each(|axis| noise[(axis, axis)] += floor);

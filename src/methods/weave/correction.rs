@@ -9,6 +9,7 @@ use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
 use crate::core::{Csr, Spots};
+use crate::numerics::by_row::select_rows;
 use crate::numerics::dense::{cross, flat, product, ridge, rows, rows_mut, times};
 use crate::numerics::statistics::median;
 
@@ -78,7 +79,7 @@ impl Corrected<'_> {
         let mut values = vec![0.0; spots.len() * features];
         product(
             rows_mut(&mut values, features),
-            rows(flat(&self.embedding.select(Axis(0), spots)), width),
+            rows(flat(&select_rows(self.embedding, spots)), width),
             rows(flat(&self.slopes), features),
         );
         for row in values.chunks_exact_mut(features) {

@@ -5,11 +5,14 @@
 
 use anyhow::Result;
 use faer::Mat;
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, s};
+use rayon::prelude::*;
 
 use super::centred;
 use crate::core::Graph;
+use crate::numerics::by_row::{add_row, change_rows, from_rows, row_of, select_rows};
 use crate::numerics::dense::{cross, ridge, times};
+use crate::numerics::simd::squared_distance;
 
 const MOST_PAIRS: usize = 60_000;
 /// Pairs are alike if they are among this share that differ least in so many components, depth's directions aside.
@@ -31,8 +34,13 @@ impl Depth {
     pub fn slopes(&self, components: &Array2<f32>, graph: &Graph) -> Result<Array2<f32>> {
         let links = graph.edges().filter(|(row, other)| row != other);
         let (own, other): (Vec<usize>, Vec<usize>) = links.step_by(graph.neighbours.len() / MOST_PAIRS + 1).unzip();
-        let [terms, gaps] =
-            [&self.0, components].map(|values| values.select(Axis(0), &own) - values.select(Axis(0), &other));
+        let [terms, gaps] = [&self.0, components].map(|values| {
+            from_rows((own.len(), values.ncols()), |pair, gap| {
+                add_row(gap, 1.0, row_of(values, own[pair]));
+                add_row(gap, -1.0, row_of(values, other[pair]));
+            })
+        });
+        let leading = gaps.slice(s![.., ..LEADING.min(gaps.ncols())]).to_owned();
         let fit = |terms: &Array2<f32>, gaps: &Array2<f32>| ridge(cross(terms, terms), &cross(terms, gaps), |_| 1e-6);
         let mut slopes = fit(&terms, &gaps)?;
         for _ in 0..ROUNDS {
@@ -42,17 +50,24 @@ impl Depth {
                 &Mat::from_fn(2, slopes.ncols(), |place, axis| slopes[(place, axis)].into()),
                 |_| 0.0,
             )?;
-            let rest = &gaps - &times(&times(&gaps, &directions), &onto);
-            let unlikeness = rest.slice(s![.., ..LEADING.min(rest.ncols())]).map_axis(Axis(1), |gap| gap.dot(&gap));
-            let mut alike: Vec<usize> = (0..own.len()).collect();
-            alike.sort_by(|&a, &b| unlikeness[a].total_cmp(&unlikeness[b]));
-            alike.truncate((ALIKE_SHARE * own.len() as f64).ceil() as usize);
-            slopes = fit(&terms.select(Axis(0), &alike), &gaps.select(Axis(0), &alike))?;
+            let explained = times(&times(&gaps, &directions), &onto.slice(s![.., ..leading.ncols()]).to_owned());
+            let unlikeness =
+                |pair: usize| (squared_distance(row_of(&leading, pair), row_of(&explained, pair)).to_bits(), pair);
+            let mut ranked: Vec<(u32, usize)> = (0..own.len()).into_par_iter().map(unlikeness).collect();
+            ranked.par_sort_unstable();
+            let alike: Vec<usize> =
+                ranked.iter().take((ALIKE_SHARE * own.len() as f64).ceil() as usize).map(|&(_, pair)| pair).collect();
+            slopes = fit(&select_rows(&terms, &alike), &select_rows(&gaps, &alike))?;
         }
         Ok(slopes)
     }
 
     pub fn remove(&self, components: &mut Array2<f32>, slopes: &Array2<f32>) {
-        *components -= &times(&self.0, slopes);
+        change_rows(components, |row, own| {
+            row_of(&self.0, row)
+                .iter()
+                .enumerate()
+                .for_each(|(term, value)| add_row(own, -value, row_of(slopes, term)));
+        });
     }
 }

@@ -1,12 +1,13 @@
 //! The reference's spots, which give new spots their domains and labels.
 
 use anyhow::Result;
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use crate::core::model::Reference;
 use crate::core::{Domains, Labels};
 use crate::methods::annotation::{Vote, vote};
 use crate::methods::clustering::{Mixture, MixtureRules, Prior};
+use crate::numerics::by_row::select_rows;
 use crate::numerics::nearest::Neighbours;
 use crate::numerics::random::sample_of_classes;
 
@@ -31,10 +32,10 @@ impl Reference {
     /// Of a large study it keeps a sample.
     pub fn new(embedding: &Array2<f32>, domains: Domains, labels: Labels, most_spots: usize) -> Self {
         let rows = sample_of_classes(&domains.codes, most_spots);
-        let embedding = embedding.select(Axis(0), &rows);
+        let embedding = select_rows(embedding, &rows);
         let probes: Vec<usize> = (0..rows.len()).step_by(rows.len().div_ceil(PROBES)).collect();
         // A probe finds itself first.
-        let mut own = strangeness(&embedding.select(Axis(0), &probes), &embedding, 1);
+        let mut own = strangeness(&select_rows(&embedding, &probes), &embedding, 1);
         own.sort_by(f32::total_cmp);
         Self {
             limit: (NOVEL.0 * own[(NOVEL.1 * own.len() as f64) as usize]).max(LEAST_LIMIT),

@@ -4,13 +4,24 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-const LARGE_ARRAY: usize = 1 << 22;
+/// The memory of smaller arrays is reused, and that of these is mapped afresh.
+const LARGE_ARRAY: usize = 1 << 25;
 const PAGE: usize = 4096;
 
 struct Explaining;
 
 #[global_allocator]
 static ALLOCATOR: Explaining = Explaining;
+
+/// By default glibc hands freed arrays back at once, and every page of the next one must be faulted in again.
+pub fn keep_some_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these calls only set two of the allocator's thresholds.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_ARRAY as i32);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * LARGE_ARRAY as i32);
+    }
+}
 
 /// Running out ends the program with exit code 1, not an abort.
 fn checked(memory: *mut u8, size: usize) -> *mut u8 {

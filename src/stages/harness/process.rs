@@ -32,6 +32,7 @@ pub fn run_process(name: &'static str, work: impl FnOnce() -> Result<()>) -> Exi
         .event_format(Prefixed(name))
         .init();
     super::limits::respect_limits();
+    super::allocator::keep_some_freed_memory();
     // A panic is reported as an error, by `guarded`.
     std::panic::set_hook(Box::new(|_| {}));
     let Err(error) = guarded(work) else { return ExitCode::SUCCESS };

@@ -3,7 +3,7 @@ def loadMb(List inputs) {
     def sizes = inputs
         .collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }
         .collectMany { staged -> filesRead(staged.toRealPath()) }
-        .collect { path -> path.size() * (isTable(path) ? 16 : 4) }
+        .collect { path -> path.size() * (isTable(path) ? 8 : 4) }
     return sizes.sum(0).intdiv(1000000)
 }
 

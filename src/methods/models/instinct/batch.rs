@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rand::seq::SliceRandom;
 
 use super::pairing::Slices;
@@ -12,6 +12,7 @@ use crate::models::engine::{Engine, Value};
 use crate::models::operations::Edges;
 use crate::models::patches::Patches;
 use sliceweave::core::{Graph, Spots};
+use sliceweave::numerics::by_row::select_rows;
 use sliceweave::numerics::random::Random;
 
 /// With fewer spots of a slice, a spot's positives would reach into other domains.
@@ -100,7 +101,7 @@ impl Sampler {
         let slices = Slices::new(engine, rows.iter().map(|&row| self.slice_of_spot[row]).collect(), self.sources.len());
         Batch::new(
             engine,
-            &self.input.select(Axis(0), &rows),
+            &select_rows(&self.input, &rows),
             self.graph.as_ref().map(|_| Graph::from_rows(links)).as_ref(),
             slices,
         )

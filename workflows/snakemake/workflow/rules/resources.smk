@@ -11,7 +11,7 @@ def load_mb(inputs: list[str]) -> int:
         # Of a folder only the tables count, since a vendor's also holds reads that no stage opens.
         for file in path.rglob("*.parquet") if path.is_dir() else [path]:
             if file.exists():
-                total += file.stat().st_size * (16 if file.suffix == ".parquet" else 4)
+                total += file.stat().st_size * (8 if file.suffix == ".parquet" else 4)
     return total // 1_000_000
 
 
