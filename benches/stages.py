@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import anndata
@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import scanpy
 import scipy.sparse
+from pynndescent import PyNNDescentTransformer
 from scipy.spatial import KDTree
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.manifold import trustworthiness
@@ -31,6 +32,13 @@ from support.tables import SPOT_COLUMNS, count_folders, read_counts, read_embedd
 WARMING_SPOTS = 9000
 Peers = dict[str, Callable[[], object]]
 Races = Iterator[tuple[str, Usage, Peers]]
+
+
+class Descent(PyNNDescentTransformer):
+    """Scanpy's own search, in the kind of matrix that Scanpy can read."""
+
+    def fit_transform(self, points: np.ndarray) -> scipy.sparse.csr_matrix:
+        return scipy.sparse.csr_matrix(super().fit_transform(points))
 
 
 @dataclass
@@ -60,10 +68,15 @@ class Study:
         counts = scipy.sparse.vstack([read_counts(own) for own in count_folders(self.run)], "csr", np.float32)
         return anndata.AnnData(counts, self.spots[["domain"]].rename(index=str))
 
-    def neighbours(self, spots: int | None = None) -> anndata.AnnData:
-        data = anndata.AnnData(self.embedding[:spots], self.spots[["domain"]][:spots].rename(index=str))
-        scanpy.pp.neighbors(data, use_rep="X")
-        return data
+    def on_scanpys_graph(self, name: str, work: Callable[[anndata.AnnData], object]) -> Peers:
+        def run(search: object, spots: int | None = None) -> None:
+            data = anndata.AnnData(self.embedding[:spots], self.spots[["domain"]][:spots].rename(index=str))
+            scanpy.pp.neighbors(data, use_rep="X", transformer=search)
+            work(data)
+
+        searches = {"NN-descent": Descent(n_neighbors=15, n_jobs=THREADS), "exact neighbours": "sklearn"}
+        run(searches["NN-descent"], WARMING_SPOTS)
+        return {f"{name}, {kind}": partial(run, search) for kind, search in searches.items()}
 
     def timed(self, name: str, *operands: object, **flags: object) -> Usage:
         """On the run's embedding, unless there is another input."""
@@ -95,16 +108,16 @@ def pca(study: Study) -> Races:
         scanpy.pp.normalize_total(data, target_sum=1e4)
         return data.X[:, data.var.highly_variable.to_numpy()].log1p()
 
+    def reduce(solver: PCA | TruncatedSVD) -> None:
+        solver.fit_transform(normalised())
+
     normalised()
     solvers = {
         "ARPACK": PCA(100, svd_solver="arpack"),
         "covariance": PCA(100, svd_solver="covariance_eigh"),
         "randomised SVD": TruncatedSVD(100),
     }
-    peers: Peers = {
-        f"scikit-learn, {name}": lambda solver=solver: solver.fit_transform(normalised())  # type: ignore[misc]
-        for name, solver in solvers.items()
-    }
+    peers: Peers = {f"scikit-learn, {name}": partial(reduce, solver) for name, solver in solvers.items()}
     yield "`tfidf-pca`", timed_stage("tfidf-pca", *count_folders(study.run), output=study.output), peers
 
 
@@ -132,12 +145,9 @@ def domains(study: Study) -> Races:
     ours = study.timed("find-domains", graph=study.table("graph"), domains=count)
     yield "`find-domains`", ours, {"scikit-learn's mixture, without a prior": lambda: mixture.fit(study.embedding)}
 
-    def leiden(spots: int | None = None) -> None:
-        scanpy.tl.leiden(study.neighbours(spots), flavor="igraph", n_iterations=2)
-
-    leiden(WARMING_SPOTS)
+    peers = study.on_scanpys_graph("Scanpy with igraph", partial(scanpy.tl.leiden, flavor="igraph", n_iterations=2))
     ours = study.timed("find-domains", clustering="leiden")
-    yield "`find-domains`, Leiden", ours, {"Scanpy with igraph": leiden}
+    yield "`find-domains`, Leiden", ours, peers
 
 
 def annotate(study: Study) -> Races:
@@ -193,9 +203,9 @@ def markers(study: Study) -> Races:
 
 
 def lineage(study: Study) -> Races:
-    study.neighbours(WARMING_SPOTS)
+    peers = study.on_scanpys_graph("Scanpy", partial(scanpy.tl.paga, groups="domain"))
     ours = study.timed("trace-lineage", groups=study.table("domains"))
-    yield "`trace-lineage`, PAGA", ours, {"Scanpy": lambda: scanpy.tl.paga(study.neighbours(), "domain")}
+    yield "`trace-lineage`, PAGA", ours, peers
 
 
 def umap(study: Study) -> Races:

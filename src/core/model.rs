@@ -44,8 +44,8 @@ pub struct Projection {
 
 /// What was learnt from the reference slices, and places any other.
 pub struct Weave {
-    /// How the components follow log depth and its square.
-    pub depth_slopes: Array2<f32>,
+    /// How the components follow log depth and its square, if alike in all slices. Otherwise each slice has its own.
+    pub depth_slopes: Option<Array2<f32>>,
     /// Components by the embedding's dimensions.
     pub axes: Array2<f32>,
     /// One row: the mean components of the slices that were centred.

@@ -46,9 +46,9 @@ impl Weave {
     pub fn fit(spots: &Spots, input: Input, reach: Option<usize>, seed: u64) -> Result<Woven> {
         let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
         let ((mut components, means), depth) =
-            (centred(input.components, &slices), Depth::new(input.depths.as_deref(), &slices));
-        let depth_slopes = depth.slopes(&components, &input.graph)?;
-        depth.remove(&mut components, &depth_slopes);
+            (centred(input.components, &slices), Depth::new(input.depths.as_deref(), &slices, &input.graph));
+        let depth_slopes = depth.shared_slopes(&components)?;
+        depth.remove(&mut components, depth_slopes.as_ref())?;
         let (axes, reach) = axes::choose(&components, &smoother, reach, seed)?;
         let mut points = times(&components, &axes);
         drop(components);
@@ -69,7 +69,8 @@ impl Weave {
     pub fn embed(&self, spots: &Spots, input: Input, seed: u64) -> Result<(Array2<f32>, Vec<usize>)> {
         let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
         let (mut components, means) = centred(input.components, &slices);
-        Depth::new(input.depths.as_deref(), &slices).remove(&mut components, &self.depth_slopes);
+        Depth::new(input.depths.as_deref(), &slices, &input.graph)
+            .remove(&mut components, self.depth_slopes.as_ref())?;
         let mut points = times(&components, &self.axes);
         let plain = part_by_pattern(&points, &slices, &smoother, self.coherence).0;
         for (slice, rows) in slices.into_iter().enumerate() {
@@ -109,10 +110,15 @@ fn part_by_pattern(
 /// Also each slice's mean.
 fn centred(mut values: Array2<f32>, slices: &[Vec<usize>]) -> (Array2<f32>, Array2<f32>) {
     let means = array(slices.par_iter().flat_map_iter(|rows| mean_of_rows(&values, rows)).collect(), values.ncols());
-    let mut slice_of = vec![0; values.nrows()];
-    slices.iter().enumerate().for_each(|(slice, rows)| rows.iter().for_each(|&row| slice_of[row] = slice));
+    let slice_of = slice_of_rows(slices);
     change_rows(&mut values, |row, own| add_row(own, -1.0, row_of(&means, slice_of[row])));
     (values, means)
+}
+
+fn slice_of_rows(slices: &[Vec<usize>]) -> Vec<usize> {
+    let mut slice_of = vec![0; slices.iter().map(Vec::len).sum()];
+    slices.iter().enumerate().for_each(|(slice, rows)| rows.iter().for_each(|&row| slice_of[row] = slice));
+    slice_of
 }
 
 fn shift(points: &mut Array2<f32>, rows: &[usize], by: &Array1<f32>) {

@@ -79,7 +79,7 @@ impl Stage for ExportH5ad {
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
-        sizes.tables() + 8 * sizes.numbers + 300 * sizes.spots + 16 * BLOCK_ENTRIES.min(sizes.entries)
+        sizes.tables() + 300 * sizes.spots + 16 * BLOCK_ENTRIES.min(sizes.entries)
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {

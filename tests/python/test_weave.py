@@ -168,3 +168,13 @@ def test_components_fitted_on_a_sample_are_those_of_all_spots(reference, tmp_pat
     own, wanted = np.stack(sampled.embedding), np.stack(exact.embedding)[:, :5]
     unexplained = np.linalg.lstsq(own - own.mean(axis=0), wanted)[1] / (wanted**2).sum(axis=0)
     assert unexplained.max() < 0.05
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_deep_cell_type_is_matched_with_itself_across_batches(tmp_path, seed):
+    """The simulator's depth follows the cell type, and its biological batch effect bends each type its own way."""
+    shape = {"slices": 4, "spots": 1000, "cells": 2000, "features": 5000, "depth": 500, "references": "false"}
+    stage("simulate-slices", seed=seed, outdir=tmp_path / "data", **shape)
+    stage("sliceweave", "run", input=tmp_path / "data" / "samples.csv", outdir=tmp_path)
+    labels, domains = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("labels", "domains"))
+    assert adjusted_rand_score(labels.label, domains.domain) > 0.95

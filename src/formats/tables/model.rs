@@ -63,7 +63,7 @@ impl Part for Weave {
     const ALONE: Kind = Kind::Weights;
 
     fn add_to(&self, arrays: &mut Arrays) -> Result<()> {
-        arrays.add_matrix("depth_slopes", &self.depth_slopes);
+        self.depth_slopes.iter().for_each(|slopes| arrays.add_matrix("depth_slopes", slopes));
         arrays.add_matrix("axes", &self.axes);
         arrays.add_matrix("origin", &self.origin);
         self.anchors.iter().enumerate().for_each(|(slice, own)| arrays.add_matrix(&format!("anchors.{slice}"), own));
@@ -78,7 +78,7 @@ impl Part for Weave {
         let anchors =
             (0..arrays.json("anchored_slices")?).map(|slice: usize| arrays.matrix(&format!("anchors.{slice}")));
         Ok(Self {
-            depth_slopes: arrays.matrix("depth_slopes")?,
+            depth_slopes: arrays.has("depth_slopes").then(|| arrays.matrix("depth_slopes")).transpose()?,
             axes: arrays.matrix("axes")?,
             origin: arrays.matrix("origin")?,
             reach,

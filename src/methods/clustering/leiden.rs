@@ -1,7 +1,7 @@
 //! The Leiden algorithm on weighted modularity, from Traag, Waltman and van Eck (2019).
 //!
 //! A pass moves nodes between communities, splits each community into well-connected parts, and
-//! repeats on the graph of those parts. Passes repeat until one gains nothing. Each is about O(edges).
+//! repeats on the graph of those parts. Passes repeat until one gains next to nothing. Each is about O(edges).
 
 use std::collections::VecDeque;
 
@@ -14,15 +14,18 @@ use crate::numerics::random::{Random, stream};
 
 /// A move must gain this much weight, so that rounding cannot make nodes swap for ever.
 const LEAST_GAIN: f64 = 1e-9;
+/// In modularity. On a large graph, every pass finds a node or two to move.
+const LEAST_PASS_GAIN: f64 = 5e-4;
 
 /// Each node's community in a symmetric graph.
 pub fn leiden(graph: &Csr<f32>, resolution: f64, seed: u64) -> Vec<u32> {
     let strengths: Vec<f64> =
         (0..graph.rows()).map(|node| graph.entries(node).map(|(_, weight)| f64::from(weight)).sum()).collect();
-    let penalty = resolution / strengths.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let total = strengths.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let level = Level { graph, strengths: &strengths, penalty: resolution / total };
     let mut communities: Vec<u32> = (0..graph.rows() as u32).collect();
     let random = &mut stream(seed, 0);
-    while (Level { graph, strengths: &strengths, penalty }).improve(&mut communities, random) {}
+    while 2.0 * level.improve(&mut communities, random) > LEAST_PASS_GAIN * total {}
     communities
 }
 
@@ -55,22 +58,22 @@ struct Level<'a> {
 }
 
 impl Level<'_> {
-    /// One pass from this level up. Returns whether any node moved.
-    fn improve(&self, communities: &mut [u32], random: &mut Random) -> bool {
-        let moved = self.move_nodes(communities, random);
+    /// One pass from this level up. Returns the weight that its moves gained.
+    fn improve(&self, communities: &mut [u32], random: &mut Random) -> f64 {
+        let gained = self.move_nodes(communities, random);
         renumber(communities);
         let mut parts = self.refine(communities, random);
         let count = renumber(&mut parts);
         if count == communities.len() {
-            return moved;
+            return gained;
         }
         let (graph, strengths) = self.aggregate(&parts, count);
         let mut of_parts = vec![0; count];
         parts.iter().zip(communities.iter()).for_each(|(&part, &community)| of_parts[part as usize] = community);
-        let moved_above =
+        let gained_above =
             Level { graph: &graph, strengths: &strengths, penalty: self.penalty }.improve(&mut of_parts, random);
         communities.iter_mut().zip(parts).for_each(|(community, part)| *community = of_parts[part as usize]);
-        moved || moved_above
+        gained + gained_above
     }
 
     fn shuffled_nodes(&self, random: &mut Random) -> Vec<usize> {
@@ -85,20 +88,21 @@ impl Level<'_> {
         totals
     }
 
-    fn move_nodes(&self, communities: &mut [u32], random: &mut Random) -> bool {
+    fn move_nodes(&self, communities: &mut [u32], random: &mut Random) -> f64 {
         let nodes = communities.len();
         let (mut totals, mut sizes) = (self.strengths_of(communities), vec![0u32; nodes]);
         communities.iter().for_each(|&community| sizes[community as usize] += 1);
         let mut empty: Vec<usize> = (0..nodes).filter(|&community| sizes[community] == 0).collect();
         let (mut queue, mut queued) = (VecDeque::from(self.shuffled_nodes(random)), vec![true; nodes]);
-        let (mut links, mut moved) = (Links::new(nodes), false);
+        let (mut links, mut gained) = (Links::new(nodes), 0.0);
         while let Some(node) = queue.pop_front() {
             queued[node] = false;
             let (old, strength) = (communities[node] as usize, self.strengths[node]);
             totals[old] -= strength;
             self.graph.entries(node).for_each(|(other, weight)| links.add(communities[other], weight));
             let gain = |community: usize, weight: f64| weight - self.penalty * strength * totals[community];
-            let mut best = (old, gain(old, links.weights[old]) + LEAST_GAIN);
+            let staying = gain(old, links.weights[old]);
+            let mut best = (old, staying + LEAST_GAIN);
             for (community, weight) in links.drain().chain(empty.last().map(|&community| (community, 0.0))) {
                 if gain(community, weight) > best.1 {
                     best = (community, gain(community, weight));
@@ -112,14 +116,14 @@ impl Level<'_> {
             empty.pop_if(|&mut community| community == new);
             (sizes[old], sizes[new]) = (sizes[old] - 1, sizes[new] + 1);
             empty.extend((sizes[old] == 0).then_some(old));
-            (communities[node], moved) = (new as u32, true);
+            (communities[node], gained) = (new as u32, gained + best.1 - staying);
             for (other, _) in self.graph.entries(node) {
                 if communities[other] as usize != new && !std::mem::replace(&mut queued[other], true) {
                     queue.push_back(other);
                 }
             }
         }
-        moved
+        gained
     }
 
     /// Merges lone nodes into parts of their own community. METHOD: each takes its best part rather

@@ -20,7 +20,7 @@ use sliceweave::stages::harness::values::Method;
 use sliceweave::stages::harness::{Sizes, Stage, WrongCall, paths};
 use sliceweave::stages::train_settings::{self, Device, Settings};
 
-const LIBTORCH_BYTES: usize = 100_000_000;
+const LIBTORCH_BYTES: usize = 120_000_000;
 
 /// Learns an embedding in which the slices' batch effects are gone.
 ///
@@ -84,13 +84,14 @@ impl Stage for Train {
 
     fn memory(&self, sizes: &Sizes) -> usize {
         let per_step = self.settings.spots_per_step().map_or(sizes.spots, |most| sizes.spots.min(most));
-        sizes.tables()
+        LIBTORCH_BYTES
+            + sizes.tables()
             + match self.settings.method {
-                Method::Weave if self.adjusted.is_some() => 10 * sizes.numbers + 2000 * sizes.features,
-                Method::Weave => 10 * sizes.numbers,
-                Method::Instinct => LIBTORCH_BYTES + 8 * sizes.numbers + 10_000 * per_step,
+                Method::Weave if self.adjusted.is_some() => 12 * sizes.numbers + 2000 * sizes.features,
+                Method::Weave => 12 * sizes.numbers,
+                Method::Instinct => 8 * sizes.numbers + 10_000 * per_step,
                 Method::Spatialign => {
-                    LIBTORCH_BYTES + 8 * (sizes.entries + sizes.largest_slice) + 2000 * sizes.spots + 20_000 * per_step
+                    8 * (sizes.entries + sizes.largest_slice) + 2000 * sizes.spots + 20_000 * per_step
                 }
             }
     }
