@@ -22,8 +22,8 @@ def summarise(name: str, run: Run) -> None:
         f"at most {run.stages.peak.max():.2f} GB, ARI {run.ari:.4f}",
         flush=True,
     )
-    shares = run.stages.estimate / run.stages.peak
-    assert shares[run.stages.peak > 0.3].between(0.6, 2.5).all(), f"an estimate of memory is far off:\n{run.stages}"
+    shares = (run.stages.estimate / run.stages.peak)[run.stages.peak > 0.3]
+    assert len(shares) and shares.between(0.6, 2.5).all(), f"an estimate of memory is far off:\n{run.stages}"
 
 
 def million(scratch: Path) -> None:
@@ -45,6 +45,7 @@ def million(scratch: Path) -> None:
     print_table(["Stage", "100,000 spots", "1,000,000 spots", "Ratio", "Peak", "Its estimate"], rows)
     summarise("100,000 spots", runs[0])
     summarise("1,000,000 spots", runs[1])
+    assert runs[1].ari >= runs[0].ari and large.peak.max() < 8
 
 
 def many_slices(scratch: Path) -> None:
@@ -62,6 +63,7 @@ def ari(run: Path, embedding: Path, **flags: object) -> float:
 def compare(work: str, score: Callable[..., float], exact: dict[str, object], seeds: int = 1) -> None:
     sampled, whole = (np.mean([score(seed=seed, **flags) for seed in range(seeds)]) for flags in ({}, exact))
     print(f"{work}: ARI {sampled:.4f} sampled, {whole:.4f} exact", flush=True)
+    assert sampled > whole - 0.02
 
 
 def sampled_pca(scratch: Path) -> None:
@@ -90,9 +92,12 @@ def sampled_training(scratch: Path) -> None:
     def score(**flags: object) -> float:
         files = {"input": scratch / "pca.parquet", "graph": scratch / "graph.parquet", "output": scratch / "e.parquet"}
         print(f"  {timed_stage('train', method='instinct', device='cpu', **files, **flags).seconds:.0f} s with {flags}")
-        return ari(scratch, scratch / "e.parquet")
+        print(f"  ARI {ari(scratch, scratch / 'e.parquet'):.4f} with the spatial prior", flush=True)
+        return ari(scratch, scratch / "e.parquet", spatial_prior=0)
 
-    compare("INSTINCT on 48,000 spots, a third in each step", score, {"spots_per_step": 0})
+    compare(
+        "INSTINCT on 48,000 spots, a third in each step, by the plain mixture", score, {"spots_per_step": 0}, seeds=3
+    )
 
 
 def demo(scratch: Path) -> None:

@@ -1,6 +1,7 @@
 """Each stage beside its fastest peer, on a usual and a large input. Prints that table of docs/performance.md.
 
-Our times are whole calls. A peer's leave out Python's start, its imports and its compilation.
+Our times are whole calls. A peer's leave out Python's start, its imports and Numba's compilation. That the
+results agree is mostly left to tests/python.
 Where the work is mostly reading and writing, the peer reads and writes too.
 """
 
@@ -109,9 +110,10 @@ def pca(study: Study) -> Races:
         return data.X[:, data.var.highly_variable.to_numpy()].log1p()
 
     def reduce(solver: PCA | TruncatedSVD) -> None:
-        solver.fit_transform(normalised())
+        variances.append(solver.fit_transform(normalised()).var(axis=0, dtype=float).sum())
 
     normalised()
+    variances: list[float] = []
     solvers = {
         "ARPACK": PCA(100, svd_solver="arpack"),
         "covariance": PCA(100, svd_solver="covariance_eigh"),
@@ -119,6 +121,9 @@ def pca(study: Study) -> Races:
     }
     peers: Peers = {f"scikit-learn, {name}": partial(reduce, solver) for name, solver in solvers.items()}
     yield "`tfidf-pca`", timed_stage("tfidf-pca", *count_folders(study.run), output=study.output), peers
+    share = read_embedding(study.output).var(axis=0, dtype=float).sum() / max(variances)
+    print(f"PCA: {share:.2%} of the best solver's variance; randomised SVD has {variances[-1] / max(variances):.2%}")
+    assert share > 0.98
 
 
 def graph(study: Study) -> Races:
@@ -154,18 +159,18 @@ def annotate(study: Study) -> Races:
     known = (study.spots["sample"] == study.spots["sample"][0]) & study.spots.label.notna()
     study.spots.assign(label=study.spots.label.where(known)).to_parquet(study.output.with_name("known.parquet"))
     ours = study.timed("annotate", labels=study.output.with_name("known.parquet"))
-    own = pd.read_parquet(study.output).predicted[~known]
+    votes = []
 
     def vote(algorithm: str) -> None:
         voters = KNeighborsClassifier(20, algorithm=algorithm, n_jobs=THREADS)
-        theirs = voters.fit(study.embedding[known], study.spots.label[known]).predict(study.embedding[~known])
-        assert adjusted_rand_score(own, theirs) > 0.99
+        votes.append(voters.fit(study.embedding[known], study.spots.label[known]).predict(study.embedding[~known]))
 
     peers: Peers = {
         "scikit-learn, brute force": lambda: vote("brute"),
         "scikit-learn, k-d tree": lambda: vote("kd_tree"),
     }
     yield "`annotate` from one slice", ours, peers
+    assert adjusted_rand_score(pd.read_parquet(study.output).predicted[~known], votes[0]) > 0.99
 
 
 def evaluate(study: Study) -> Races:

@@ -18,12 +18,14 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::stages::harness::{offer_completions, run_process};
 use plan::Plan;
 use request::Request;
-use safety::{check_files, warn_of_leftovers};
+use safety::{check_files, remove_unfinished_outputs, warn_of_leftovers};
 
 /// Integrates spatial ATAC or RNA slices: one embedding free of batch effects, shared domains and labels.
 #[derive(Parser)]
 #[command(name = "sliceweave", version, propagate_version = true)]
-#[command(after_help = "Example:\n  sliceweave run --input samples.csv --outdir results")]
+#[command(
+    after_help = "Example:\n  sliceweave run --input samples.csv --outdir results\n\nWith --completions SHELL, this and every stage print their completions for bash, zsh or fish."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -71,6 +73,7 @@ fn run(plan: &Plan) -> Result<()> {
     let phases = tasks::phases(plan);
     check_files(plan, &phases)?;
     let cache = cache::Cache::open(&plan.request.outdir)?;
+    remove_unfinished_outputs(plan);
     plan.write()?;
     tracing::info!("{} slices, on {} threads", plan.samples.len(), plan.request.common.threads());
     let mut ran = 0;

@@ -42,10 +42,16 @@ pub struct Projection {
     pub loadings: Array2<f32>,
 }
 
+pub struct DepthEffect {
+    /// How the components follow log depth and its square, over all slices.
+    pub pooled: Array2<f32>,
+    /// If not, a slice that is large enough gets slopes of its own.
+    pub is_shared: bool,
+}
+
 /// What was learnt from the reference slices, and places any other.
 pub struct Weave {
-    /// How the components follow log depth and its square, if alike in all slices. Otherwise each slice has its own.
-    pub depth_slopes: Option<Array2<f32>>,
+    pub depth: DepthEffect,
     /// Components by the embedding's dimensions.
     pub axes: Array2<f32>,
     /// One row: the mean components of the slices that were centred.

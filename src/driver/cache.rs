@@ -7,9 +7,8 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
 
-use super::plan::Folder;
 use super::task::Task;
-use crate::formats::pending::{remove_unfinished, write_if_changed};
+use crate::formats::pending::write_if_changed;
 use crate::formats::{content, fingerprint};
 
 pub struct Cache {
@@ -27,15 +26,8 @@ impl Cache {
             .and_then(|()| File::create(folder.join("lock")))
             .with_context(|| format!("cannot write in {}; choose another --outdir", outdir.display()))?;
         // Some cluster file systems have no locks. That is no reason to refuse.
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                bail!("another run is writing to {}; wait for it, or choose another --outdir", outdir.display())
-            }
-            Err(TryLockError::Error(_)) => {}
-            Ok(()) => {
-                remove_unfinished(outdir);
-                Folder::ALL.iter().for_each(|kind| remove_unfinished(&outdir.join(kind.names().0)));
-            }
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            bail!("another run is writing to {}; wait for it, or choose another --outdir", outdir.display());
         }
         Ok(Self { folder, hashes: Mutex::default(), _lock: lock })
     }

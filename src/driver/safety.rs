@@ -8,8 +8,18 @@ use anyhow::{Result, ensure};
 use super::plan::{Folder, Plan};
 use super::task::Task;
 use crate::formats::ownership::{is_our_file, is_our_folder};
+use crate::formats::pending::remove_unfinished;
 use crate::formats::signature::Signature;
 use crate::stages::harness::{check_input, overlap, resolved};
+
+fn output_folders(plan: &Plan) -> impl Iterator<Item = PathBuf> {
+    Folder::ALL.map(|kind| plan.request.outdir.join(kind.names().0)).into_iter().chain([plan.request.outdir.clone()])
+}
+
+/// A stage that was killed may have left gigabytes.
+pub fn remove_unfinished_outputs(plan: &Plan) {
+    output_folders(plan).for_each(|folder| remove_unfinished(&folder));
+}
 
 /// An earlier run with other slices or flags may have left results that this one did not renew.
 pub fn warn_of_leftovers(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
@@ -18,8 +28,7 @@ pub fn warn_of_leftovers(plan: &Plan, phases: &[Vec<Task>]) -> Result<()> {
         .flatten()
         .flat_map(|task| task.inputs.iter().chain(task.outputs.iter().map(|(path, _)| path)))
         .collect();
-    let folders = Folder::ALL.map(|kind| plan.request.outdir.join(kind.names().0));
-    for entry in folders.iter().chain([&plan.request.outdir]).flat_map(std::fs::read_dir).flatten() {
+    for entry in output_folders(plan).flat_map(std::fs::read_dir).flatten() {
         let path = entry?.path();
         let is_result = || {
             path.extension().is_some_and(|suffix| Folder::ALL.iter().any(|kind| suffix == kind.names().1))

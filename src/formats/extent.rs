@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::guarded;
 use super::hdf5::Hdf5;
+use super::limits::check_shape;
 use super::signature::Signature;
 use super::tables::slice::{FEATURES_FILE, SPOTS_FILE};
 use super::tables::{Kind, Table, storage};
@@ -15,6 +16,7 @@ use super::tables::{Kind, Table, storage};
 const PACKING: usize = 4;
 /// A dense matrix is taken to have one count in this many places.
 const SPARSITY: usize = 10;
+const MOST_ENTRIES: usize = 1 << 40;
 
 #[derive(Default)]
 pub struct Extent {
@@ -30,7 +32,9 @@ pub struct Extent {
 impl Extent {
     /// A file that cannot be read counts as empty here; its reader will say what is wrong.
     pub fn of(path: &Path) -> Self {
-        guarded(|| Self::read(path)).unwrap_or_default()
+        let own = guarded(|| Self::read(path)).unwrap_or_default();
+        let is_possible = check_shape(own.spots as u64, own.features as u64).is_ok() && own.entries <= MOST_ENTRIES;
+        if is_possible { own } else { Self::default() }
     }
 
     fn read(path: &Path) -> Result<Self> {
@@ -50,7 +54,7 @@ impl Extent {
                 let size = |name: &str| file.array(name).map_or(0, |array| array.shape.iter().product());
                 Self {
                     is_slice: true,
-                    spots: size("obs/_index").max(size("matrix/barcodes")),
+                    spots: size("X/indptr").max(size("obs/_index")).max(size("matrix/barcodes")),
                     features: size("var/_index").max(size("matrix/features/id")),
                     entries: size("X/data").max(size("matrix/data")).max(size("X") / SPARSITY),
                     text_bytes: 0,

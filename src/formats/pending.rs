@@ -1,6 +1,6 @@
 //! Outputs that appear whole or not at all.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,6 +12,8 @@ const PREFIX: &str = ".sliceweave-partial-";
 pub struct Pending {
     target: PathBuf,
     staging: TempDir,
+    /// Tells other processes that the folder is in use.
+    _lock: Option<File>,
 }
 
 impl Pending {
@@ -20,7 +22,7 @@ impl Pending {
         let staging = fs::create_dir_all(folder)
             .and_then(|()| tempfile::Builder::new().prefix(PREFIX).tempdir_in(folder))
             .with_context(|| format!("cannot write in {}", folder.display()))?;
-        Ok(Self { target: target.to_owned(), staging })
+        Ok(Self { target: target.to_owned(), _lock: lock(staging.path()), staging })
     }
 
     /// Where to create the file or folder.
@@ -40,10 +42,15 @@ impl Pending {
     }
 }
 
+/// Nothing if another process has it, or if the file system has no locks.
+fn lock(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|folder| folder.try_lock().is_ok())
+}
+
 /// Removes what killed stages left in a folder, as far as it can.
 pub fn remove_unfinished(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) {
+        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) && lock(&entry.path()).is_some() {
             let _ = fs::remove_dir_all(entry.path());
         }
     }

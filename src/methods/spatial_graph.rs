@@ -83,7 +83,7 @@ pub fn spatial_graph(
     let link = |(slice, mut rows): (usize, Vec<usize>)| {
         rows.retain(|&row| spots.positions[row].is_some());
         let positions: Vec<Position> = rows.iter().filter_map(|&row| spots.positions[row]).collect();
-        if positions.is_empty() {
+        if positions.iter().all(|position| *position == positions[0]) {
             return Ok((choose(slice, &Spacing(Vec::new())), None));
         }
         let index = PlaneIndex::new(&positions)?;

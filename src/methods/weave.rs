@@ -47,8 +47,7 @@ impl Weave {
         let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
         let ((mut components, means), depth) =
             (centred(input.components, &slices), Depth::new(input.depths.as_deref(), &slices, &input.graph));
-        let depth_slopes = depth.shared_slopes(&components)?;
-        depth.remove(&mut components, depth_slopes.as_ref())?;
+        let depth = depth.fit_and_remove(&mut components)?;
         let (axes, reach) = axes::choose(&components, &smoother, reach, seed)?;
         let mut points = times(&components, &axes);
         drop(components);
@@ -60,8 +59,7 @@ impl Weave {
         plain.iter().for_each(|&slice| shift(&mut points, &slices[slice], &(&means.row(slice) - &origin).dot(&axes)));
         let points = blurred(points, &smoother, reach);
         let usual_square = usual_square(&points);
-        let model =
-            Self { depth_slopes, axes, origin: origin.insert_axis(Axis(0)), reach, coherence, usual_square, anchors };
+        let model = Self { depth, axes, origin: origin.insert_axis(Axis(0)), reach, coherence, usual_square, anchors };
         Ok(Woven { model, embedding: evened(points, usual_square), plain, mismatches })
     }
 
@@ -69,8 +67,7 @@ impl Weave {
     pub fn embed(&self, spots: &Spots, input: Input, seed: u64) -> Result<(Array2<f32>, Vec<usize>)> {
         let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
         let (mut components, means) = centred(input.components, &slices);
-        Depth::new(input.depths.as_deref(), &slices, &input.graph)
-            .remove(&mut components, self.depth_slopes.as_ref())?;
+        Depth::new(input.depths.as_deref(), &slices, &input.graph).remove(&mut components, &self.depth)?;
         let mut points = times(&components, &self.axes);
         let plain = part_by_pattern(&points, &slices, &smoother, self.coherence).0;
         for (slice, rows) in slices.into_iter().enumerate() {

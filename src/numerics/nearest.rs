@@ -90,7 +90,11 @@ impl ExactLimit {
     pub const USUAL: Self = Self(40_000);
 
     pub fn allows(self, points: usize) -> bool {
-        self.0 == 0 || points <= self.0
+        self.is_off() || points <= self.0
+    }
+
+    pub fn is_off(self) -> bool {
+        self.0 == 0
     }
 }
 
@@ -123,7 +127,11 @@ impl Neighbours {
 
     /// Each point's k nearest others: exactly up to the limit, and approximately beyond.
     pub fn by_size(points: &Array2<f32>, k: usize, limit: ExactLimit, seed: u64) -> Self {
-        if limit.allows(points.nrows()) { Self::within(points, k) } else { Self::approximately_within(points, k, seed) }
+        if limit.allows(points.nrows()) {
+            return Self::within(points, k);
+        }
+        tracing::info!("there are over {} spots, so their neighbours are approximate", limit.0);
+        Self::approximately_within(points, k, seed)
     }
 
     /// What a result that rests on these neighbours should say about them.

@@ -40,7 +40,7 @@ pub struct Settings {
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::count::<1, 1000>)]
     neighbours: usize,
     /// Beyond this many labelled spots, an even sample of them votes; 0 never samples [paper: 0]
-    #[arg(long, value_name = "SPOTS", default_value_t = 50_000)]
+    #[arg(long, value_name = "SPOTS", default_value_t = 50_000, value_parser = values::exact_limit)]
     most_voters: usize,
 }
 

@@ -24,7 +24,7 @@ use crate::methods::weave::Placement;
 /// Nothing of the model moves. A spot that is unlike any of the model's is marked `novel`, and gets neither.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  apply-model --model model.safetensors --input pca.parquet --graph graph.parquet --output embedding.parquet --domains domains.parquet"
+    after_help = "Example:\n  apply-model --model model.safetensors --input pca.parquet --graph graph.parquet \\\n    --output embedding.parquet --domains domains.parquet"
 )]
 pub struct ApplyModel {
     /// From export-model

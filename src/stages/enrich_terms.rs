@@ -19,7 +19,7 @@ use crate::methods::enrichment::enrich;
 /// The test is hypergeometric, against the genes that were tested. Symbols match in any letter case.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  enrich-terms --markers markers.parquet --tested tested.parquet --gene-sets GO.gmt --output terms.parquet"
+    after_help = "Example:\n  enrich-terms --markers gene-markers.parquet --tested tested-genes.parquet \\\n    --gene-sets GO.gmt --output terms.parquet"
 )]
 pub struct EnrichTerms {
     /// Marker genes, from find-markers

@@ -32,10 +32,10 @@ use source::Source;
 /// reason beside it. The pooled scores are also printed.
 #[derive(Parser)]
 #[command(after_help = "Examples:\n  \
-    evaluate --input embedding.parquet --domains domains.parquet --labels labels.parquet --output metrics.parquet\n  \
-    evaluate --input embedding.parquet harmony=other.h5ad:X_harmony --labels labels.parquet --before pca.parquet --output metrics.parquet")]
+    evaluate --input embedding.parquet --domains domains.parquet --labels labels.parquet \\\n    --output metrics.parquet\n  \
+    evaluate --input embedding.parquet harmony=other.h5ad:X_harmony --labels labels.parquet \\\n    --before pca.parquet --output metrics.parquet")]
 pub struct Evaluate {
-    /// Our table, a Parquet or CSV table with numbered layout, or an h5ad and its obsm KEY
+    /// Our table, a Parquet or CSV table with numbered columns, or an h5ad and its obsm KEY
     #[arg(long, required = true, num_args = 1.., value_name = "[NAME=]FILE[:KEY]", value_parser = Source::parse)]
     input: Vec<Source>,
     /// From find-domains, one per input [default: a mixture with a domain per label, and no spatial prior]

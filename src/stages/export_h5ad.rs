@@ -26,7 +26,7 @@ const BLOCK_ENTRIES: usize = 1 << 22;
 /// and `X_umap`. The matrices are streamed, so memory does not grow with them.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  export-h5ad --input embedding.parquet --domains domains.parquet --umap umap.parquet --output integrated.h5ad E11.counts E13.counts"
+    after_help = "Example:\n  export-h5ad --input embedding.parquet --domains domains.parquet --umap umap.parquet \\\n    --output integrated.h5ad E11.counts E13.counts"
 )]
 pub struct ExportH5ad {
     /// The slices, from fragment-count. Without them X has no columns

@@ -19,7 +19,7 @@ use crate::formats::tables::{Kind, Outputs, per_spot};
 /// The model holds the features, weights, loadings, domains and labels, and no counts or barcodes.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  export-model --projection projection.safetensors --weights weights.safetensors --input embedding.parquet --domains domains.parquet --output model.safetensors"
+    after_help = "Example:\n  export-model --projection projection.safetensors --weights weights.safetensors \\\n    --input embedding.parquet --domains domains.parquet --output model.safetensors"
 )]
 pub struct ExportModel {
     /// From tfidf-pca

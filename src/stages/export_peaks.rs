@@ -27,7 +27,7 @@ const BACKGROUND: &str = "background";
 /// also LDSC's annotation files and SNPsea's list of SNPs. files.tsv in the folder lists them all.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  export-peaks --markers markers.parquet --tested tested.parquet --chain mm10ToHg19.over.chain.gz --bim 1000G.*.bim --outdir peak-sets"
+    after_help = "Example:\n  export-peaks --markers markers.parquet --tested tested.parquet \\\n    --chain mm10ToHg19.over.chain.gz --bim 1000G.*.bim --outdir peak-sets"
 )]
 pub struct ExportPeaks {
     /// Specific peaks, from find-markers

@@ -214,10 +214,12 @@ impl FindDomains {
 
     fn leiden(&self, embedding: &Array2<f32>) -> Vec<u32> {
         let Settings { domains, neighbours, resolution, exact_up_to, seed, .. } = self.settings;
-        let graph =
-            fuzzy_graph(&Neighbours::by_size(embedding, neighbours - 1, ExactLimit(exact_up_to), seed), neighbours - 1);
-        let clusters =
-            domains.map_or_else(|| leiden(&graph, resolution, seed), |wanted| leiden_with_count(&graph, wanted, seed));
+        let limit = ExactLimit(exact_up_to);
+        let graph = fuzzy_graph(&Neighbours::by_size(embedding, neighbours - 1, limit, seed), neighbours - 1);
+        let clusters = domains.map_or_else(
+            || leiden(&graph, resolution, limit, seed),
+            |wanted| leiden_with_count(&graph, wanted, limit, seed),
+        );
         info!("Leiden finds {} domains", cluster_count(&clusters));
         if domains.is_some_and(|wanted| wanted != cluster_count(&clusters)) {
             warn!("no resolution gave the number in --domains; --clustering mixture fits exactly that many");

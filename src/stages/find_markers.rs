@@ -16,6 +16,9 @@ use crate::formats::tables::study::{Member, Study};
 use crate::formats::tables::{Kind, Outputs, features, findings, slice};
 use crate::methods::markers::{Design, Selection, select};
 
+/// Their number is not known until they are read.
+const USUAL_GROUPS: usize = 10;
+
 /// Finds the peaks or genes that are specific to each domain, label or slice.
 ///
 /// Each group is tested against the other spots by Wilcoxon's rank-sum test, among spots of one slice and of
@@ -89,8 +92,11 @@ impl Stage for FindMarkers {
     fn memory(&self, sizes: &Sizes) -> usize {
         let is_one_at_a_time = self.is_stratified() && self.settings.min_share == 0.0;
         let held = if is_one_at_a_time { sizes.largest_slice } else { sizes.entries };
+        let groups = if self.settings.by == Grouping::Slice { self.folders.len() } else { USUAL_GROUPS };
         let holds_values = slice::kind_of(&self.folders[0]).is_ok_and(|kind| kind == Kind::Values);
-        sizes.tables() + 600 * sizes.features + 9 * if holds_values { held.min(feeding::VALUES_PER_PASS) } else { held }
+        sizes.tables()
+            + 80 * groups * sizes.features
+            + 9 * if holds_values { held.min(feeding::VALUES_PER_PASS) } else { held }
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {

@@ -22,7 +22,7 @@ use crate::methods::quality::{Lanes, STRIPE_KINDS, spot_measures};
 /// counts of cut sites into counts of fragments.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  fragment-count --peaks peaks.parquet --slice E13.slice --fragments fragments.tsv.gz --output E13.counts"
+    after_help = "Example:\n  fragment-count --peaks peaks.parquet --slice E13.slice --fragments fragments.tsv.gz \\\n    --output E13.counts"
 )]
 pub struct FragmentCount {
     /// The common features: merge-peaks's table, or a BED file

@@ -22,7 +22,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::parser::ValueSource;
 use clap::{Args, Command, FromArgMatches, Parser};
 use clap_complete::Shell;
@@ -48,7 +48,7 @@ pub trait Stage: Parser {
     fn settings(&self) -> &Self::Settings;
     fn inputs(&self) -> Vec<&Path>;
     fn outputs(&self) -> Vec<&Path>;
-    /// About the most bytes that `run` will hold. The factors are measured, and `benches/scale.py` checks them.
+    /// About the most bytes that `run` will hold. `benches/scale.py` checks those of a default run's stages.
     fn memory(&self, sizes: &Sizes) -> usize;
     fn run(&self, outputs: &mut Outputs) -> Result<()>;
 }
@@ -84,7 +84,11 @@ pub fn main<S: Stage>() -> ExitCode {
     run_process(S::NAME, || {
         let (stage, common) = parse::<S>(std::env::args_os().collect())?;
         // As one of the workers, this thread starts on parallel work at once and need not be woken after it.
-        rayon::ThreadPoolBuilder::new().num_threads(common.threads()).use_current_thread().build_global()?;
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(common.threads())
+            .use_current_thread()
+            .build_global()
+            .map_err(|error| anyhow!("cannot start its threads ({error}); lower --threads, or raise `ulimit -v`"))?;
         let inputs = stage.inputs();
         paths::check(&inputs, common.config.as_deref(), &stage.outputs(), S::WRITES)?;
         memory::announce(stage.memory(&Sizes::of(&inputs)), common.threads());

@@ -10,8 +10,10 @@ use tracing::{info, warn};
 use super::harness::values::split_name;
 use super::harness::{Sizes, Stage, WrongCall};
 use crate::core::examples;
+use crate::formats::extent::Extent;
 use crate::formats::fingerprint;
 use crate::formats::labels::{Gathered, Layout};
+use crate::formats::matrix::Format;
 use crate::formats::subset::Subset;
 use crate::formats::tables::{Kind, Outputs, per_spot};
 
@@ -79,7 +81,8 @@ impl Stage for ImportLabels {
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
-        400 * sizes.spots + 20 * sizes.text_bytes
+        let tables = self.sources.iter().filter(|source| matches!(Format::of(&source.path), Ok(None)));
+        400 * sizes.spots + 20 * tables.map(|source| Extent::of(&source.path).text_bytes).max().unwrap_or(0)
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {

@@ -28,7 +28,7 @@ use crate::formats::{fingerprint, in_file, sheet};
 /// it counts the informative genome tiles. With positions alone the slice has no counts yet.
 #[derive(Parser)]
 #[command(after_help = "Examples:\n  import-slice --sample E13 --matrix E13.h5ad --output E13.slice\n  \
-    import-slice --sample E13 --fragments fragments.tsv.gz --positions tissue_positions_list.csv --output E13.slice")]
+    import-slice --sample E13 --fragments fragments.tsv.gz \\\n    --positions tissue_positions_list.csv --output E13.slice")]
 pub struct ImportSlice {
     /// The slice's name
     #[arg(long, allow_hyphen_values = true)]

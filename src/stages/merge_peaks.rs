@@ -48,7 +48,7 @@ pub struct Settings {
     /// Keep merged peaks narrower than this
     #[arg(long, value_name = "BASES", default_value_t = 10_000)]
     max_width: u64,
-    /// Keep merged peaks in which this many slices have a peak; 0 is all [default: all of up to 10, then four fifths; paper: 0]
+    /// Keep merged peaks in which this many slices have a peak; 0 is all [default: four fifths, but at least 10 or all; paper: 0]
     #[arg(long, value_name = "N", value_parser = values::count::<0, 100_000>)]
     min_slices: Option<usize>,
 }

@@ -22,7 +22,7 @@ use crate::methods::gene_scores::{GeneModel, TILE_CEILING, scores};
 /// Each spot's scores sum to 10,000.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  score-genes --gtf genes.gtf --slice E13.counts --fragments fragments.tsv.gz --output E13.values"
+    after_help = "Example:\n  score-genes --gtf genes.gtf --slice E13.counts --fragments fragments.tsv.gz \\\n    --output E13.values"
 )]
 pub struct ScoreGenes {
     /// The genes, as GTF or GFF3
@@ -89,7 +89,8 @@ impl Stage for ScoreGenes {
             let counts = count_tiles(path, &spots, &tiles)?;
             (spots, counts, tiles, TILE_CEILING)
         } else {
-            let (spots, counts, _) = slice::read_counts(&self.slice, peaks.len())?;
+            let (spots, (counts, _)) =
+                (slice::read_own_spots(&self.slice)?, slice::read_counts(&self.slice, peaks.len())?);
             (spots, counts, intervals().map(Interval::parts).collect(), u32::MAX)
         };
         let weights = model.weights(&regions);

@@ -28,7 +28,7 @@ const BATCH_ENTRIES: usize = 1 << 22;
 /// are enriched in each group's specific peaks.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  score-motifs --genome mm10.fa.gz --motifs JASPAR.txt --groups domains.parquet --markers markers.parquet \\\n    --output motifs.parquet --enrichment motif-enrichment.parquet E11.counts E13.counts"
+    after_help = "Example:\n  score-motifs --genome mm10.fa.gz --motifs JASPAR.txt --groups domains.parquet \\\n    --markers markers.parquet \\\n    --output motifs.parquet --enrichment motif-enrichment.parquet E11.counts E13.counts"
 )]
 pub struct ScoreMotifs {
     /// The slices, from fragment-count

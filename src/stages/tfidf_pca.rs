@@ -98,8 +98,8 @@ pub struct Settings {
     /// Leave out the components whose correlation with log depth is beyond this
     #[arg(long, value_name = "R", default_value_t = 1.0, value_parser = values::share)]
     max_depth_correlation: f64,
-    /// Fit on an even sample of at most this many spots, or fewer if they are deep, and project the rest; 0 fits on all [paper: 0]
-    #[arg(long, value_name = "SPOTS", default_value_t = 150_000)]
+    /// Fit on an even sample of up to about this many spots, or fewer if they are deep, and then project all; 0 fits on all [paper: 0]
+    #[arg(long, value_name = "SPOTS", default_value_t = 150_000, value_parser = values::exact_limit)]
     fit_spots: usize,
     /// Seeds the solver's start
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -29,7 +29,7 @@ const SMOOTHED_SPOTS: usize = 30;
 /// genes; it was made for expression, so on peaks read it with care.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  trace-lineage --input embedding.parquet --groups domains.parquet --output lineage.parquet \\\n    --pseudotime pseudotime.parquet E11.counts E13.counts"
+    after_help = "Example:\n  trace-lineage --input embedding.parquet --groups domains.parquet \\\n    --output lineage.parquet \\\n    --pseudotime pseudotime.parquet E11.counts E13.counts"
 )]
 pub struct TraceLineage {
     /// For --pseudotime: the slices' counts, gene scores or adjusted values

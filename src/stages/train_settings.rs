@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::methods::recipe::{InstinctRecipe, SpatialignRecipe, USUAL_SPOTS_PER_STEP};
 use crate::stages::harness::WrongCall;
-use crate::stages::harness::values::{Method, count};
+use crate::stages::harness::values::{Method, count, exact_limit};
 use instinct::InstinctSettings;
 use spatialign::SpatialignSettings;
 
@@ -41,7 +41,7 @@ pub struct Settings {
     #[arg(long, value_name = "N", value_parser = count::<1, WIDEST>)]
     latent: Option<usize>,
     /// With more spots than this, a step trains on patches of about this many, or 1,000 a slice for spatiAlign; 0 is never [paper: 0]
-    #[arg(long, value_name = "N", default_value_t = USUAL_SPOTS_PER_STEP)]
+    #[arg(long, value_name = "N", default_value_t = USUAL_SPOTS_PER_STEP, value_parser = exact_limit)]
     spots_per_step: usize,
     #[command(flatten)]
     #[serde(flatten)]

@@ -20,7 +20,7 @@ use crate::formats::tables::{Kind, Outputs, Table, per_spot};
 /// Every input but the embedding is optional; the report shows what it is given.
 #[derive(Parser)]
 #[command(
-    after_help = "Example:\n  write-report --input embedding.parquet --domains domains.parquet --umap umap.parquet --output report.html"
+    after_help = "Example:\n  write-report --input embedding.parquet --domains domains.parquet --umap umap.parquet \\\n    --output report.html"
 )]
 pub struct WriteReport {
     /// The slices, to colour the maps by depth, quality and markers

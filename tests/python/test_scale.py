@@ -35,7 +35,7 @@ def test_instinct_on_patches_of_some_slices_finds_the_domains_on_any_threads(stu
     steps = {"stage1_steps": 200, "stage2_steps": 200}
     for threads in (1, 3):
         output = tmp_path / f"{threads}.parquet"
-        assert "a sample" in stage("train", **files, **steps, spots_per_step=800, threads=threads, output=output)
+        assert "a sample" in stage("train", **files, **steps, spots_per_step=1000, threads=threads, output=output)
     assert (tmp_path / "1.parquet").read_bytes() == output.read_bytes()
     assert "a sample" not in stage("train", **files, **steps, output=tmp_path / "exact.parquet")
     assert ari(study, output) > ari(study, tmp_path / "exact.parquet") - 0.05 > 0.6
@@ -50,12 +50,12 @@ def test_approximate_clustering_is_as_good_as_exact(study, tmp_path, clustering)
 
 
 def test_a_rare_label_keeps_enough_voters_in_a_sample(tmp_path):
-    labels = np.array(["rare"] * 60 + ["common"] * 6000 + [None] * 10, object)
+    labels = np.array(["rare"] * 60 + ["common"] * 20_000 + [None] * 10, object)
     points = np.random.default_rng(0).standard_normal((len(labels), 3)) + 10 * (labels != "common")[:, None]
     spots = pd.DataFrame({"sample": "s", "barcode": np.arange(len(labels)).astype(str), "x": 0.0, "y": 0.0})
     spots.assign(label=labels).to_parquet(tmp_path / "l.parquet")
     files = {"input": write_embedding(tmp_path / "e.parquet", spots, points), "labels": tmp_path / "l.parquet"}
-    stage("annotate", most_voters=300, output=tmp_path / "a.parquet", **files)
+    stage("annotate", most_voters=1000, output=tmp_path / "a.parquet", **files)
     assert set(pd.read_parquet(tmp_path / "a.parquet").predicted[-10:]) == {"rare"}
 
 

@@ -8,7 +8,7 @@ use ndarray::Array2;
 use super::Kind;
 use super::weights::Arrays;
 use crate::core::Feature;
-use crate::core::model::{Projection, Reference, Weave};
+use crate::core::model::{DepthEffect, Projection, Reference, Weave};
 use crate::formats::in_file;
 
 pub trait Part: Sized {
@@ -63,7 +63,8 @@ impl Part for Weave {
     const ALONE: Kind = Kind::Weights;
 
     fn add_to(&self, arrays: &mut Arrays) -> Result<()> {
-        self.depth_slopes.iter().for_each(|slopes| arrays.add_matrix("depth_slopes", slopes));
+        arrays.add_matrix("depth_slopes", &self.depth.pooled);
+        arrays.add_json("depth_is_shared", &self.depth.is_shared)?;
         arrays.add_matrix("axes", &self.axes);
         arrays.add_matrix("origin", &self.origin);
         self.anchors.iter().enumerate().for_each(|(slice, own)| arrays.add_matrix(&format!("anchors.{slice}"), own));
@@ -78,7 +79,7 @@ impl Part for Weave {
         let anchors =
             (0..arrays.json("anchored_slices")?).map(|slice: usize| arrays.matrix(&format!("anchors.{slice}")));
         Ok(Self {
-            depth_slopes: arrays.has("depth_slopes").then(|| arrays.matrix("depth_slopes")).transpose()?,
+            depth: DepthEffect { pooled: arrays.matrix("depth_slopes")?, is_shared: arrays.json("depth_is_shared")? },
             axes: arrays.matrix("axes")?,
             origin: arrays.matrix("origin")?,
             reach,

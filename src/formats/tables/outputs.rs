@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::columns::Columns;
 use super::provenance::{FORMAT_VERSION, Kind, Provenance};
@@ -52,6 +52,12 @@ impl Outputs {
     pub fn create(&mut self, target: &Path, write: impl FnOnce(PathBuf) -> Result<()>) -> Result<()> {
         let pending = Pending::new(target)?;
         write(pending.path()).with_context(|| format!("cannot write {}", target.display()))?;
+        // The rename would fail too, but only after other outputs have appeared.
+        ensure!(
+            !target.is_dir() || pending.path().is_dir(),
+            "{}: this is a folder; name a file to write",
+            target.display()
+        );
         self.pending.push(pending);
         Ok(())
     }

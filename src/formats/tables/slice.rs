@@ -100,14 +100,13 @@ pub fn read_features_of_each(folders: &[PathBuf]) -> Result<Vec<Arc<Vec<Feature>
 
 pub fn read(folder: &Path) -> Result<Slice> {
     let features = read_features(folder)?;
-    let (spots, counts, rule) = read_counts(folder, features.len())?;
+    let ((counts, rule), spots) = (read_counts(folder, features.len())?, read_own_spots(folder)?);
     Ok(Slice { spots, features, counts, rule })
 }
 
-pub fn read_counts(folder: &Path, columns: usize) -> Result<(Spots, Csr<u32>, Option<CountRule>)> {
+pub fn read_counts(folder: &Path, columns: usize) -> Result<(Csr<u32>, Option<CountRule>)> {
     let mut counts = Csr::new(columns);
-    let rule = visit_counts(folder, columns, |block| counts.append(&block))?;
-    Ok((read_own_spots(folder)?, counts, rule))
+    visit_counts(folder, columns, |block| counts.append(&block)).map(|rule| (counts, rule))
 }
 
 pub fn read_own_spots(folder: &Path) -> Result<Spots> {
@@ -172,7 +171,11 @@ fn values_of(table: &Table, columns: usize) -> Result<Csr<f32>> {
             (0..values.rows()).all(|row| values.row(row).0.is_sorted_by(|a, b| a < b)),
             "a spot's `feature` list does not ascend"
         );
-        values
+        Csr::by_rows(values.rows(), columns, |row, entries| {
+            entries.extend(
+                values.entries(row).filter(|entry| entry.1 != 0.0).map(|(column, value)| (column as u32, value)),
+            );
+        })
     } else {
         let (offsets, values) = table.lists::<Float32Type>("value")?;
         ensure!(

@@ -177,9 +177,7 @@ impl Member {
 
     /// The counts of `run_rows`.
     pub fn counts(&self) -> Result<Csr<u32>> {
-        let mut counts = Csr::new(self.features.len());
-        slice::visit_counts(&self.folder, counts.columns, |block| counts.append(&block))?;
-        Ok(counts.into_rows(&self.own_rows))
+        Ok(slice::read_counts(&self.folder, self.features.len())?.0.into_rows(&self.own_rows))
     }
 
     fn run_row_of_own(&self) -> Vec<Option<usize>> {

@@ -36,10 +36,6 @@ impl Arrays {
         Ok(())
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
-    }
-
     pub fn matrix(&self, name: &str) -> Result<Array2<f32>> {
         let Some((Dtype::F32, [rows @ (1..), columns @ (1..)], bytes)) =
             self.0.get(name).map(|(kind, shape, bytes)| (kind, &shape[..], bytes))

@@ -10,6 +10,7 @@ use rand::seq::SliceRandom;
 use super::cluster_count;
 use super::numbering::renumber;
 use crate::core::Csr;
+use crate::numerics::nearest::ExactLimit;
 use crate::numerics::random::{Random, stream};
 
 /// A move must gain this much weight, so that rounding cannot make nodes swap for ever.
@@ -17,25 +18,25 @@ const LEAST_GAIN: f64 = 1e-9;
 /// In modularity. On a large graph, every pass finds a node or two to move.
 const LEAST_PASS_GAIN: f64 = 5e-4;
 
-/// Each node's community in a symmetric graph.
-pub fn leiden(graph: &Csr<f32>, resolution: f64, seed: u64) -> Vec<u32> {
+/// Each node's community in a symmetric graph. Without a limit it goes on until no node moves.
+pub fn leiden(graph: &Csr<f32>, resolution: f64, limit: ExactLimit, seed: u64) -> Vec<u32> {
     let strengths: Vec<f64> =
         (0..graph.rows()).map(|node| graph.entries(node).map(|(_, weight)| f64::from(weight)).sum()).collect();
     let total = strengths.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     let level = Level { graph, strengths: &strengths, penalty: resolution / total };
     let mut communities: Vec<u32> = (0..graph.rows() as u32).collect();
-    let random = &mut stream(seed, 0);
-    while 2.0 * level.improve(&mut communities, random) > LEAST_PASS_GAIN * total {}
+    let (random, least_gain) = (&mut stream(seed, 0), if limit.is_off() { 0.0 } else { LEAST_PASS_GAIN * total });
+    while 2.0 * level.improve(&mut communities, random) > least_gain {}
     communities
 }
 
 /// Searches for the resolution that gives `wanted` communities, and returns the closest that it finds.
-pub fn leiden_with_count(graph: &Csr<f32>, wanted: usize, seed: u64) -> Vec<u32> {
+pub fn leiden_with_count(graph: &Csr<f32>, wanted: usize, limit: ExactLimit, seed: u64) -> Vec<u32> {
     let (mut low, mut high) = (1e-4f64, 1e3f64);
     let mut closest = Vec::new();
     for _ in 0..16 {
         let resolution = (low * high).sqrt();
-        let communities = leiden(graph, resolution, seed);
+        let communities = leiden(graph, resolution, limit, seed);
         let found = cluster_count(&communities);
         if closest.is_empty() || found.abs_diff(wanted) < cluster_count(&closest).abs_diff(wanted) {
             closest = communities;

@@ -5,7 +5,10 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use crate::numerics::by_row::select_rows;
+use super::cluster_count;
+use super::numbering::renumber;
+use crate::numerics::by_row::{mean_of_rows, select_rows};
+use crate::numerics::dense::array;
 use crate::numerics::nearest::{ExactLimit, Neighbours};
 use crate::numerics::random::is_sampled;
 use crate::numerics::simd::vectorised;
@@ -16,7 +19,7 @@ const BLOCKS_PER_TASK: usize = 64;
 
 /// Each spot's cluster when `wanted` are left.
 ///
-/// METHOD: beyond the limit a sample is clustered, and every spot joins its nearest in the sample.
+/// METHOD: beyond the limit a sample is clustered, and every spot joins the nearest centroid.
 pub fn ward(embedding: &Array2<f32>, wanted: usize, limit: ExactLimit) -> Vec<u32> {
     if limit.allows(embedding.nrows()) {
         return exact(embedding, wanted);
@@ -25,12 +28,12 @@ pub fn ward(embedding: &Array2<f32>, wanted: usize, limit: ExactLimit) -> Vec<u3
     let rows: Vec<usize> = (0..embedding.nrows()).filter(|&row| is_sampled(row, stride)).collect();
     let sample = select_rows(embedding, &rows);
     let clusters = exact(&sample, wanted);
-    Neighbours::among(embedding, &sample, 1)
-        .graph
-        .neighbours
-        .iter()
-        .map(|&nearest| clusters[nearest as usize])
-        .collect()
+    let mut members = vec![Vec::new(); cluster_count(&clusters)];
+    clusters.iter().enumerate().for_each(|(place, &cluster)| members[cluster as usize].push(place));
+    let centroids = array(members.iter().flat_map(|rows| mean_of_rows(&sample, rows)).collect(), sample.ncols());
+    let mut nearest = Neighbours::among(embedding, &centroids, 1).graph.neighbours;
+    renumber(&mut nearest);
+    nearest
 }
 
 fn exact(embedding: &Array2<f32>, wanted: usize) -> Vec<u32> {

@@ -55,7 +55,7 @@ pub fn isolated_label_f1(labelled: &Labelled<'_>) -> Outcome {
     };
     let clusterings: Vec<Vec<u32>> = RESOLUTIONS
         .into_par_iter()
-        .map(|tenths| leiden(&graph, f64::from(tenths) / 10.0, labelled.effort.seed))
+        .map(|tenths| leiden(&graph, f64::from(tenths) / 10.0, labelled.effort.limit, labelled.effort.seed))
         .collect();
     let best_f1 = |label: u32, clusters: &[u32]| {
         let mut tallies = vec![(0.0, 0.0); cluster_count(clusters)];

@@ -10,18 +10,23 @@ use rayon::prelude::*;
 
 use super::{centred, slice_of_rows};
 use crate::core::Graph;
+use crate::core::model::DepthEffect;
 use crate::numerics::by_row::{add_row, change_rows, from_rows, row_of, select_rows};
 use crate::numerics::dense::{cross, ridge, times};
 use crate::numerics::simd::{dot, squared_distance};
 
 const MOST_PAIRS: usize = 60_000;
-const PAIRS_PER_SLICE: usize = 5000;
+/// A slice's own slopes need this many pairs, and use at most this many.
+const OWN_PAIRS: [usize; 2] = [1000, 5000];
 /// Pairs are alike if they are among this share that differ least in so many components, depth's directions aside.
 const ALIKE_SHARE: f64 = 0.3;
 const LEADING: usize = 15;
 const ROUNDS: usize = 3;
 /// The slices share their slopes if the mean cosine between their own is at least this.
 const AGREEMENT: f32 = 0.8;
+
+/// With the number of pairs that they rest on. A small slice has none.
+type OwnSlopes = Option<(Array2<f32>, usize)>;
 
 pub struct Depth<'a> {
     /// Each spot's log depth and its square, centred in its slice.
@@ -38,36 +43,42 @@ impl<'a> Depth<'a> {
         Self { terms: centred(terms, slices).0, slices, graph }
     }
 
-    /// The slopes for all slices, if their own agree.
+    /// Measures depth's effect, and removes it.
     ///
-    /// Where they do not, they are a deep cell type's, with each slice's batch effect on it. Removing their mean would
-    /// leave just the batch effect, and that type would then be matched with another.
-    pub fn shared_slopes(&self, components: &Array2<f32>) -> Result<Option<Array2<f32>>> {
-        let own = self.own_slopes(components)?;
-        let (mut directions, mut count) = (vec![0.0; components.ncols()], 0.0);
-        for linear in own.iter().map(|slopes| row_of(slopes, 0)).filter(|linear| dot(linear, linear) > 0.0) {
-            add_row(&mut directions, dot(linear, linear).sqrt().recip(), linear);
-            count += 1.0;
-        }
-        let agree = count < 2.0 || dot(&directions, &directions) - count >= AGREEMENT * count * (count - 1.0);
-        agree.then(|| self.slopes(components, 0..self.graph.rows(), MOST_PAIRS)).transpose()
+    /// Where the slices' own slopes disagree, they are a deep cell type's, with each slice's batch effect on it.
+    /// Removing their mean would leave just the batch effect, and that type would then be matched with another.
+    pub fn fit_and_remove(&self, components: &mut Array2<f32>) -> Result<DepthEffect> {
+        let (own, pooled) = (self.own_slopes(components)?, self.slopes(components, 0..self.graph.rows(), MOST_PAIRS)?);
+        let effect = DepthEffect { pooled, is_shared: agreement(&own).is_none_or(|cosine| cosine >= AGREEMENT) };
+        self.subtract(components, &effect, &own);
+        Ok(effect)
     }
 
-    /// Without `shared` slopes, each slice's own are measured.
-    pub fn remove(&self, components: &mut Array2<f32>, shared: Option<&Array2<f32>>) -> Result<()> {
-        let own = if shared.is_some() { Vec::new() } else { self.own_slopes(components)? };
-        let slice_of = slice_of_rows(self.slices);
-        change_rows(components, |row, values| {
-            let slopes = shared.unwrap_or_else(|| &own[slice_of[row]]);
-            for (term, value) in row_of(&self.terms, row).iter().enumerate() {
-                add_row(values, -value, row_of(slopes, term));
-            }
-        });
+    /// From new slices.
+    pub fn remove(&self, components: &mut Array2<f32>, effect: &DepthEffect) -> Result<()> {
+        let own = if effect.is_shared { Vec::new() } else { self.own_slopes(components)? };
+        self.subtract(components, effect, &own);
         Ok(())
     }
 
-    fn own_slopes(&self, components: &Array2<f32>) -> Result<Vec<Array2<f32>>> {
-        self.slices.par_iter().map(|rows| self.slopes(components, rows.iter().copied(), PAIRS_PER_SLICE)).collect()
+    fn subtract(&self, components: &mut Array2<f32>, effect: &DepthEffect, own: &[OwnSlopes]) {
+        let slice_of = slice_of_rows(self.slices);
+        change_rows(components, |row, values| {
+            let own = own.get(slice_of[row]).and_then(Option::as_ref).filter(|_| !effect.is_shared);
+            for (term, value) in row_of(&self.terms, row).iter().enumerate() {
+                add_row(values, -value, row_of(own.map_or(&effect.pooled, |(slopes, _)| slopes), term));
+            }
+        });
+    }
+
+    fn own_slopes(&self, components: &Array2<f32>) -> Result<Vec<OwnSlopes>> {
+        let of_slice = |rows: &Vec<usize>| {
+            let pairs = rows.iter().map(|&row| self.graph.row(row).len().saturating_sub(1)).sum::<usize>();
+            let measured =
+                || Ok((self.slopes(components, rows.iter().copied(), OWN_PAIRS[1])?, pairs.min(OWN_PAIRS[1])));
+            (pairs >= OWN_PAIRS[0]).then(measured).transpose()
+        };
+        self.slices.par_iter().map(of_slice).collect()
     }
 
     fn slopes(
@@ -106,4 +117,16 @@ impl<'a> Depth<'a> {
         }
         Ok(slopes)
     }
+}
+
+/// The mean cosine between two slices' linear slopes, with each slice weighted by its pairs.
+fn agreement(own: &[OwnSlopes]) -> Option<f32> {
+    let linear = own.iter().flatten().map(|(slopes, pairs)| (row_of(slopes, 0), *pairs as f32));
+    let linear: Vec<_> = linear.filter(|(slopes, _)| dot(slopes, slopes) > 0.0).collect();
+    let (mut sum, mut weights, mut squares) = (vec![0.0; linear.get(1)?.0.len()], 0.0, 0.0);
+    for (slopes, weight) in linear {
+        add_row(&mut sum, weight / dot(slopes, slopes).sqrt(), slopes);
+        (weights, squares) = (weights + weight, squares + weight * weight);
+    }
+    Some((dot(&sum, &sum) - squares) / (weights * weights - squares))
 }

@@ -46,7 +46,7 @@ pub fn count<const LEAST: usize, const MOST: usize>(text: &str) -> Result<usize,
         .ok_or(format!("give a whole number from {LEAST} to {MOST}"))
 }
 
-/// Approximate searches need some spots to work on.
+/// The size beyond which work is sampled or approximate. That needs some spots to work on.
 pub fn exact_limit(text: &str) -> Result<usize, String> {
     text.trim().parse().ok().filter(|&spots| spots == 0 || spots >= 1000).ok_or("give 0, or 1000 or more".to_owned())
 }

@@ -45,7 +45,7 @@ impl<'a> Slices<'a> {
     /// Each slice's counts, of one spot in `stride`, and whether they are of cut sites.
     pub fn thinned(&self, stride: usize) -> Result<(Vec<Csr<u32>>, bool)> {
         if stride > 1 {
-            info!("fitting on one spot in {stride}");
+            info!("fitting on one spot in {stride}; all are then projected");
         }
         let read = |folder: &PathBuf| {
             let (mut counts, mut first) = (Csr::new(self.features.len()), 0);

@@ -28,7 +28,7 @@ const LIBTORCH_BYTES: usize = 120_000_000;
 /// space. spatiAlign takes the counts and a graph, whose rows are the spots that it embeds.
 #[derive(Parser)]
 #[command(after_help = "Examples:\n  train --input pca.parquet --graph graph.parquet --output embedding.parquet\n  \
-    train --method spatialign --graph graph.parquet --output embedding.parquet E11.counts E13.counts")]
+    train --method spatialign --graph graph.parquet \\\n    --output embedding.parquet E11.counts E13.counts")]
 pub struct Train {
     /// For spatiAlign, and for --adjusted: the slices, from fragment-count
     #[arg(value_name = "S.counts")]
