@@ -15,8 +15,9 @@ use super::simd::vectorised;
 use super::top_k::{Scratch, TopK};
 
 const POINTS_PER_CELL: usize = 512;
-/// About this many centres and points are compared with each point.
+/// Each point is compared with about this many, less some for each centre: finding and ranking those takes time too.
 const PROBED_POINTS: usize = 24_576;
+const CENTRE_COST: usize = 4;
 const TRAINING_POINTS_PER_CELL: usize = 24;
 const TRAINING_ROUNDS: usize = 8;
 const TILE_QUERIES: usize = 64;
@@ -96,7 +97,7 @@ impl Index {
         let cells_of = |point: u32| &probed[point as usize * probes..][..probes];
         let mut askers = vec![Vec::new(); self.tiles.len()];
         // In many dimensions the central cells are both the largest and the most probed, so points are counted, not cells.
-        let budget = PROBED_POINTS - (2 * self.tiles.len()).min(PROBED_POINTS / 2);
+        let budget = PROBED_POINTS - (CENTRE_COST * self.tiles.len()).min(PROBED_POINTS / 2);
         for (place, &point) in batch.iter().enumerate() {
             let mut compared = 0;
             for &cell in cells_of(point) {

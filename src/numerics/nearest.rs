@@ -159,6 +159,10 @@ impl Neighbours {
                 Vec::new,
                 |ranked, (row, ((neighbours, distances), candidates))| {
                     ranked.clear();
+                    // Touching the scattered rows first lets their cache misses overlap.
+                    std::hint::black_box(
+                        candidates.iter().fold(0, |bits, &other| bits ^ row_of(targets, other as usize)[0].to_bits()),
+                    );
                     for &other in candidates.iter().filter(|&&other| !(skip_self && other as usize == row)) {
                         // The bits of floats that are not negative order as they do.
                         let squared = squared_distance(row_of(queries, row), row_of(targets, other as usize));
