@@ -2,7 +2,7 @@
 
 Our times are whole calls. A peer's leave out Python's start, its imports and Numba's compilation. That the
 results agree is mostly left to tests/python.
-Where the work is mostly reading and writing, the peer reads and writes too.
+A time is the best of three, or of fewer for a slow peer. Where the work is mostly reading and writing, the peer reads and writes too.
 """
 
 import time
@@ -33,6 +33,10 @@ from support.tables import SPOT_COLUMNS, count_folders, read_counts, read_embedd
 WARMING_SPOTS = 9000
 Peers = dict[str, Callable[[], object]]
 Races = Iterator[tuple[str, Usage, Peers]]
+
+
+def best_call(name: str, *operands: object, **flags: object) -> Usage:
+    return min((timed_stage(name, *operands, **flags) for _ in range(3)), key=lambda usage: usage.seconds)
 
 
 class Descent(PyNNDescentTransformer):
@@ -81,12 +85,12 @@ class Study:
 
     def timed(self, name: str, *operands: object, **flags: object) -> Usage:
         """On the run's embedding, unless there is another input."""
-        return timed_stage(name, *operands, **{"input": self.table("embedding"), "output": self.output} | flags)
+        return best_call(name, *operands, **{"input": self.table("embedding"), "output": self.output} | flags)
 
 
 def import_slice(study: Study) -> Races:
     matrix, copy = study.matrices[0], study.output.with_suffix(".h5ad")
-    ours = timed_stage("import-slice", sample="s", matrix=matrix, output=study.output.with_suffix(".slice"))
+    ours = best_call("import-slice", sample="s", matrix=matrix, output=study.output.with_suffix(".slice"))
     yield (
         "`import-slice`, one h5ad",
         ours,
@@ -120,7 +124,7 @@ def pca(study: Study) -> Races:
         "randomised SVD": TruncatedSVD(100),
     }
     peers: Peers = {f"scikit-learn, {name}": partial(reduce, solver) for name, solver in solvers.items()}
-    yield "`tfidf-pca`", timed_stage("tfidf-pca", *count_folders(study.run), output=study.output), peers
+    yield "`tfidf-pca`", best_call("tfidf-pca", *count_folders(study.run), output=study.output), peers
     share = read_embedding(study.output).var(axis=0, dtype=float).sum() / max(variances)
     print(f"PCA: {share:.2%} of the best solver's variance; randomised SVD has {variances[-1] / max(variances):.2%}")
     assert share > 0.98
@@ -202,9 +206,8 @@ def markers(study: Study) -> Races:
         scanpy.tl.rank_genes_groups(data, "domain", method="wilcoxon")
 
     rank(study.counts[::10, ::10].copy())
-    ours = timed_stage("find-markers", *count_folders(study.run), groups=study.table("domains"), output=study.output)
-    data = study.counts.copy()
-    yield "`find-markers`", ours, {"Scanpy": lambda: rank(data)}
+    ours = best_call("find-markers", *count_folders(study.run), groups=study.table("domains"), output=study.output)
+    yield "`find-markers`", ours, {"Scanpy": lambda: rank(study.counts.copy())}
 
 
 def lineage(study: Study) -> Races:
@@ -239,9 +242,12 @@ def export(study: Study) -> Races:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 5:
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
 
 
 def on_both_inputs(races: Callable[[Study], Races], studies: dict[str, Path]) -> Callable[[Path], list[list[str]]]:

@@ -27,6 +27,8 @@ from support.programs import (
 from support.runs import whole_run
 from support.tables import count_folders
 
+INFLATE = 'bgzip -dc -@ 2 "$0" > /dev/null'
+
 
 def rewritten(sheet: Path, folder: Path, change: Callable[[int, anndata.AnnData], anndata.AnnData]) -> Path:
     folder.mkdir()
@@ -94,23 +96,12 @@ def fragments(scratch: Path) -> None:
         counts.append(pyarrow.parquet.read_table(scratch / "c" / "spots.parquet"))
         cells = [name, f"{ours.seconds:.1f} s", "", "", ""]
         if file != plain:
-            peer = measure(
-                "fragtk",
-                "matrix",
-                "--pic",
-                "-f",
-                file,
-                "-b",
-                peaks,
-                "-c",
-                scratch / "cells",
-                "-o",
-                scratch / "p",
-                "-t",
-                THREADS,
-            )
-            inflating = measure("sh", "-c", 'bgzip -dc -@ 2 "$0" > /dev/null', file)
-            cells[2:] = f"{peer.seconds:.1f} s", f"{peer.seconds / ours.seconds:.1f}x", f"{inflating.seconds:.1f} s"
+            cells[4] = f"{measure('sh', '-c', INFLATE, file).seconds:.1f} s"
+        # fragtk refuses fragments that are not sorted.
+        if name in ("BGZF", "Plain gzip"):
+            flags = ["-f", file, "-b", peaks, "-c", scratch / "cells", "-o", scratch / "p", "-t", THREADS]
+            seconds = measure("fragtk", "matrix", "--pic", *flags).seconds
+            cells[2:4] = f"{seconds:.1f} s", f"{seconds / ours.seconds:.1f}x"
         rows.append(cells)
     assert all(own.equals(counts[0]) for own in counts)
     print_table(["41 M fragments", "`fragment-count`", "fragtk", "Ratio", "`bgzip -d` alone"], rows)
