@@ -1,8 +1,8 @@
 """Each stage beside its fastest peer, on a usual and a large input. Prints that table of docs/performance.md.
 
 Our times are whole calls. A peer's leave out Python's start, its imports and Numba's compilation. That the
-results agree is mostly left to tests/python.
-A time is the best of three, or of fewer for a slow peer. Where the work is mostly reading and writing, the peer reads and writes too.
+results agree is mostly left to tests/python. Where the work is mostly reading and writing, the peer does those too.
+A time is the best of three, or of fewer for a slow peer.
 """
 
 import time

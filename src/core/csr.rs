@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::in_turns;
 
 const BLOCK_ROWS: usize = 128;
+const FEWEST_BLOCKS: usize = 48;
 
 /// A sparse matrix. Within a row the column indices ascend, and no stored value is zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,11 +87,12 @@ impl<T: Copy> Csr<T> {
     where
         T: Send,
     {
-        let mut matrix = Self::new(columns);
-        for numbers in in_turns(rows.div_ceil(BLOCK_ROWS)) {
+        // Few rows may be very long, and so must be cut up too.
+        let (mut matrix, block_rows) = (Self::new(columns), (rows / FEWEST_BLOCKS).clamp(1, BLOCK_ROWS));
+        for numbers in in_turns(rows.div_ceil(block_rows)) {
             let blocks = numbers.into_par_iter().map_init(&scratch, |scratch, number| {
                 let mut block = Self::new(columns);
-                (number * BLOCK_ROWS..rows.min((number + 1) * BLOCK_ROWS))
+                (number * block_rows..rows.min((number + 1) * block_rows))
                     .for_each(|row| add_row(scratch, row, &mut block));
                 block
             });
