@@ -155,7 +155,8 @@ def limits(scratch: Path) -> None:
     output = scratch / "integrated.h5ad"
     ours = timed_stage("export-h5ad", *count_folders(scratch), input=scratch / "embedding.parquet", output=output)
     copying = measure("dd", f"if={output}", f"of={scratch / 'copy'}", "bs=4M", "conv=fsync")
-    source, target = np.ones(1 << 27, np.float32), np.ones(1 << 27, np.float32)
+    source: np.ndarray = np.ones(1 << 27, np.float32)
+    target = source.copy()
     bandwidth = 2 * source.nbytes / least_seconds(lambda: np.copyto(target, source))
     print(f"export-h5ad: {ours.seconds:.2f} s; copying its file: {copying.seconds:.2f} s")
     print(f"Memory is copied at {bandwidth / 1e9:.0f} GB/s, counting reading and writing")
