@@ -11,7 +11,7 @@ use super::mean;
 use crate::core::{Csr, Outcome};
 use crate::methods::clustering::{cluster_count, components, fuzzy_graph};
 use crate::numerics::random::stream;
-use crate::numerics::simd::vectorised;
+use crate::numerics::simd::{self, Line, vectorised};
 use crate::numerics::top_k::{Scratch, TopK};
 
 const GRAPH_OTHERS: usize = 49;
@@ -90,16 +90,23 @@ fn rejection_rate(labelled: &Labelled<'_>, label: u32, walk: &Csr<f32>, slices: 
 
 /// Each source with the `size - 1` spots that short random walks from it visit most.
 fn neighbourhoods<const WALKS: usize>(walk: &Csr<f32>, sources: &[usize], size: usize) -> Option<Vec<Vec<u32>>> {
-    let (mut visits, mut current) = (vec![[0.0; WALKS]; walk.rows()], vec![[0.0; WALKS]; walk.rows()]);
+    // In whole cache lines, so that no spot's lanes straddle one more than they must.
+    let mut lines = [(); 3].map(|()| vec![Line::ZERO; (walk.rows() * WALKS).div_ceil(simd::LANES)]);
+    let [visits, mut current, mut next] = lines
+        .each_mut()
+        .map(|lines| &mut bytemuck::cast_slice_mut::<_, f32>(lines).as_chunks_mut::<WALKS>().0[..walk.rows()]);
     sources.iter().enumerate().for_each(|(lane, &source)| current[source][lane] = 1.0);
     let (mut best, mut scratch) = (TopK::new(size - 1), Scratch::default());
     for step in 1..=*STEPS.end() {
-        current = advance(walk, &current, &mut visits);
+        advance(walk, current, next, visits);
+        std::mem::swap(&mut current, &mut next);
         if step < *STEPS.start() {
             continue;
         }
-        let by_source: Vec<Vec<f32>> =
-            (0..sources.len()).map(|lane| visits.iter().map(|own| own[lane]).collect()).collect();
+        let mut by_source = vec![vec![0.0; walk.rows()]; sources.len()];
+        for (spot, lanes) in visits.iter().enumerate() {
+            by_source.iter_mut().zip(lanes).for_each(|(visits, &lane)| visits[spot] = lane);
+        }
         if by_source.iter().all(|visits| visits.iter().filter(|&&visits| visits > 0.0).count() > size) {
             let nearest = |(mut visits, &source): (Vec<f32>, &usize)| {
                 visits[source] = 0.0;
@@ -120,16 +127,21 @@ fn neighbourhoods<const WALKS: usize>(walk: &Csr<f32>, sources: &[usize], size: 
 fn advance<const WALKS: usize>(
     walk: &Csr<f32>,
     current: &[[f32; WALKS]],
+    next: &mut [[f32; WALKS]],
     visits: &mut [[f32; WALKS]],
-) -> Vec<[f32; WALKS]> {
-    let mut next = vec![[0.0; WALKS]; current.len()];
+) {
+    next.as_flattened_mut().fill(0.0);
     vectorised(
         #[inline(always)]
         || {
             for (row, &chances) in current.iter().enumerate() {
                 if chances.iter().fold(0, |any, chance| any | chance.to_bits()) != 0 {
                     for (other, share) in walk.entries(row) {
-                        next[other] = std::array::from_fn(|lane| next[other][lane] + share * chances[lane]);
+                        let mut sums = next[other];
+                        for lane in 0..WALKS {
+                            sums[lane] += share * chances[lane];
+                        }
+                        next[other] = sums;
                     }
                 }
             }
@@ -138,5 +150,4 @@ fn advance<const WALKS: usize>(
             }
         },
     );
-    next
 }
