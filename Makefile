@@ -52,7 +52,7 @@ bench-spatialign: build python
 bench-weave: build python
 	.venv/bin/python benches/weave.py $(ARGS)
 
-bench-accuracy: build python
+bench-accuracy: build python .tools/peers/.complete
 	.venv/bin/python benches/accuracy.py $(ARGS)
 
 .tools/bin/fragtk:
@@ -61,6 +61,12 @@ bench-accuracy: build python
 .tools/snapatac2/.complete:
 	python3 -m venv .tools/snapatac2
 	.tools/snapatac2/bin/pip install --quiet snapatac2 harmonypy
+	touch $@
+
+# BANKSY and CellCharter. It needs micromamba, for a PyTorch without the gigabytes of CUDA.
+.tools/peers/.complete: benches/external/requirements.txt
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/peers" --channel conda-forge python=3.12 pytorch-cpu pip
+	.tools/peers/bin/pip install --quiet --requirement $<
 	touch $@
 
 install: build

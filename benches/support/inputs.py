@@ -4,19 +4,56 @@ import shutil
 import sys
 from pathlib import Path
 
+import anndata
+import pandas as pd
+
 from .programs import CACHE, REFERENCE, measure, stage
 
-PUBLIC = ["dlpfc", "her2st", "seqfish", "marrow-cells", "marrow-spots"]
+# The sets whose labels are regions, apart from the scenarios, which were designed for one of the methods.
+REGIONS = [
+    "dlpfc",
+    "dlpfc-cropped",
+    "merfish",
+    "osmfish",
+    "her2st-cohort",
+    "her2st",
+    "liver",
+    "marrow-spots",
+    "misar-like",
+]
 SCENARIOS = [f"scenario-{number}" for number in range(1, 11)]
-DATA_SETS = [*PUBLIC, "misar-like", *SCENARIOS]
+DATA_SETS = [*REGIONS, *SCENARIOS, "seqfish", "marrow-cells"]
+KEPT_LAYERS = {"151673": ["L1", "L2", "L3"], "151674": ["L3", "L4", "L5"], "151675": ["L5", "L6", "WM"]}
 
 
-def misar_like() -> Path:
-    """Simulated counts and fragments on the MISAR-seq maps: 2.3 GB, and 8 minutes to make."""
+def misar_like(fragments: bool = True) -> Path:
+    """Simulated counts on the MISAR-seq maps. With their fragments: 2.3 GB, and 8 minutes to make."""
     folder = CACHE / "misar-like-input"
-    if not (folder / "fragments.csv").exists():
-        measure(sys.executable, REFERENCE / "baselines" / "make_misar_like.py", folder, "--fragments")
+    if not (folder / ("fragments.csv" if fragments else "samples.csv")).exists():
+        script = REFERENCE / "baselines" / "make_misar_like.py"
+        measure(sys.executable, script, folder, *(["--fragments"] if fragments else []))
     return folder
+
+
+def dlpfc_cropped() -> Path:
+    """Three of the four slices keep only three layers each, so that forcing slices to look alike does harm."""
+    whole, folder = REFERENCE / "data" / "dlpfc", CACHE / "dlpfc-cropped-input"
+    if not (folder / "samples.csv").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        for row in pd.read_csv(whole / "samples.csv", dtype=str).itertuples():
+            spots = anndata.read_h5ad(whole / row.matrix)
+            if row.sample in KEPT_LAYERS:
+                spots = spots[spots.obs.label.isin(KEPT_LAYERS[row.sample])].copy()
+            spots.write_h5ad(folder / row.matrix)
+        shutil.copyfile(whole / "samples.csv", folder / "samples.csv")
+    return folder
+
+
+def matrix_sheet(name: str) -> Path:
+    """The sheet of any data set but a scenario, whose matrices are too large to keep."""
+    if name == "misar-like":
+        return misar_like(fragments=False) / "samples.csv"
+    return (dlpfc_cropped() if name == "dlpfc-cropped" else REFERENCE / "data" / name) / "samples.csv"
 
 
 def simulated(name: str, **shape: object) -> Path:
@@ -47,11 +84,24 @@ def prepared(name: str, **flags: object) -> Path:
     if (folder / "metrics.parquet").exists():
         return folder
     if name in SCENARIOS:
-        source = folder / "simulated"
-        stage("simulate-slices", scenario=SCENARIOS.index(name) + 1, outdir=source)
+        sheet = folder / "simulated" / "samples.csv"
+        stage("simulate-slices", scenario=SCENARIOS.index(name) + 1, outdir=sheet.parent)
     else:
-        source = misar_like() if name == "misar-like" else REFERENCE / "data" / name
-    quick_run(source / "samples.csv", folder, **flags)
+        sheet = matrix_sheet(name)
+    quick_run(sheet, folder, **flags)
     for large in ("simulated", "slices"):
         shutil.rmtree(folder / large, ignore_errors=True)
     return folder
+
+
+def true_labels(name: str) -> pd.DataFrame:
+    """The sample, barcode and label of every labelled spot."""
+    if name in SCENARIOS:
+        spots = pd.read_parquet(prepared(name) / "labels.parquet")
+    else:
+        sheet = matrix_sheet(name)
+        spots = pd.concat(
+            anndata.read_h5ad(sheet.parent / row.matrix, backed="r").obs.assign(sample=row.sample)
+            for row in pd.read_csv(sheet, dtype=str).itertuples()
+        ).reset_index(names="barcode")
+    return spots[["sample", "barcode", "label"]].dropna().astype(str)
