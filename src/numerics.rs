@@ -15,5 +15,7 @@ pub mod simd;
 pub mod smoothing;
 pub mod statistics;
 pub mod svd;
+#[cfg(test)]
+pub mod synthetic;
 pub mod tiled;
 pub mod top_k;

@@ -90,8 +90,18 @@ impl Graph {
 
     /// The edges between some ascending rows, which are numbered afresh.
     pub fn among(&self, rows: &[usize]) -> Self {
-        let place = |&other: &u32| rows.binary_search(&(other as usize)).ok().map(|place| place as u32);
-        Self::from_rows(rows.iter().map(|&row| self.row(row).iter().filter_map(place).collect::<Vec<_>>()))
+        let place = |&other: &u32| {
+            // A slice's rows are usually consecutive.
+            let guess = (other as usize).wrapping_sub(rows[0]);
+            let is_right = rows.get(guess) == Some(&(other as usize));
+            (if is_right { Some(guess) } else { rows.binary_search(&(other as usize)).ok() }).map(|place| place as u32)
+        };
+        let mut graph = Self::regular(0, Vec::new());
+        for &row in rows {
+            graph.neighbours.extend(self.row(row).iter().filter_map(place));
+            graph.offsets.push(graph.neighbours.len());
+        }
+        graph
     }
 
     /// Whether any spot has a neighbour other than itself.

@@ -42,28 +42,18 @@ pub struct Projection {
     pub loadings: Array2<f32>,
 }
 
-pub struct DepthEffect {
-    /// How the components follow log depth and its square, over all slices.
-    pub pooled: Array2<f32>,
-    /// If not, a slice that is large enough gets slopes of its own.
-    pub is_shared: bool,
-}
-
 /// What was learnt from the reference slices, and places any other.
 pub struct Weave {
-    pub depth: DepthEffect,
     /// Components by the embedding's dimensions.
     pub axes: Array2<f32>,
-    /// One row: the mean components of the slices that were centred.
+    /// One row: how much the tissue varies along each axis.
+    pub variances: Array2<f32>,
+    /// One row: the spots' mean components.
     pub origin: Array2<f32>,
-    /// How many times a spot is averaged with its neighbours to show its domain. At 0 space is ignored.
-    pub reach: usize,
-    /// How much of their variance on the axes the spots shared with their neighbours.
-    pub coherence: f64,
+    /// How many steps from a spot its smoothing reaches on average. At 0 space is ignored.
+    pub reach: f64,
     /// The median squared length of a spot before lengths are evened out.
     pub usual_square: f32,
-    /// Aligned spots of a few slices, for new slices to be matched with.
-    pub anchors: Vec<Array2<f32>>,
 }
 
 /// The spots that give new ones their domains and labels.
@@ -73,4 +63,6 @@ pub struct Reference {
     pub labels: Labels,
     /// The distance beyond which a spot is unlike the reference.
     pub limit: f32,
+    /// The strength of the spatial prior that the domains were found with, if that is known.
+    pub prior: Option<f64>,
 }

@@ -22,9 +22,12 @@ pub struct Request {
     /// The model to train: weave, instinct or spatialign [default: weave]
     #[arg(long)]
     method: Option<String>,
-    /// The number of domains [default: the number of labels, or else chosen from the data]
+    /// The number of domains [default: that of the labels if they name every region, or else chosen from the data]
     #[arg(long, value_name = "K")]
     domains: Option<usize>,
+    /// false finds cell types that are intermixed, in place of regions [default: true]
+    #[arg(long, value_name = "BOOL", value_parser = switch)]
+    spatial: Option<bool>,
     /// Seeds every stage that draws [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -74,8 +77,20 @@ pub struct Request {
     pub common: Common,
 }
 
-const NOT_WITH_A_MODEL: [&str; 11] =
-    ["method", "domains", "blacklist", "genome", "gene_sets", "chain", "bim", "peaks", "pca", "embedding", "motifs"];
+const NOT_WITH_A_MODEL: [&str; 12] = [
+    "method",
+    "domains",
+    "spatial",
+    "blacklist",
+    "genome",
+    "gene_sets",
+    "chain",
+    "bim",
+    "peaks",
+    "pca",
+    "embedding",
+    "motifs",
+];
 const REFERENCES: &str = "Reference files";
 const OWN_FILES: &str = "Your own file in a stage's place";
 
@@ -106,6 +121,7 @@ impl Request {
         let flags = [
             ("method", self.method.clone().or(self.model.as_ref().map(|_| Method::DEFAULT.to_owned()))),
             ("domains", self.domains.map(|domains| domains.to_string())),
+            ("spatial", self.spatial.map(|spatial| spatial.to_string())),
             ("seed", self.seed.map(|seed| seed.to_string())),
             ("label-column", self.label_column.clone()),
             ("device", self.device.clone()),

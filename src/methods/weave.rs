@@ -1,15 +1,16 @@
-//! The default method: keep what neighbouring spots agree on, then align the slices where they match.
+//! The default method: smooth each slice as much as its noise asks, then align the slices where they match.
 //!
-//! METHOD: all of it is ours; docs/weave.md gives each step's reason and effect. Every step is linear in the spots.
+//! METHOD: all of it is ours; docs/weave.md has the equations. Every step is linear in the spots.
 
 mod alignment;
-mod axes;
 mod correction;
-mod depth;
-mod reference;
+mod pattern;
+mod placement;
+mod reach;
+mod slice;
 
 pub use correction::Correction;
-pub use reference::Placement;
+pub use placement::{Placed, Placement};
 
 use anyhow::Result;
 use ndarray::{Array1, Array2, Axis};
@@ -17,13 +18,19 @@ use rayon::prelude::*;
 
 use crate::core::model::Weave;
 use crate::core::{Graph, Spots};
-use crate::numerics::by_row::{add_row, change_rows, mean_of_rows, row_of, select_rows};
-use crate::numerics::dense::{array, flat, times};
+use crate::numerics::by_row::{centre, change_rows, put_rows};
+use crate::numerics::dense::{array, flat, narrowed, widened};
+use crate::numerics::random::{sample_rows, stream};
 use crate::numerics::simd::dot;
-use crate::numerics::smoothing::Smoother;
 use crate::numerics::statistics::median;
-use alignment::align;
-use depth::Depth;
+use alignment::{ANCHORS, ROUNDS, Target};
+use pattern::Pattern;
+use slice::Slice;
+
+/// The embedding's dimensions.
+const WIDTH: usize = 30;
+/// A shift along an axis is as likely tissue as artefact if its square is this many times the tissue's variance there.
+const TISSUE_ODDS: f64 = 8.0;
 
 pub struct Input {
     pub components: Array2<f32>,
@@ -32,112 +39,186 @@ pub struct Input {
     pub graph: Graph,
 }
 
+/// How a slice relates to the tissue that it is aligned with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kinship {
+    Related,
+    /// It lies far off and has no pattern by which to check its place.
+    Uniform,
+    /// It lies far off and has other patterns. It is not aligned.
+    Unrelated,
+}
+
 pub struct Woven {
     pub model: Weave,
     pub embedding: Array2<f32>,
-    /// The slices without a pattern, which keep their batch effect.
-    pub plain: Vec<usize>,
-    /// The mean distance between matched spots at the start of each round of alignment.
+    /// Of each slice.
+    pub kinships: Vec<Kinship>,
+    /// The mean distance between matched spots in each round of alignment.
     pub mismatches: Vec<f64>,
 }
 
 impl Weave {
-    /// The reach is measured, unless it is given.
-    pub fn fit(spots: &Spots, input: Input, reach: Option<usize>, seed: u64) -> Result<Woven> {
-        let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
-        let ((mut components, means), depth) =
-            (centred(input.components, &slices), Depth::new(input.depths.as_deref(), &slices, &input.graph));
-        let depth = depth.fit_and_remove(&mut components)?;
-        let (axes, reach) = axes::choose(&components, &smoother, reach, seed)?;
-        let mut points = times(&components, &axes);
-        drop(components);
-        let coherence = if reach > 0 { smoother.coherence(&points) } else { 0.0 };
-        let (plain, patterned) = part_by_pattern(&points, &slices, &smoother, coherence);
-        let origin = Array1::from(mean_of_rows(&means, &patterned));
-        let moving: Vec<Vec<usize>> = patterned.iter().map(|&slice| slices[slice].clone()).collect();
-        let (anchors, mismatches) = align(&mut points, &moving, &smoother, reach, &[], seed)?;
-        plain.iter().for_each(|&slice| shift(&mut points, &slices[slice], &(&means.row(slice) - &origin).dot(&axes)));
-        let points = blurred(points, &smoother, reach);
-        let usual_square = usual_square(&points);
-        let model = Self { depth, axes, origin: origin.insert_axis(Axis(0)), reach, coherence, usual_square, anchors };
-        Ok(Woven { model, embedding: evened(points, usual_square), plain, mismatches })
-    }
+    /// The reach is measured, unless it is given. It is 0 if the spots have no pattern.
+    pub fn fit(spots: &Spots, input: Input, reach: Option<f64>, seed: u64) -> Result<Woven> {
+        let (width, slices) = (input.components.ncols(), Slice::each(spots, input)?);
+        let weights = weights(&slices);
+        let sized =
+            slices.iter().zip(&weights).map(|(slice, weight)| (&slice.pattern, weight * slice.rows.len() as f64));
+        let pattern = Pattern::pooled(sized, width);
+        let directions = pattern.directions()?;
+        let reach = reach.unwrap_or_else(|| match directions.ncols().min(WIDTH) {
+            0 => 0.0,
+            count => reach::measure(&slices, &weights, &narrowed(directions.subcols(0, count)), seed),
+        });
+        let (axes, variances) = pattern.axes(reach, WIDTH)?;
+        let origin = mean_components(slices.iter()).insert_axis(Axis(0));
+        let mut model = Self { axes, variances, reach, origin, usual_square: 0.0 };
 
-    /// Each new slice is placed by itself, and nothing of the reference moves. Also returns the plain slices.
-    pub fn embed(&self, spots: &Spots, input: Input, seed: u64) -> Result<(Array2<f32>, Vec<usize>)> {
-        let (smoother, slices) = (Smoother::new(&input.graph), spots.rows_by_slice());
-        let (mut components, means) = centred(input.components, &slices);
-        Depth::new(input.depths.as_deref(), &slices, &input.graph).remove(&mut components, &self.depth)?;
-        let mut points = times(&components, &self.axes);
-        let plain = part_by_pattern(&points, &slices, &smoother, self.coherence).0;
-        for (slice, rows) in slices.into_iter().enumerate() {
-            if plain.contains(&slice) {
-                shift(&mut points, &rows, &(&means.row(slice) - &self.origin.row(0)).dot(&self.axes));
-            } else {
-                let (mut own, smoother) = (select_rows(&points, &rows), Smoother::new(&input.graph.among(&rows)));
-                align(&mut own, &[(0..rows.len()).collect()], &smoother, self.reach, &self.anchors, seed)?;
-                rows.iter().zip(own.rows()).for_each(|(&row, own)| points.row_mut(row).assign(&own));
-            }
-        }
-        Ok((evened(blurred(points, &smoother, self.reach), self.usual_square), plain))
+        let mut points: Vec<Array2<f32>> = slices.par_iter().map(|slice| slice.points(&model)).collect();
+        let (kinships, mismatches) = align_in_turn(&slices, &mut points, &model.axes, seed)?;
+        let mut embedding = Array2::zeros((spots.len(), model.axes.ncols()));
+        slices.into_iter().zip(points).for_each(|(slice, points)| put_rows(&mut embedding, &slice.rows, &points));
+        centre(&mut embedding);
+        model.usual_square = usual_square(&embedding);
+        Ok(Woven { embedding: evened(embedding, model.usual_square), model, kinships, mismatches })
     }
 }
 
-/// The slices that show next to none of the study's `coherence`, and the others.
-///
-/// Such a plain slice lies within one domain. Its mean is that domain's, so it is neither centred nor aligned.
-fn part_by_pattern(
-    points: &Array2<f32>,
-    slices: &[Vec<usize>],
-    smoother: &Smoother,
-    coherence: f64,
-) -> (Vec<usize>, Vec<usize>) {
-    /// A study needs this much coherence, and a slice this many spots, for the lack of it to show.
-    const CLEAR: (f64, usize) = (0.25, 100);
-    const LEAST_SHARE: f64 = 0.12;
-    let own = smoother.coherences(points, slices);
-    let is_plain = |&slice: &usize| {
-        coherence >= CLEAR.0
-            && slices[slice].len() >= CLEAR.1
-            && own[slice].is_some_and(|own| own < LEAST_SHARE * coherence)
-    };
-    (0..slices.len()).partition(is_plain)
+/// A slice that is noisier than most, as a shallow one is, counts by the precision of its covariances.
+fn weights(slices: &[Slice]) -> Vec<f64> {
+    let usual = median(slices.iter().map(Slice::noise).collect()).unwrap_or(0.0);
+    let weight = |noise: f64| if noise > usual && usual > 0.0 { (usual / noise).powi(2) } else { 1.0 };
+    slices.iter().map(Slice::noise).map(weight).collect()
 }
 
-/// Also each slice's mean.
-fn centred(mut values: Array2<f32>, slices: &[Vec<usize>]) -> (Array2<f32>, Array2<f32>) {
-    let means = array(slices.par_iter().flat_map_iter(|rows| mean_of_rows(&values, rows)).collect(), values.ncols());
-    let slice_of = slice_of_rows(slices);
-    change_rows(&mut values, |row, own| add_row(own, -1.0, row_of(&means, slice_of[row])));
-    (values, means)
+fn mean_components<'a>(slices: impl Iterator<Item = &'a Slice> + Clone) -> Array1<f32> {
+    let spots: usize = slices.clone().map(|slice| slice.rows.len()).sum();
+    let shares = slices.map(|slice| &slice.mean * (slice.rows.len() as f32 / spots as f32));
+    shares.reduce(|sum, share| sum + share).unwrap_or_default()
 }
 
-fn slice_of_rows(slices: &[Vec<usize>]) -> Vec<usize> {
-    let mut slice_of = vec![0; slices.iter().map(Vec::len).sum()];
-    slices.iter().enumerate().for_each(|(slice, rows)| rows.iter().for_each(|&row| slice_of[row] = slice));
-    slice_of
+/// The most varied slice stays. Each further one joins all those before it, so two that overlap only through a third
+/// are never matched with each other. Also returns each round's mismatch, as a mean over the slices.
+fn align_in_turn(
+    slices: &[Slice],
+    points: &mut [Array2<f32>],
+    axes: &Array2<f32>,
+    seed: u64,
+) -> Result<(Vec<Kinship>, Vec<f64>)> {
+    let (random, varieties) =
+        (&mut stream(seed, 0), slices.iter().map(|slice| variety(slice, axes)).collect::<Vec<_>>());
+    let mut waiting: Vec<usize> = (0..slices.len()).collect();
+    waiting.sort_by(|&a, &b| varieties[b].total_cmp(&varieties[a]));
+    let (mut placed, mut kinships) = (vec![waiting.remove(0)], vec![Kinship::Related; slices.len()]);
+    let mut mismatches: Vec<Vec<f64>> = Vec::new();
+    while !waiting.is_empty() {
+        let spots: usize = placed.iter().map(|&slice| points[slice].nrows()).sum();
+        let share_of = |own: &Array2<f32>| (2 * ANCHORS * own.nrows()).div_ceil(spots);
+        let samples = placed.iter().flat_map(|&own| sample_rows(&points[own], share_of(&points[own]), random));
+        let anchors = array(samples.collect(), axes.ncols());
+        let target = Target::new(axes, mean_components(placed.iter().map(|&slice| &slices[slice])), anchors);
+        // A slice that is related to none so far may be to a later one.
+        let is_related =
+            |&slice: &usize| target.offset(&slices[slice]).is_ok_and(|own| own.kinship == Kinship::Related);
+        let next = waiting.remove(waiting.iter().position(is_related).unwrap_or(0));
+        let offset = target.offset(&slices[next])?;
+        mismatches.push(target.align(&mut points[next], &offset, random)?);
+        kinships[next] = offset.kinship;
+        placed.push(next);
+    }
+    mismatches.retain(|rounds| !rounds.is_empty());
+    let mean = |round: usize| mismatches.iter().map(|rounds| rounds[round]).sum::<f64>() / mismatches.len() as f64;
+    Ok((kinships, (0..ROUNDS).filter(|_| !mismatches.is_empty()).map(mean).collect()))
 }
 
-fn shift(points: &mut Array2<f32>, rows: &[usize], by: &Array1<f32>) {
-    rows.iter().for_each(|&row| points.row_mut(row).scaled_add(1.0, by));
-}
-
-/// Less than the full reach, which would wipe out thin domains. The clustering's prior does the rest.
-fn blurred(points: Array2<f32>, smoother: &Smoother, reach: usize) -> Array2<f32> {
-    let mostly_own = &points * (2.0 / 3.0) + &*smoother.smooth(&points, reach.min(1)) / 3.0;
-    smoother.smooth(&mostly_own, reach.saturating_sub(2)).into_owned()
+/// How much pattern a slice has over all axes. Noise adds to it in a small slice, so size counts a little.
+fn variety(slice: &Slice, axes: &Array2<f32>) -> f64 {
+    let axes = widened(axes);
+    let deviations = axes.col_iter().map(|axis| (axis.transpose() * &slice.pattern.shared * axis).max(0.0).sqrt());
+    (deviations.sum::<f64>() + f64::MIN_POSITIVE) * (slice.rows.len() as f64).ln()
 }
 
 fn usual_square(points: &Array2<f32>) -> f32 {
-    median(flat(points).chunks_exact(points.ncols()).map(|row| f64::from(dot(row, row))).collect()).unwrap_or(0.0)
-        as f32
+    let squares = flat(points).chunks_exact(points.ncols()).map(|row| f64::from(dot(row, row)));
+    median(squares.collect()).unwrap_or(0.0) as f32
 }
 
 /// Pulls long points towards the unit sphere, so that the strongest domain does not take several clusters.
-fn evened(mut points: Array2<f32>, usual_square: f32) -> Array2<f32> {
+fn evened(points: Array2<f32>, usual_square: f32) -> Array2<f32> {
+    scaled_by_square(points, |square| (square + usual_square).max(f32::MIN_POSITIVE).sqrt().recip())
+}
+
+/// The points that `evened` was given.
+fn unevened(points: Array2<f32>, usual_square: f32) -> Array2<f32> {
+    scaled_by_square(points, |square| (usual_square / (1.0 - square).max(f32::EPSILON)).sqrt())
+}
+
+fn scaled_by_square(mut points: Array2<f32>, factor: impl Fn(f32) -> f32 + Sync) -> Array2<f32> {
     change_rows(&mut points, |_, row| {
-        let length = (dot(row, row) + usual_square).sqrt().max(f32::MIN_POSITIVE);
-        row.iter_mut().for_each(|value| *value /= length);
+        let factor = factor(dot(row, row));
+        row.iter_mut().for_each(|value| *value *= factor);
     });
     points
+}
+
+#[cfg(test)]
+mod tests {
+    use super::slice::tests::square;
+    use super::*;
+    use crate::numerics::by_row::{mean_of_rows, select_rows};
+    use crate::numerics::simd::squared_distance;
+    use crate::numerics::synthetic::{bands, grid, largest_gap, noise, tissue};
+
+    pub const SIDE: usize = 24;
+
+    /// Square slices of these components, each with a batch effect of its own.
+    pub fn study(slices: &[Array2<f32>], seed: u64) -> (Spots, Input) {
+        let (mut spots, mut shifted, mut links) = (Spots::default(), Vec::new(), Vec::new());
+        for (own, number) in slices.iter().zip(0..) {
+            let (first, graph) = (spots.len() as u32, grid(SIDE));
+            (0..own.nrows()).for_each(|row| spots.push(&number.to_string(), &row.to_string(), None));
+            links.extend(
+                (0..own.nrows()).map(|row| graph.row(row).iter().map(|other| first + other).collect::<Vec<_>>()),
+            );
+            shifted.extend(own + &(noise((1, own.ncols()), 100 + seed + number) * 0.7));
+        }
+        let components = Array2::from_shape_vec((spots.len(), slices[0].ncols()), shifted).unwrap();
+        (spots, Input { components, depths: None, graph: Graph::from_rows(links) })
+    }
+
+    #[test]
+    fn a_band_lies_in_one_place_whatever_else_its_slice_holds() {
+        let kinds = [bands(SIDE, 2), bands(SIDE, 4), bands(SIDE, 2).iter().map(|band| band + 2).collect()];
+        let (spots, input) = study(&[0, 1, 2].map(|slice| tissue(&kinds[slice], 50, 6.0, slice as u64)), 0);
+        let Woven { embedding, kinships, .. } = Weave::fit(&spots, input, None, 0).unwrap();
+        let centre = |slice: usize, kind: u32| {
+            let rows = (0..SIDE * SIDE).filter(|&row| kinds[slice][row] == kind).map(|row| slice * SIDE * SIDE + row);
+            mean_of_rows(&embedding, &rows.collect::<Vec<_>>())
+        };
+        let apart = squared_distance(&centre(1, 0), &centre(1, 3));
+        for (slice, kind) in [(0, 0), (0, 1), (2, 2), (2, 3)] {
+            assert!(squared_distance(&centre(slice, kind), &centre(1, kind)) < 0.05 * apart, "{slice}, {kind}");
+        }
+        assert_eq!(kinships, [Kinship::Related; 3]);
+    }
+
+    #[test]
+    fn scattered_kinds_are_not_smoothed() {
+        let order: Vec<usize> = rand::seq::index::sample(&mut stream(0, 0), SIDE * SIDE, SIDE * SIDE).into_vec();
+        let (spots, input) = study(&[select_rows(&tissue(&bands(SIDE, 4), 50, 6.0, 0), &order)], 0);
+        assert_eq!(Weave::fit(&spots, input, None, 0).unwrap().model.reach, 0.0);
+    }
+
+    #[test]
+    fn a_noisy_slice_weighs_less() {
+        let weights = weights(&[1.0, 1.0, 2.0].map(|deviation| square(noise((900, 10), 0) * deviation)));
+        assert!(weights[0] == 1.0 && (weights[2] - 1.0 / 16.0).abs() < 1e-3, "{weights:?}");
+    }
+
+    #[test]
+    fn evening_can_be_undone() {
+        let points = noise((50, 5), 0) * 3.0;
+        assert!(largest_gap(&unevened(evened(points.clone(), 20.0), 20.0), &points) < 1e-3);
+    }
 }

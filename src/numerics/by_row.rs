@@ -1,6 +1,6 @@
 //! Work on each row of a tall matrix, on all threads. ndarray's own row views cost more than a short row's arithmetic.
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use super::dense::{flat, flat_mut};
@@ -37,6 +37,21 @@ pub fn from_rows(shape: (usize, usize), fill: impl Fn(usize, &mut [f32]) + Sync)
 
 pub fn select_rows(matrix: &Array2<f32>, rows: &[usize]) -> Array2<f32> {
     from_rows((rows.len(), matrix.ncols()), |place, out| out.copy_from_slice(row_of(matrix, rows[place])))
+}
+
+/// Writes the rows of `values` to these rows of `matrix`.
+pub fn put_rows(matrix: &mut Array2<f32>, rows: &[usize], values: &Array2<f32>) {
+    let width = matrix.ncols();
+    for (place, row) in rows.iter().enumerate() {
+        flat_mut(matrix)[row * width..][..width].copy_from_slice(row_of(values, place));
+    }
+}
+
+/// Subtracts the mean row, and returns it.
+pub fn centre(matrix: &mut Array2<f32>) -> Array1<f32> {
+    let mean = mean_of_rows(matrix, &(0..matrix.nrows()).collect::<Vec<_>>());
+    change_rows(matrix, |_, row| add_row(row, -1.0, &mean));
+    mean.into()
 }
 
 /// The matrices side by side.

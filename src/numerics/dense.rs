@@ -55,9 +55,17 @@ pub fn covariance(points: &Array2<f32>) -> Mat<f64> {
 
 /// The directions in which the rows vary most, as up to `count` columns.
 pub fn principal_axes(points: &Array2<f32>, count: usize) -> Result<Array2<f32>> {
-    let eigen = covariance(points).self_adjoint_eigen(Side::Lower).map_err(failed)?;
-    let axes = eigen.U().reverse_cols();
-    Ok(Array2::from_shape_fn((points.ncols(), count.min(points.ncols())), |place| axes[place] as f32))
+    Ok(narrowed(eigen(&covariance(points))?.1.subcols(0, count.min(points.ncols()))))
+}
+
+/// A symmetric matrix's eigenvalues, largest first, and its eigenvectors as columns.
+pub fn eigen(matrix: &Mat<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+    let found = matrix.self_adjoint_eigen(Side::Lower).map_err(failed)?;
+    Ok((found.S().column_vector().iter().rev().copied().collect(), found.U().reverse_cols().to_owned()))
+}
+
+pub fn trace(matrix: &Mat<f64>) -> f64 {
+    matrix.diagonal().column_vector().sum()
 }
 
 /// Adds up equally long partial results, in their order.
@@ -104,7 +112,7 @@ pub fn cross(left: &Array2<f32>, right: &Array2<f32>) -> Mat<f64> {
 
 /// The ridge regression with these normal equations. Each term has a penalty of its own.
 pub fn ridge(mut gram: Mat<f64>, targets: &Mat<f64>, penalty: impl Fn(usize) -> f64) -> Result<Array2<f32>> {
-    let floor = 1e-6 * gram.diagonal().column_vector().sum() / gram.nrows() as f64 + 1e-30;
+    let floor = 1e-6 * trace(&gram) / gram.nrows() as f64 + 1e-30;
     (0..gram.nrows()).for_each(|term| gram[(term, term)] += penalty(term) + floor);
     Ok(narrowed(gram.llt(Side::Lower).map_err(failed)?.solve(targets).as_ref()))
 }
@@ -120,6 +128,10 @@ pub fn failed(error: impl std::fmt::Debug) -> anyhow::Error {
 
 pub fn narrowed(matrix: MatRef<'_, f64>) -> Array2<f32> {
     Array2::from_shape_fn(matrix.shape(), |place| matrix[place] as f32)
+}
+
+pub fn widened(matrix: &Array2<f32>) -> Mat<f64> {
+    Mat::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)].into())
 }
 
 pub fn array<T>(values: Vec<T>, width: usize) -> Array2<T> {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::by_row::{mean_of_rows, row_of};
 use super::dense::{flat, product, rows, rows_mut};
 use super::inverted_file::probable_nearest;
+use super::random::{sample_rows, stream};
 use super::simd::{dot, squared_distance, vectorised};
 use super::top_k::{Scratch, TopK};
 use crate::core::Graph;
@@ -134,6 +135,11 @@ impl Neighbours {
         Self::approximately_within(points, k, seed)
     }
 
+    pub fn mean_distance(&self, query: usize) -> f32 {
+        let distances = &self.distances[self.graph.edges_of(query)];
+        distances.iter().sum::<f32>() / distances.len().max(1) as f32
+    }
+
     /// What a result that rests on these neighbours should say about them.
     pub fn caveat(&self) -> Option<&'static str> {
         (!self.is_exact).then_some("from approximate neighbours")
@@ -179,6 +185,22 @@ impl Neighbours {
         }
         Self { graph: Graph::regular(count, neighbours), distances, is_exact: true }
     }
+}
+
+/// Each query's mean distance to its k nearest targets.
+pub fn mean_distances(queries: &Array2<f32>, targets: &Array2<f32>, k: usize) -> Vec<f32> {
+    let nearest = Neighbours::among(queries, targets, k);
+    (0..queries.nrows()).map(|query| nearest.mean_distance(query)).collect()
+}
+
+/// The mean distance to their k nearest others that 99% of the points do not exceed, judged by a sample.
+pub fn usual_distance(points: &Array2<f32>, k: usize) -> f32 {
+    const PROBES: usize = 1000;
+    // A probe finds itself first, at no distance.
+    let found = points.nrows().min(k + 1);
+    let mut distances = mean_distances(&sample_rows(points, PROBES, &mut stream(0, 0)), points, found);
+    distances.sort_by(f32::total_cmp);
+    distances[distances.len() * 99 / 100] * found as f32 / (found - 1).max(1) as f32
 }
 
 /// The `count` targets nearest to each query, in an order that rounding may upset where distances nearly tie.

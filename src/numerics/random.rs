@@ -1,7 +1,10 @@
 //! Seeded random numbers.
 
+use ndarray::Array2;
 use rand::SeedableRng;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::by_row::select_rows;
 
 /// A generator whose output is fixed by its specification, so seeds keep their meaning.
 pub type Random = rand_xoshiro::Xoshiro256PlusPlus;
@@ -24,6 +27,13 @@ pub fn hash(number: u32, key: u32) -> u32 {
 /// Picks one row in about `stride`. A hash, since every n-th spot of a grid would be some of its lanes.
 pub fn is_sampled(row: usize, stride: usize) -> bool {
     (hash(row as u32, 0) as usize).is_multiple_of(stride)
+}
+
+/// At most `most` rows, drawn at random and kept in their order.
+pub fn sample_rows(matrix: &Array2<f32>, most: usize, random: &mut Random) -> Array2<f32> {
+    let mut rows = rand::seq::index::sample(random, matrix.nrows(), most.min(matrix.nrows())).into_vec();
+    rows.sort_unstable();
+    select_rows(matrix, &rows)
 }
 
 /// About `most` rows: the same share of each class, but enough of a small one for it to win a vote.

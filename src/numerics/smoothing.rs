@@ -1,18 +1,14 @@
 //! Means over a graph's neighbours.
 
-use std::borrow::Cow;
-
 use ndarray::Array2;
-use rayon::prelude::*;
 
-use super::by_row::{add_row, from_rows, mean_of_rows, row_of};
-use super::dense::sum_in_order;
+use super::by_row::{add_row, change_rows, from_rows, row_of};
 use crate::core::Graph;
 
-const BLOCK_ROWS: usize = 2048;
+/// `smooth` iterates until its error has shrunk this much.
+const ACCURACY: f64 = 300.0;
 
 /// A graph whose links go both ways.
-#[derive(Clone)]
 pub struct Smoother {
     /// Without self-loops.
     others: Graph,
@@ -23,74 +19,91 @@ impl Smoother {
         Self { others: graph.symmetric_where(|row, other| row != other) }
     }
 
-    pub fn has_links(&self) -> bool {
-        !self.others.neighbours.is_empty()
+    /// The links between some ascending rows, which are numbered afresh.
+    pub fn among(&self, rows: &[usize]) -> Self {
+        Self { others: self.others.among(rows) }
     }
 
-    /// The mean over each spot and its neighbours, taken `times` times.
-    pub fn smooth<'a>(&self, values: &'a Array2<f32>, times: usize) -> Cow<'a, Array2<f32>> {
-        (0..times).fold(Cow::Borrowed(values), |values, _| Cow::Owned(self.mean(&values, true)))
+    /// Each link counts once in each direction.
+    pub fn links(&self) -> usize {
+        self.others.neighbours.len()
     }
 
-    /// One spot's row of a single smoothing.
-    pub fn mean_at(&self, values: &Array2<f32>, row: usize) -> Vec<f32> {
-        let mut mean = vec![0.0; values.ncols()];
-        self.fill_mean(values, row, true, &mut mean);
-        mean
+    pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.others.edges()
     }
 
-    /// The mean over each spot's neighbours alone. A spot that has none keeps its values.
+    /// The mean over each spot's neighbours, or zeros if it has none.
     pub fn around(&self, values: &Array2<f32>) -> Array2<f32> {
-        self.mean(values, false)
-    }
-
-    /// How much of the variance a spot shares with its neighbours: about 0 for noise, and 1 for a smooth pattern.
-    pub fn coherence(&self, values: &Array2<f32>) -> f64 {
-        self.coherences(values, &[(0..values.nrows()).collect()])[0].unwrap_or(0.0)
-    }
-
-    /// The same within each set of rows, if it has links.
-    pub fn coherences(&self, values: &Array2<f32>, sets: &[Vec<usize>]) -> Vec<Option<f64>> {
-        let within = |rows: &Vec<usize>| {
-            let mean = mean_of_rows(values, rows);
-            let parts = rows.par_chunks(BLOCK_ROWS).map(|rows| {
-                let (mut around, mut sums) = (vec![0.0; mean.len()], vec![0.0; 2]);
-                for &row in rows.iter().filter(|&&row| !self.others.row(row).is_empty()) {
-                    around.fill(0.0);
-                    self.fill_mean(values, row, false, &mut around);
-                    for ((own, around), mean) in row_of(values, row).iter().zip(&around).zip(&mean) {
-                        sums[0] += f64::from(own - mean) * f64::from(around - mean);
-                        sums[1] += f64::from(own - mean).powi(2);
-                    }
-                }
-                sums
-            });
-            let [shared, total] = sum_in_order(parts.collect())[..] else { return None };
-            (total > 0.0).then_some(shared / total)
-        };
-        sets.par_iter().map(within).collect()
-    }
-
-    fn mean(&self, values: &Array2<f32>, with_self: bool) -> Array2<f32> {
         from_rows(
             values.dim(),
             #[inline(always)]
-            |row, mean| self.fill_mean(values, row, with_self, mean),
+            |row, mean| self.add_mean(mean, 1.0, values, row),
         )
     }
 
-    /// `mean` starts as zeros.
+    /// Solves z = (values + reach * around(z)) / (1 + reach). That is a mean over random walks of `reach` steps
+    /// on average. A spot without neighbours keeps its values.
+    pub fn smooth(&self, values: &Array2<f32>, reach: f64) -> Array2<f32> {
+        let mut current = values.clone();
+        if reach <= 0.0 {
+            return current;
+        }
+        // Chebyshev's acceleration needs no sums over the spots, and about the root of the plain iteration's steps.
+        let borrowed = reach / (1.0 + reach);
+        let steps = (ACCURACY.acosh() / borrowed.recip().acosh()).ceil() as usize;
+        let (mut previous, mut gain) = (values.clone(), 1.0);
+        for step in 0..steps {
+            change_rows(
+                &mut previous,
+                #[inline(always)]
+                |row, next| {
+                    if !self.others.row(row).is_empty() {
+                        let (old, own) = ((1.0 - gain) as f32, (gain * (1.0 - borrowed)) as f32);
+                        for (next, value) in next.iter_mut().zip(row_of(values, row)) {
+                            *next = old * *next + own * value;
+                        }
+                        self.add_mean(next, (gain * borrowed) as f32, &current, row);
+                    }
+                },
+            );
+            std::mem::swap(&mut previous, &mut current);
+            gain = 1.0 / (1.0 - borrowed * borrowed * if step == 0 { 0.5 } else { gain / 4.0 });
+        }
+        current
+    }
+
     #[inline(always)]
-    fn fill_mean(&self, values: &Array2<f32>, row: usize, with_self: bool, mean: &mut [f32]) {
+    fn add_mean(&self, sum: &mut [f32], factor: f32, values: &Array2<f32>, row: usize) {
         let others = self.others.row(row);
-        let counts_self = with_self || others.is_empty();
-        if counts_self {
-            mean.copy_from_slice(row_of(values, row));
-        }
+        let share = factor / others.len() as f32;
         for &other in others {
-            add_row(mean, 1.0, row_of(values, other as usize));
+            add_row(sum, share, row_of(values, other as usize));
         }
-        let share = 1.0 / (others.len() + usize::from(counts_self)) as f32;
-        mean.iter_mut().for_each(|sum| *sum *= share);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numerics::synthetic::{grid, largest_gap, noise};
+
+    #[test]
+    fn smoothing_solves_its_equation() {
+        let (smoother, values) = (Smoother::new(&grid(20)), noise((400, 3), 0));
+        for reach in [0.1, 1.0, 8.0, 60.0] {
+            let smoothed = smoother.smooth(&values, reach.into());
+            let wanted = (&values + &(smoother.around(&smoothed) * reach)) / (1.0 + reach);
+            assert!(largest_gap(&smoothed, &wanted) < 0.03, "{reach}");
+        }
+    }
+
+    #[test]
+    fn a_spot_without_neighbours_keeps_its_values() {
+        let (smoother, values) = (Smoother::new(&Graph::from_rows([vec![1], vec![], vec![2]])), noise((3, 2), 0));
+        let smoothed = smoother.smooth(&values, 2.0);
+        assert_eq!(smoothed.row(2), values.row(2));
+        assert_ne!(smoothed.row(1), values.row(1));
+        assert_eq!(smoother.around(&values).row(2).sum(), 0.0);
     }
 }

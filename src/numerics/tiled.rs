@@ -148,6 +148,17 @@ impl TiledMatrix {
         out
     }
 
+    pub fn scale_columns(&mut self, factors: &[f32]) {
+        self.bands.par_iter_mut().for_each(|band| {
+            for (tile, factors) in factors.chunks(self.tile_width).enumerate() {
+                let entries = band.offsets[tile * band.rows]..band.offsets[(tile + 1) * band.rows];
+                for (&column, value) in band.columns[entries.clone()].iter().zip(&mut band.values[entries]) {
+                    *value *= factors[column as usize];
+                }
+            }
+        });
+    }
+
     /// Each column's sum and sum of squares.
     pub fn column_moments(&self) -> Vec<[f64; 2]> {
         let mut moments = vec![[0.0; 2]; self.columns];

@@ -8,7 +8,7 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Sizes, Stage, paths, read_weave_input, values, warn_of_plain_slices};
+use super::harness::{Sizes, Stage, paths, read_weave_input, values, warn_of_kinships};
 use crate::core::Spots;
 use crate::core::model::{Reference, Weave};
 use crate::formats::content::is_made_from;
@@ -16,8 +16,8 @@ use crate::formats::in_file;
 use crate::formats::tables::model::Part;
 use crate::formats::tables::weights::Arrays;
 use crate::formats::tables::{Columns, Kind, Outputs, per_spot};
-use crate::methods::clustering::Prior;
-use crate::methods::weave::Placement;
+use crate::methods::annotation::USUAL_NEIGHBOURS;
+use crate::methods::weave::{Placed, Placement};
 
 /// Places new slices in a saved model's space, and gives them its domains and labels.
 ///
@@ -54,11 +54,11 @@ pub struct ApplyModel {
 #[command(next_help_heading = "Settings")]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
-    /// The log-odds that a domain gains where all neighbours have it
-    #[arg(long, value_name = "STRENGTH", default_value_t = Prior::USUAL_STRENGTH, value_parser = values::strength)]
-    spatial_prior: f64,
+    /// The log-odds that a domain gains where all neighbours have it [default: the model's]
+    #[arg(long, value_name = "STRENGTH", value_parser = values::strength)]
+    spatial_prior: Option<f64>,
     /// How many of the model's labelled spots vote
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = values::count::<1, 1000>)]
+    #[arg(long, value_name = "N", default_value_t = USUAL_NEIGHBOURS, value_parser = values::count::<1, 1000>)]
     neighbours: usize,
     /// Seeds the choice of the spots that are matched
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -86,27 +86,27 @@ impl Stage for ApplyModel {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let (weave, reference) = in_file(&self.model, || {
+        let (weave, mut reference) = in_file(&self.model, || {
             let arrays = Arrays::read(&self.model, &[Kind::Model])?;
             Ok((Weave::from_arrays(&arrays)?, Reference::from_arrays(&arrays)?))
         })?;
-        let (spots, input) = read_weave_input(&self.input, self.graph.as_deref())?;
+        reference.prior = self.settings.spatial_prior.or(reference.prior);
+        let graph = self.graph.as_deref().filter(|_| weave.reach > 0.0 || reference.prior > Some(0.0));
+        let (spots, input) = read_weave_input(&self.input, graph)?;
         ensure!(
             is_made_from(&self.input, &self.model)? && input.components.ncols() == weave.axes.nrows(),
             "{}: these are not the model's components; run tfidf-pca with the same --model",
             self.input.display()
         );
-        let graph = input.graph.clone();
-        for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()).filter(|_| weave.reach > 0) {
+        for (sample, rows) in spots.samples.iter().zip(spots.rows_by_slice()).filter(|_| weave.reach > 0.0) {
             ensure!(
-                graph.among(&rows).links_spots(),
+                input.graph.among(&rows).links_spots(),
                 "{sample}: the model averages over neighbours, but its spots have none; give their positions (and, to apply-model alone, --graph)"
             );
         }
-        let (embedding, plain) = weave.embed(&spots, input, self.settings.seed)?;
-        warn_of_plain_slices(&spots, &plain);
-        let prior = Prior::if_useful(&graph, &embedding, self.settings.spatial_prior);
-        let placements = reference.place(&embedding, prior.as_ref(), self.settings.neighbours)?;
+        let Placed { embedding, placements, kinships } =
+            reference.place(&weave, &spots, input, self.settings.neighbours, self.settings.seed)?;
+        warn_of_kinships(&spots, &kinships, "the model's slices");
         report_novel(&spots, &placements);
 
         outputs.table(&self.output, Kind::Embedding, per_spot::embedding_columns(&spots, &embedding))?;

@@ -12,7 +12,7 @@ use crate::core::Modality;
 use crate::core::model::{Projection, Reference, Weave};
 use crate::formats::content::is_made_from;
 use crate::formats::tables::model::Part;
-use crate::formats::tables::{Kind, Outputs, per_spot};
+use crate::formats::tables::{Kind, Outputs, Table, per_spot};
 
 /// Gathers a run of the default method into one file, with which apply-model places new slices.
 ///
@@ -102,7 +102,8 @@ impl Stage for ExportModel {
             domains.names.len(),
             labels.names.len()
         );
-        let mut arrays = Reference::new(&embedding, domains, labels, self.settings.reference_spots).arrays()?;
+        let prior = Table::provenance_within(&self.domains).and_then(|domains| domains.spatial_prior());
+        let mut arrays = Reference::new(&embedding, domains, labels, prior, self.settings.reference_spots).arrays()?;
         projection.add_to(&mut arrays)?;
         weave.add_to(&mut arrays)?;
         arrays.write(outputs, &self.output, Kind::Model)

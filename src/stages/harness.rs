@@ -15,7 +15,7 @@ pub use memory::Sizes;
 pub use paths::{check_input, overlap, resolved};
 pub use process::{WrongCall, run_process};
 pub use results::ResultFiles;
-pub use weave_input::{read_weave_input, warn_of_plain_slices};
+pub use weave_input::{read_weave_input, warn_of_kinships};
 
 use std::ffi::OsString;
 use std::io::Write;

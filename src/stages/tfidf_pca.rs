@@ -30,7 +30,7 @@ use slices::{Reduced, Slices, usable, warn_of_cut_sites};
 
 /// Reduces all slices' counts to principal components.
 ///
-/// Peaks are filtered and weighted by TF-IDF; genes are log-normalised, and the most variable kept.
+/// Peaks are filtered and weighted by TF-IDF; genes are log-normalised, and the most variable kept and, for weave, standardised.
 /// Spots that have no count left, or too few features for spatiAlign, are dropped.
 /// The rows written here are those of every later table.
 #[derive(Parser)]
@@ -89,9 +89,12 @@ pub struct Settings {
     /// The form of TF-IDF, with x a count, r its spot's total, c its peak's, and N spots
     #[arg(long, ignore_case = true, default_value = "signac")]
     weighting: Weighting,
-    /// The total that each spot is scaled to before the logarithm
-    #[arg(long, default_value_t = 1e4, value_parser = values::positive)]
-    scale: f64,
+    /// The total that each spot is scaled to before the logarithm [default: 10000; the median total for standardised genes]
+    #[arg(long, value_parser = values::positive)]
+    scale: Option<f64>,
+    /// For genes: bring all to about the same variance [default: true for weave, otherwise false]
+    #[arg(long, value_name = "BOOL", value_parser = values::switch)]
+    standardise: Option<bool>,
     /// For genes: how many of the most variable to keep
     #[arg(long, value_name = "N", default_value_t = 5000, value_parser = values::count::<1, 10_000_000>)]
     variable_genes: usize,
@@ -154,7 +157,7 @@ impl Stage for TfidfPca {
             let matrix = transform.tiled(&counts, &found.add(&sample, &counts, &transform));
             drop(sample);
             let (projection, scores) =
-                self.fit(outputs, &matrix, (features.to_vec(), are_cut_sites), transform, &found.depths)?;
+                self.fit(outputs, matrix, (features.to_vec(), are_cut_sites), transform, &found.depths)?;
             found.components = scores.into_raw_vec_and_offset().0;
             projection
         };
@@ -189,16 +192,20 @@ impl TfidfPca {
     fn fit(
         &self,
         outputs: &mut Outputs,
-        matrix: &TiledMatrix,
+        matrix: TiledMatrix,
         (features, are_cut_sites): (Vec<Feature>, bool),
         transform: Transform,
         depths: &[f64],
     ) -> Result<(Projection, Array2<f32>)> {
-        let mut pca = Pca::fit(matrix, self.settings.components, self.settings.seed)?;
+        let (Settings { components, seed, .. }, spots) = (&self.settings, matrix.rows());
+        let mut pca = if self.standardises(&features) {
+            Pca::fit_standardised(matrix, *components, *seed)?
+        } else {
+            Pca::fit(&matrix, *components, *seed)?
+        };
         info!(
-            "{} spots by {} of {} {}; {} components capture {:.2}% of the variance",
-            matrix.rows(),
-            matrix.columns(),
+            "{spots} spots by {} of {} {}; {} components capture {:.2}% of the variance",
+            transform.columns.len(),
             features.len(),
             Modality::of(&features),
             pca.scores.ncols(),
@@ -253,8 +260,15 @@ impl TfidfPca {
         }
     }
 
+    fn standardises(&self, features: &[Feature]) -> bool {
+        Modality::of(features) == Modality::Genes
+            && self.settings.standardise.unwrap_or(self.settings.method == Method::Weave)
+    }
+
     fn transform(&self, counts: &Stacked<'_>, features: &[Feature]) -> Transform {
         let Settings { min_share, min_peaks, binarize, weighting, scale, variable_genes, .. } = self.settings;
+        // METHOD: far above a spot's real total, the logarithm would tell little but whether a gene was seen.
+        let scale = scale.or_else(|| self.standardises(features).then(|| counts.usual_total())?).unwrap_or(1e4);
         match Modality::of(features) {
             Modality::Peaks => {
                 // METHOD: most tiles that pass the share are background, whose noise would swamp the components.

@@ -3,13 +3,13 @@
 mod instinct;
 mod spatialign;
 
-use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
+use anyhow::{Result, bail, ensure};
+use clap::{ArgAction, Args, ValueEnum};
 use serde::Serialize;
 
 use crate::methods::recipe::{InstinctRecipe, SpatialignRecipe, USUAL_SPOTS_PER_STEP};
 use crate::stages::harness::WrongCall;
-use crate::stages::harness::values::{Method, count, exact_limit};
+use crate::stages::harness::values::{Method, count, exact_limit, reach, switch};
 use instinct::InstinctSettings;
 use spatialign::SpatialignSettings;
 
@@ -31,9 +31,12 @@ pub struct Settings {
     /// Seeds the starting weights and every draw
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// weave: how many times to average a spot with its neighbours; 0 ignores space, for cell types [default: measured]
-    #[arg(long, value_name = "N", value_parser = count::<0, 100>)]
-    pub reach: Option<usize>,
+    /// false ignores the spots' positions, to find cell types that are intermixed
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = switch)]
+    pub spatial: bool,
+    /// weave: how many steps from a spot its smoothing reaches on average; 0 ignores space [default: measured]
+    #[arg(long, value_name = "STEPS", value_parser = reach)]
+    pub reach: Option<f64>,
     /// Widths of the hidden layers [default: 50 for INSTINCT, 1024 for spatiAlign, which has one]
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = count::<1, WIDEST>)]
     hidden: Vec<usize>,
@@ -76,6 +79,10 @@ impl Settings {
     }
 
     pub fn spatialign(&self) -> Result<SpatialignRecipe> {
+        ensure!(
+            self.spatial,
+            WrongCall("spatiAlign needs its graph; --spatial false is for weave and INSTINCT".to_owned())
+        );
         let recipe = self.of_spatialign.recipe();
         let hidden = match self.hidden[..] {
             [] => recipe.hidden,

@@ -38,11 +38,9 @@ pub fn tasks(plan: &Plan) -> Vec<Task> {
     } else {
         tasks.extend(request.embedding.is_none().then(|| training(plan)));
         tasks.extend([
-            (labelled("find-domains").input("graph", &graph).output("output", &domains, "each spot's domain")).output(
-                "choice",
-                &plan.table("choice"),
-                "",
-            ),
+            (labelled("find-domains").input("graph", &graph).output("output", &domains, "each spot's domain"))
+                .output("levels", &plan.table("levels"), "coarser and finer domains")
+                .output("choice", &plan.table("choice"), ""),
             labelled("annotate").output("output", &plan.table("annotations"), "each spot's label, given or predicted"),
         ]);
     }

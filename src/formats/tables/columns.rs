@@ -173,29 +173,29 @@ pub fn check_kind(provenance: Option<&Provenance>, kinds: &[Kind]) -> Result<()>
 
 /// A table being put together, column by column.
 #[derive(Default)]
-pub struct Columns(Vec<(&'static str, ArrayRef)>);
+pub struct Columns(Vec<(String, ArrayRef)>);
 
 impl Columns {
-    pub fn strings<S: AsRef<str>>(self, name: &'static str, values: impl IntoIterator<Item = Option<S>>) -> Self {
+    pub fn strings<S: AsRef<str>>(self, name: &str, values: impl IntoIterator<Item = Option<S>>) -> Self {
         self.with(name, values.into_iter().collect::<StringArray>())
     }
 
     pub fn numbers<T: ArrowPrimitiveType>(
         self,
-        name: &'static str,
+        name: &str,
         values: impl IntoIterator<Item = Option<T::Native>>,
     ) -> Self {
         self.with(name, values.into_iter().collect::<PrimitiveArray<T>>())
     }
 
-    pub fn flags(self, name: &'static str, values: impl IntoIterator<Item = bool>) -> Self {
+    pub fn flags(self, name: &str, values: impl IntoIterator<Item = bool>) -> Self {
         self.with(name, values.into_iter().map(Some).collect::<BooleanArray>())
     }
 
     /// `values` holds the lists end to end.
     pub fn lists<T: ArrowPrimitiveType>(
         self,
-        name: &'static str,
+        name: &str,
         lengths: impl IntoIterator<Item = usize>,
         values: Vec<T::Native>,
     ) -> Self {
@@ -204,8 +204,8 @@ impl Columns {
         self.with(name, ListArray::new(item, OffsetBuffer::from_lengths(lengths), values, None))
     }
 
-    fn with(mut self, name: &'static str, column: impl Array + 'static) -> Self {
-        self.0.push((name, Arc::new(column)));
+    fn with(mut self, name: &str, column: impl Array + 'static) -> Self {
+        self.0.push((name.to_owned(), Arc::new(column)));
         self
     }
 

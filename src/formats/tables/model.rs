@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use ndarray::Array2;
 
 use super::Kind;
 use super::weights::Arrays;
 use crate::core::Feature;
-use crate::core::model::{DepthEffect, Projection, Reference, Weave};
+use crate::core::model::{Projection, Reference, Weave};
 use crate::formats::in_file;
 
 pub trait Part: Sized {
@@ -63,29 +62,20 @@ impl Part for Weave {
     const ALONE: Kind = Kind::Weights;
 
     fn add_to(&self, arrays: &mut Arrays) -> Result<()> {
-        arrays.add_matrix("depth_slopes", &self.depth.pooled);
-        arrays.add_json("depth_is_shared", &self.depth.is_shared)?;
         arrays.add_matrix("axes", &self.axes);
+        arrays.add_matrix("axis_variances", &self.variances);
         arrays.add_matrix("origin", &self.origin);
-        self.anchors.iter().enumerate().for_each(|(slice, own)| arrays.add_matrix(&format!("anchors.{slice}"), own));
-        arrays.add_json("anchored_slices", &self.anchors.len())?;
-        arrays.add_json("coherence", &self.coherence)?;
         arrays.add_json("usual_square", &self.usual_square)?;
         arrays.add_json("reach", &self.reach)
     }
 
     fn from_arrays(arrays: &Arrays) -> Result<Self> {
-        let reach = arrays.json("reach").context("only --method weave makes a model that can be applied")?;
-        let anchors =
-            (0..arrays.json("anchored_slices")?).map(|slice: usize| arrays.matrix(&format!("anchors.{slice}")));
         Ok(Self {
-            depth: DepthEffect { pooled: arrays.matrix("depth_slopes")?, is_shared: arrays.json("depth_is_shared")? },
+            reach: arrays.json("reach").context("only --method weave makes a model that can be applied")?,
             axes: arrays.matrix("axes")?,
+            variances: arrays.matrix("axis_variances")?,
             origin: arrays.matrix("origin")?,
-            reach,
-            coherence: arrays.json("coherence")?,
             usual_square: arrays.json("usual_square")?,
-            anchors: anchors.collect::<Result<Vec<Array2<f32>>>>()?,
         })
     }
 }
@@ -97,12 +87,19 @@ impl Part for Reference {
         arrays.add_matrix("reference", &self.embedding);
         arrays.add_json("domains", &self.domains)?;
         arrays.add_json("labels", &self.labels)?;
+        arrays.add_json("spatial_prior", &self.prior)?;
         arrays.add_json("novelty_limit", &self.limit)
     }
 
     fn from_arrays(arrays: &Arrays) -> Result<Self> {
         let (domains, labels, limit) = (arrays.json("domains")?, arrays.json("labels")?, arrays.json("novelty_limit")?);
-        let reference = Self { embedding: arrays.matrix("reference")?, domains, labels, limit };
+        let reference = Self {
+            embedding: arrays.matrix("reference")?,
+            domains,
+            labels,
+            limit,
+            prior: arrays.json("spatial_prior")?,
+        };
         let sizes = [reference.domains.codes.len(), reference.labels.codes.len()];
         ensure!(sizes == [reference.embedding.nrows(); 2], "its reference is damaged");
         Ok(reference)

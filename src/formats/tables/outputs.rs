@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::columns::Columns;
-use super::provenance::{FORMAT_VERSION, Kind, Provenance};
+use super::provenance::{Kind, Provenance};
 use super::writer::TableWriter;
 use crate::formats::pending::Pending;
 
@@ -35,7 +35,7 @@ impl Outputs {
     pub fn provenance(&self, kind: Kind) -> Provenance {
         Provenance {
             kind,
-            format_version: FORMAT_VERSION,
+            format_version: kind.format_version(),
             program_version: env!("CARGO_PKG_VERSION").to_owned(),
             stage: self.stage.clone(),
             settings: self.settings.clone(),

@@ -200,6 +200,14 @@ pub fn domain_columns(spots: &Spots, domains: &[(Option<i32>, Option<f64>)]) -> 
         .numbers::<Float64Type>("confidence", domains.iter().map(|own| own.1))
 }
 
+/// A column for each of the nested partitions, named for its number of clusters.
+pub fn level_columns(spots: &Spots, levels: impl IntoIterator<Item = Vec<u32>>) -> Columns {
+    levels.into_iter().fold(spot_columns(spots), |columns, level| {
+        let name = format!("k{}", level.iter().max().map_or(0, |last| last + 1));
+        columns.numbers::<Int32Type>(&name, level.into_iter().map(|cluster| Some(cluster as i32)))
+    })
+}
+
 /// The spots that apply-model found novel count as one more domain.
 pub fn read_domains(path: &Path, spots: &Spots) -> Result<Domains> {
     read_aligned(path, Kind::Domains, spots, |table| {

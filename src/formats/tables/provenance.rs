@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::core::CountRule;
 
 pub const METADATA_KEY: &str = "sliceweave";
-/// Raised when a reader of the previous version would misread a table.
-pub const FORMAT_VERSION: u32 = 1;
+/// The highest of any kind.
+const NEWEST_FORMAT: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,6 +34,7 @@ pub enum Kind {
     Domains,
     Clusters,
     Choice,
+    Levels,
     Annotations,
     Metrics,
     Markers,
@@ -47,6 +48,13 @@ pub enum Kind {
     Umap,
     H5ad,
     Report,
+}
+
+impl Kind {
+    /// Raised when a reader of the previous version would misread a file of this kind.
+    pub fn format_version(self) -> u32 {
+        if matches!(self, Self::Weights | Self::Model) { NEWEST_FORMAT } else { 1 }
+    }
 }
 
 impl fmt::Display for Kind {
@@ -75,6 +83,12 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// The strength of the prior with which find-domains made this file, or one that led to it.
+    pub fn spatial_prior(&self) -> Option<f64> {
+        let settings = if self.kind == Kind::Domains { &self.settings } else { self.earlier.get("find-domains")? };
+        settings["spatial-prior"].as_f64()
+    }
+
     pub fn parse(json: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -83,7 +97,7 @@ impl Provenance {
         const DAMAGED: &str = "its metadata is damaged; run the stage that wrote it again";
         let Versioned { format_version } = serde_json::from_str(json).context(DAMAGED)?;
         ensure!(
-            format_version <= FORMAT_VERSION,
+            format_version <= NEWEST_FORMAT,
             "it has format version {format_version}, which needs a newer sliceweave"
         );
         serde_json::from_str(json).context(DAMAGED)

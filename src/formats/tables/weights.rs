@@ -68,7 +68,8 @@ impl Arrays {
         let unfit = || format!("this is not a whole {wanted} file of sliceweave");
         let (_, header) = SafeTensors::read_metadata(&bytes).with_context(unfit)?;
         let metadata = header.metadata().as_ref().and_then(|all| all.get(METADATA_KEY)).with_context(unfit)?;
-        let kind = Provenance::parse(metadata)?.kind;
+        let provenance = Provenance::parse(metadata)?;
+        let kind = provenance.kind;
         ensure!(kinds.contains(&kind), "this is a {kind} file; give a {wanted} file");
         let own = |(name, view): (String, TensorView<'_>)| {
             (name, (view.dtype(), view.shape().to_vec(), view.data().to_vec()))
@@ -76,7 +77,18 @@ impl Arrays {
         let arrays = Self(SafeTensors::deserialize(&bytes)?.tensors().into_iter().map(own).collect());
         let stored = &serde_json::from_str::<serde_json::Value>(metadata)?[CHECKSUM];
         ensure!(*stored == arrays.checksum(), "it is damaged: its checksum does not match; copy or make it again");
-        Ok(arrays)
+        if provenance.format_version == 1 { arrays.upgraded(&provenance) } else { Ok(arrays) }
+    }
+
+    /// weave's arrays of format 1, in today's form.
+    fn upgraded(mut self, provenance: &Provenance) -> Result<Self> {
+        let Ok(reach) = self.json::<u32>("reach") else { return Ok(self) };
+        // The embedding had a third of one pass of smoothing, and then two passes fewer than the reach.
+        self.add_json("reach", &(f64::from(reach.min(1)) / 3.0 + f64::from(reach.saturating_sub(2))))?;
+        // All that followed depth was removed, as it is along an axis without variance.
+        self.add_matrix("axis_variances", &Array2::zeros((1, self.matrix("axes")?.ncols())));
+        self.add_json("spatial_prior", &provenance.spatial_prior().filter(|_| reach > 0))?;
+        Ok(self)
     }
 
     /// Whether the header is whole and another program's. A damaged file could be anyone's.

@@ -17,7 +17,7 @@ use crate::numerics::random::stream;
 
 const KMEANS_ROUNDS: usize = 300;
 const BLOCK_ROWS: usize = 1024;
-const ROUNDS_WITH_PRIOR: usize = 25;
+const ROUNDS_WITH_PRIOR: usize = 16;
 
 pub struct MixtureRules {
     /// Added to the covariance's diagonal.
@@ -56,20 +56,6 @@ impl Mixture {
         seed: u64,
         rules: &MixtureRules,
     ) -> Result<Self> {
-        Self::fit_each(embedding, components, starts, seed, rules)?
-            .into_iter()
-            .next()
-            .context("there must be at least one start")
-    }
-
-    /// All those fits, likeliest first.
-    pub fn fit_each(
-        embedding: &Array2<f32>,
-        components: usize,
-        starts: usize,
-        seed: u64,
-        rules: &MixtureRules,
-    ) -> Result<Vec<Self>> {
         let points = Points::new(embedding);
         let single = embedding - &embedding.mean_axis(Axis(0)).unwrap_or_default();
         let fits = (0..starts as u64).into_par_iter().map(|start| {
@@ -79,9 +65,10 @@ impl Mixture {
                 rules,
             )
         });
-        let mut fits: Vec<Self> = fits.collect::<Result<_>>()?;
-        fits.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
-        Ok(fits)
+        let fits: Vec<Self> = fits.collect::<Result<_>>()?;
+        fits.into_iter()
+            .min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood))
+            .context("there must be at least one start")
     }
 
     /// The fit that starts from these clusters.
@@ -94,7 +81,7 @@ impl Mixture {
         embedding: &Array2<f32>,
         start: &[u32],
         components: usize,
-        prior: &Prior,
+        prior: &Prior<'_>,
         rules: &MixtureRules,
     ) -> Result<Self> {
         let (points, mut shares) = (Points::new(embedding), one_hot(start, components));
@@ -112,8 +99,13 @@ impl Mixture {
         points.maximise(&points.sums_of(clusters, cluster_count(clusters)), rules.regularisation)
     }
 
+    /// The same components with given clusters, and the confidence in those.
+    pub fn held_to(self, embedding: &Array2<f32>, clusters: Vec<u32>, prior: &Prior<'_>) -> Result<Self> {
+        Points::new(embedding).with_local_evidence(Self { clusters, ..self.assign(embedding, None)? }, prior)
+    }
+
     /// The same components, with the clusters of other points.
-    pub fn assign(&self, embedding: &Array2<f32>, prior: Option<&Prior>) -> Result<Self> {
+    pub fn assign(&self, embedding: &Array2<f32>, prior: Option<&Prior<'_>>) -> Result<Self> {
         let (points, mut mixture) = (Points::new(embedding), self.clone());
         points.expect(&mut mixture, None)?;
         if let Some(prior) = prior {
@@ -172,13 +164,17 @@ impl Points {
     }
 
     /// The prior makes nearly every spot certain. So a spot's confidence is its cluster's probability without
-    /// the prior, averaged over the spot and its neighbours.
-    fn with_local_evidence(&self, mixture: Mixture, prior: &Prior) -> Result<Mixture> {
+    /// the prior, averaged over the spots around it.
+    fn with_local_evidence(&self, mixture: Mixture, prior: &Prior<'_>) -> Result<Mixture> {
         let mut shares = Array2::zeros((self.count(), mixture.weights.len()));
         self.expect(&mut mixture.clone(), Some((prior, &mut shares)))?;
-        let shares = prior.smoother.smooth(&shares, 1);
-        let confidences =
-            mixture.clusters.iter().enumerate().map(|(row, &own)| shares[(row, own as usize)].min(1.0)).collect();
+        let shares = prior.smoother.smooth(&shares, 2.0);
+        let confidences = mixture
+            .clusters
+            .iter()
+            .enumerate()
+            .map(|(row, &own)| shares[(row, own as usize)].clamp(0.0, 1.0))
+            .collect();
         Ok(Mixture { confidences, ..mixture })
     }
 
@@ -213,7 +209,7 @@ impl Points {
 
     /// Fills in the likelihood and the clusters, and returns each component's weighted sums.
     /// With a prior it reads and renews every spot's shares.
-    fn expect(&self, mixture: &mut Mixture, field: Option<(&Prior, &mut Array2<f32>)>) -> Result<Vec<f64>> {
+    fn expect(&self, mixture: &mut Mixture, field: Option<(&Prior<'_>, &mut Array2<f32>)>) -> Result<Vec<f64>> {
         let (width, components, means) = (self.width, mixture.weights.len(), self.shifted(&mixture.means, -1.0));
         let around = field.as_ref().map(|(prior, shares)| (prior.strength as f32, prior.smoother.around(shares)));
         let cholesky = Llt::new(mixture.covariance.as_ref(), Side::Lower)

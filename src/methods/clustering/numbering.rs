@@ -54,6 +54,15 @@ pub(super) fn renumber(groups: &mut [u32]) -> usize {
     count as usize
 }
 
+/// Closes the gaps that empty clusters leave. Returns each cluster's old number.
+pub fn renumber_in_order(clusters: &mut [u32]) -> Vec<usize> {
+    let mut is_used = vec![false; cluster_count(clusters)];
+    clusters.iter().for_each(|&cluster| is_used[cluster as usize] = true);
+    let used: Vec<usize> = (0..is_used.len()).filter(|&cluster| is_used[cluster]).collect();
+    clusters.iter_mut().for_each(|cluster| *cluster = used.partition_point(|&old| old < *cluster as usize) as u32);
+    used
+}
+
 fn places_in(order: &[usize]) -> Vec<u32> {
     let mut places = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&cluster, place)| places[cluster] = place);

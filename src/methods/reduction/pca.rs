@@ -1,12 +1,13 @@
 //! PCA of a sparse matrix. Centring is folded into the products, so the matrix stays sparse.
 
 use anyhow::{Result, ensure};
-use ndarray::Array2;
+use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
 use crate::numerics::dense::array;
 use crate::numerics::random::stream;
 use crate::numerics::simd::{STRIP, Strip, add_scaled};
+use crate::numerics::statistics::median;
 use crate::numerics::svd::leading_eigenvectors;
 use crate::numerics::tiled::TiledMatrix;
 
@@ -63,6 +64,26 @@ impl Pca {
         let scores = side_by_side(&axes.iter().map(|block| centred.times(block)).collect::<Vec<_>>(), components);
         let captured = scores.iter().map(|&score| f64::from(score).powi(2)).sum::<f64>() / total;
         Ok(Self { scores, loadings: side_by_side(&axes, components), means: centred.means, captured })
+    }
+
+    /// The same with the features brought to one variance. The loadings and means are those of the matrix as given.
+    ///
+    /// METHOD: otherwise a few loud genes, such as a contaminant's, count as much as a programme of hundreds. A feature
+    /// that is hardly ever seen is raised less, and the total variance is kept.
+    pub fn fit_standardised(mut matrix: TiledMatrix, components: usize, seed: u64) -> Result<Self> {
+        const FLOOR: f64 = 0.25;
+        let spots = matrix.rows() as f64;
+        let variance = |[sum, squares]: [f64; 2]| (squares / spots - (sum / spots).powi(2)).max(0.0);
+        let variances: Vec<f64> = matrix.column_moments().into_iter().map(variance).collect();
+        let floor = FLOOR * median(variances.clone()).unwrap_or(0.0) + 1e-12;
+        let scaled: f64 = variances.iter().map(|own| own / (own + floor)).sum();
+        let level = variances.iter().sum::<f64>().max(1e-12) / scaled.max(1e-12);
+        let factors: Array1<f32> = variances.iter().map(|own| (level / (own + floor)).sqrt() as f32).collect();
+        matrix.scale_columns(&factors.to_vec());
+        let mut pca = Self::fit(&matrix, components, seed)?;
+        pca.means.iter_mut().zip(&factors).for_each(|(mean, factor)| *mean /= factor);
+        pca.loadings *= &factors.insert_axis(Axis(1));
+        Ok(pca)
     }
 
     pub fn keep(&mut self, components: &[usize]) {

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use crate::core::Csr;
 use crate::numerics::dense::sum_in_order;
+use crate::numerics::statistics::median;
 
 /// Column sums are made in this many parts, whatever the number of threads.
 const PARTS: usize = 16;
@@ -28,6 +29,12 @@ impl<'a> Stacked<'a> {
     pub fn entries(&self, row: usize) -> impl Iterator<Item = (usize, u32)> {
         let (columns, counts) = self.rows[row];
         columns.iter().zip(counts).map(|(&column, &count)| (column as usize, count))
+    }
+
+    /// The median total of the rows that have counts.
+    pub fn usual_total(&self) -> Option<f64> {
+        let totals = self.rows.par_iter().map(|(_, counts)| counts.iter().copied().map(u64::from).sum::<u64>() as f64);
+        median(totals.filter(|&total| total > 0.0).collect())
     }
 
     /// For each column, the sums of the `N` terms that `terms` makes of each of its non-zero (column, count).

@@ -14,7 +14,7 @@ use crate::formats::{in_file, text};
 use crate::stages;
 
 /// Settings that may stand at the file's top level, for every stage that has them.
-const SHARED_KEYS: [&str; 5] = ["seed", "method", "domains", "label-column", "device"];
+const SHARED_KEYS: [&str; 6] = ["seed", "method", "domains", "spatial", "label-column", "device"];
 
 /// Flags' names without their dashes, and their values.
 type Settings = BTreeMap<String, String>;

@@ -83,6 +83,10 @@ pub fn switch(text: &str) -> Result<bool, String> {
     }
 }
 
+pub fn reach(text: &str) -> Result<f64, String> {
+    number(text, |value| (0.0..=100.0).contains(&value), "from 0 to 100")
+}
+
 /// A prior's strength. Beyond this the data would have no say.
 pub fn strength(text: &str) -> Result<f64, String> {
     non_negative(text).ok().filter(|&strength| strength <= 50.0).ok_or("give a number from 0 to 50".to_owned())

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use tracing::warn;
 
 use crate::core::{Graph, Spots};
 use crate::formats::tables::{Kind, per_spot};
-use crate::methods::weave::Input;
+use crate::methods::weave::{Input, Kinship};
 
 pub fn read_weave_input(components: &Path, graph: Option<&Path>) -> Result<(Spots, Input)> {
     let (depths, (spots, components)) =
@@ -16,11 +17,17 @@ pub fn read_weave_input(components: &Path, graph: Option<&Path>) -> Result<(Spot
     Ok((spots, Input { components, depths: depths?, graph }))
 }
 
-pub fn warn_of_plain_slices(spots: &Spots, plain: &[usize]) {
-    for &slice in plain {
-        tracing::warn!(
-            "{}: it shows no pattern, as if all of one domain; its batch effect cannot be told from that, and is kept",
-            spots.samples[slice]
-        );
+pub fn warn_of_kinships(spots: &Spots, kinships: &[Kinship], others: &str) {
+    for (sample, kinship) in spots.samples.iter().zip(kinships) {
+        match kinship {
+            Kinship::Related => {}
+            Kinship::Uniform => warn!(
+                "{sample}: it shows no pattern, as if all of one domain, and differs much from {others}; \
+                 it is put with the tissue that it is most like, so check that by its markers"
+            ),
+            Kinship::Unrelated => warn!(
+                "{sample}: it shares no pattern with {others}, as if it were another tissue, so it is not aligned with them"
+            ),
+        }
     }
 }

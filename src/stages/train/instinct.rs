@@ -18,7 +18,7 @@ impl Train {
         ensure!(self.adjusted.is_none(), wrong("--adjusted needs --method weave or spatialign"));
         let (spots, input) = per_spot::read_embedding(path, &[Kind::Pca])?;
         let graph = self.graph.as_deref().map(|path| per_spot::read_graph(path, &spots)).transpose()?;
-        let graph = graph.filter(|graph| graph.links_spots());
+        let graph = graph.filter(|graph| self.settings.spatial && graph.links_spots());
         let encoder = if graph.is_some() { "graph attention" } else { "non-spatial" };
         info!("{} spots in {} slices; {encoder} encoder", spots.len(), spots.samples.len());
         if spots.samples.len() == 1 {

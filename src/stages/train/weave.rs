@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use ndarray::Array2;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::{Train, Trained};
 use sliceweave::core::Spots;
@@ -13,7 +13,7 @@ use sliceweave::formats::tables::model::Part;
 use sliceweave::formats::tables::study::Study;
 use sliceweave::formats::tables::{Outputs, records, values};
 use sliceweave::methods::weave::{Correction, Woven};
-use sliceweave::stages::harness::{WrongCall, read_weave_input, warn_of_plain_slices};
+use sliceweave::stages::harness::{WrongCall, read_weave_input, warn_of_kinships};
 
 const BLOCK_ENTRIES: usize = 1 << 22;
 
@@ -28,21 +28,20 @@ impl Train {
             self.adjusted.is_some() != self.counts.is_empty(),
             wrong("give --adjusted and the slices' S.counts together")
         );
-        let (spots, input) = read_weave_input(path, self.graph.as_deref())?;
+        let reach = if self.settings.spatial { self.settings.reach } else { Some(0.0) };
+        let (spots, input) = read_weave_input(path, self.graph.as_deref().filter(|_| reach != Some(0.0)))?;
+        let has_neighbours = input.graph.links_spots();
         let targets = self.adjusted_folders(&spots)?;
-        let Woven { model, embedding, plain, mismatches } =
-            Weave::fit(&spots, input, self.settings.reach, self.settings.seed)?;
-        warn_of_plain_slices(&spots, &plain);
-        let kept = match model.reach {
-            0 => "space is ignored".to_owned(),
-            reach => format!("neighbours agree on them at a reach of {reach}"),
-        };
-        info!(
-            "{} spots in {} slices; {} axes are kept, and {kept}",
-            spots.len(),
-            spots.samples.len(),
-            embedding.ncols()
-        );
+        let Woven { model, embedding, kinships, mismatches } = Weave::fit(&spots, input, reach, self.settings.seed)?;
+        warn_of_kinships(&spots, &kinships, "the other slices");
+        if has_neighbours && model.reach == 0.0 {
+            warn!(
+                "neighbouring spots are no more alike than any two, so the domains are not regions and may be noise; \
+                 check the positions, or give --spatial false if you are looking for cell types"
+            );
+        }
+        outputs.settings["reach"] = model.reach.into();
+        info!("{} spots in {} slices; smoothing reaches {:.2} steps", spots.len(), spots.samples.len(), model.reach);
         if !targets.is_empty() {
             self.write_corrected(outputs, &targets, &spots, &embedding)?;
         }

@@ -1,7 +1,7 @@
 // The options of the SLICEWEAVE subworkflow, which are the flags of `sliceweave run` and `sliceweave apply`.
 
 def settingOptions() {
-    return ['preset', 'method', 'domains', 'seed', 'label_column', 'device', 'adjusted']
+    return ['preset', 'method', 'domains', 'spatial', 'seed', 'label_column', 'device', 'adjusted']
 }
 
 // Those that name one file. `bim` names several.

@@ -12,7 +12,7 @@ def replacedResults(Map options) {
     ]
     def names = ['plan/samples.csv', 'plan/steps.json', 'integrated.h5ad', 'report.html']
     def tables = ['labels', 'domains', 'annotations', 'metrics']
-    tables += options.model ? [] : ['choice', 'lineage', 'umap']
+    tables += options.model ? [] : ['levels', 'choice', 'lineage', 'umap']
     tables += options.graph ? [] : ['graph']
     tables += options.embedding ? [] : ['embedding']
     tables += options.embedding || options.model ? [] : ['losses']

@@ -14,6 +14,7 @@ process SLICEWEAVE_FIND_DOMAINS {
     output:
     path "${prefix}.parquet", emit: domains
     path 'choice.parquet', emit: choice
+    path 'levels.parquet', emit: levels
 
     script:
     prefix = task.ext.prefix ?: 'domains'
@@ -21,12 +22,13 @@ process SLICEWEAVE_FIND_DOMAINS {
     ${stageCall('find-domains', settings, task)} \\
         ${flags(input: embedding, labels: labels, graph: graph)} \\
         --output=${prefix}.parquet \\
+        --levels=levels.parquet \\
         --choice=choice.parquet
     """
 
     stub:
     prefix = task.ext.prefix ?: 'domains'
     """
-    touch ${prefix}.parquet choice.parquet
+    touch ${prefix}.parquet choice.parquet levels.parquet
     """
 }

@@ -8,3 +8,4 @@ input:
 output:
   domains: Each spot's domain
   choice: How the number of domains was chosen, for the report
+  levels: Nested coarser and finer domains

@@ -67,12 +67,14 @@ workflow SLICEWEAVE_INTEGRATION {
 
     if (options.model) {
         domains = SLICEWEAVE_APPLY_MODEL.out.domains
+        levels = channel.empty()
         choice = channel.empty()
         annotations = SLICEWEAVE_APPLY_MODEL.out.annotations
     }
     else {
         SLICEWEAVE_FIND_DOMAINS(embedding, labels, graph, settingsOf(ch_plan, 'find-domains'))
         domains = SLICEWEAVE_FIND_DOMAINS.out.domains
+        levels = SLICEWEAVE_FIND_DOMAINS.out.levels
         choice = SLICEWEAVE_FIND_DOMAINS.out.choice
         SLICEWEAVE_ANNOTATE(embedding, labels, settingsOf(ch_plan, 'annotate'))
         annotations = SLICEWEAVE_ANNOTATE.out.annotations
@@ -99,6 +101,7 @@ workflow SLICEWEAVE_INTEGRATION {
     weights
     adjusted
     domains
+    levels
     choice
     annotations
     model

@@ -50,6 +50,7 @@ workflow SLICEWEAVE {
     weights = SLICEWEAVE_INTEGRATION.out.weights
     adjusted = SLICEWEAVE_INTEGRATION.out.adjusted
     domains = SLICEWEAVE_INTEGRATION.out.domains
+    levels = SLICEWEAVE_INTEGRATION.out.levels
     choice = SLICEWEAVE_INTEGRATION.out.choice
     annotations = SLICEWEAVE_INTEGRATION.out.annotations
     model = SLICEWEAVE_INTEGRATION.out.model
@@ -100,6 +101,7 @@ workflow SLICEWEAVE {
     weights
     adjusted
     domains
+    levels
     choice
     annotations
     model

@@ -32,7 +32,16 @@ STAGES = [
     "export-h5ad",
     "write-report",
 ]
-SETTINGS = ["preset", "method", "domains", "seed", "label_column", "device", "adjusted"]
+SETTINGS = [
+    "preset",
+    "method",
+    "domains",
+    "spatial",
+    "seed",
+    "label_column",
+    "device",
+    "adjusted",
+]
 # The keys that name one file. `bim` names several.
 REFERENCES = ["blacklist", "gtf", "genome", "motifs", "gene_sets", "chain"]
 OWN_FILES = ["model", "peaks", "pca", "graph", "embedding"]

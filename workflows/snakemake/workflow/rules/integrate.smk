@@ -133,6 +133,7 @@ else:
             settings=settings_file("find-domains"),
         output:
             domains="<results>/domains.parquet",
+            levels="<results>/levels.parquet",
             choice="<results>/choice.parquet",
         log:
             "<logs>/find-domains.log",
@@ -151,7 +152,7 @@ else:
             "find-domains --config={input.settings:q} --threads={threads}"
             " --input={input.embedding:q} --labels={input.labels:q}"
             " --graph={input.graph:q} --output={output.domains:q}"
-            " --choice={output.choice:q} 2> {log:q}"
+            " --levels={output.levels:q} --choice={output.choice:q} 2> {log:q}"
 
     rule annotate:
         input:

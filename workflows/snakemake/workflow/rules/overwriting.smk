@@ -25,7 +25,7 @@ def replaced_results() -> list[Path]:
     results = results_folder()
     names = ["integrated.h5ad", "report.html"]
     tables = ["labels", "domains", "annotations", "metrics"]
-    tables += [] if APPLIES else ["choice", "lineage", "umap"]
+    tables += [] if APPLIES else ["levels", "choice", "lineage", "umap"]
     tables += [] if config.get("graph") else ["graph"]
     tables += [] if config.get("embedding") else ["embedding"]
     tables += ["losses"] if TRAINS else []

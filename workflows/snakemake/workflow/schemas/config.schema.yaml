@@ -23,6 +23,9 @@ properties:
   domains:
     description: The number of domains
     type: [integer, "null"]
+  spatial:
+    description: false finds cell types that are intermixed, in place of regions
+    type: [boolean, string, "null"]
   seed:
     description: Seeds every stage that draws
     type: [integer, "null"]
