@@ -43,7 +43,7 @@ pub struct Input {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kinship {
     Related,
-    /// It lies far off and has no pattern by which to check its place.
+    /// It has no pattern by which to check its place.
     Uniform,
     /// It lies far off and has other patterns. It is not aligned.
     Unrelated,
@@ -66,11 +66,10 @@ impl Weave {
         let sized =
             slices.iter().zip(&weights).map(|(slice, weight)| (&slice.pattern, weight * slice.rows.len() as f64));
         let pattern = Pattern::pooled(sized, width);
-        let directions = pattern.directions()?;
-        let reach = reach.unwrap_or_else(|| match directions.ncols().min(WIDTH) {
-            0 => 0.0,
-            count => reach::measure(&slices, &weights, &narrowed(directions.subcols(0, count)), seed),
-        });
+        let reach = match reach {
+            Some(reach) => reach,
+            None => reach::measure(&slices, &weights, &narrowed(pattern.directions()?.as_ref()), seed),
+        };
         let (axes, variances) = pattern.axes(reach, WIDTH)?;
         let origin = mean_components(slices.iter()).insert_axis(Axis(0));
         let mut model = Self { axes, variances, reach, origin, usual_square: 0.0 };
@@ -120,7 +119,7 @@ fn align_in_turn(
         let target = Target::new(axes, mean_components(placed.iter().map(|&slice| &slices[slice])), anchors);
         // A slice that is related to none so far may be to a later one.
         let is_related =
-            |&slice: &usize| target.offset(&slices[slice]).is_ok_and(|own| own.kinship == Kinship::Related);
+            |&slice: &usize| target.offset(&slices[slice]).is_ok_and(|own| own.kinship != Kinship::Unrelated);
         let next = waiting.remove(waiting.iter().position(is_related).unwrap_or(0));
         let offset = target.offset(&slices[next])?;
         mismatches.push(target.align(&mut points[next], &offset, random)?);

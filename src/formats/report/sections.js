@@ -164,10 +164,11 @@ function methodsText() {
   const models = {
     instinct: "INSTINCT (Liu et al. 2025, Nature Communications 16, 1247), a graph attention autoencoder with adversarial translation between slices",
     spatialign: "spatiAlign (Zhang et al. 2024, GigaScience 13, giae042), a contrastive graph autoencoder",
-    weave: "sliceweave's method weave, in which the components are centred per slice, freed of depth, reduced to the axes that neighbouring spots agree on, " +
-      "aligned between slices by affine maps fitted on mutual nearest neighbours, and smoothed over neighbours",
+    weave: "sliceweave's method weave, in which the components are freed of depth, " +
+      (train?.reach > 0 ? "reduced to the axes that neighbouring spots agree on, smoothed over neighbours, " : "") +
+      "and aligned between slices by affine maps fitted on mutual nearest neighbours",
   };
-  const clusterer = train?.method === "weave" && !["leiden", "ward"].includes(clustering?.clustering) ? " by a tied Gaussian mixture with a Potts prior" : "";
+  const clusterer = clustering?.clustering === "mixture" ? ` by a tied Gaussian mixture${clustering["spatial-prior"] > 0 ? " with a Potts prior" : ""}` : "";
   return [
     `${number(totalSpots)} spots in ${data.slices.length} slice${data.slices.length > 1 ? "s" : ""} were analysed with sliceweave ${data.version}.`,
     data.settings["apply-model"] ? "They were counted on the features of a saved model, projected with its loadings, aligned to its spots, and given its domains." :

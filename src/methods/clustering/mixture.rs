@@ -19,6 +19,7 @@ const KMEANS_ROUNDS: usize = 300;
 const BLOCK_ROWS: usize = 1024;
 const ROUNDS_WITH_PRIOR: usize = 16;
 
+#[derive(Clone, Copy)]
 pub struct MixtureRules {
     /// Added to the covariance's diagonal.
     pub regularisation: f64,
@@ -56,6 +57,18 @@ impl Mixture {
         seed: u64,
         rules: &MixtureRules,
     ) -> Result<Self> {
+        let fits = Self::fit_each(embedding, components, starts, seed, rules)?;
+        fits.into_iter().next().context("there must be at least one start")
+    }
+
+    /// All those fits, likeliest first.
+    pub fn fit_each(
+        embedding: &Array2<f32>,
+        components: usize,
+        starts: usize,
+        seed: u64,
+        rules: &MixtureRules,
+    ) -> Result<Vec<Self>> {
         let points = Points::new(embedding);
         let single = embedding - &embedding.mean_axis(Axis(0)).unwrap_or_default();
         let fits = (0..starts as u64).into_par_iter().map(|start| {
@@ -65,10 +78,9 @@ impl Mixture {
                 rules,
             )
         });
-        let fits: Vec<Self> = fits.collect::<Result<_>>()?;
-        fits.into_iter()
-            .min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood))
-            .context("there must be at least one start")
+        let mut fits: Vec<Self> = fits.collect::<Result<_>>()?;
+        fits.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
+        Ok(fits)
     }
 
     /// The fit that starts from these clusters.

@@ -17,22 +17,24 @@ pub struct Prior<'a> {
 impl<'a> Prior<'a> {
     /// Unless it is given, the strength is measured on `clusters`, found without a prior. At 0 there is no prior.
     pub fn new(smoother: &'a Smoother, strength: Option<f64>, clusters: &[u32]) -> Option<Self> {
-        let strength = strength.unwrap_or_else(|| {
-            let kappa = agreement(smoother, clusters);
-            (PER_ODDS * kappa / (1.0 - kappa)).min(STRONGEST)
-        });
+        let ends = || smoother.edges().map(|(row, other)| (clusters[row], clusters[other]));
+        let strength = strength.unwrap_or_else(|| strength_for(agreement(ends(), cluster_count(clusters))));
         (strength > 0.0 && smoother.links() > 0).then_some(Self { smoother, strength })
     }
 }
 
-/// Cohen's kappa between the clusters at the two ends of a link: 0 by chance, and 1 if all agree.
-fn agreement(smoother: &Smoother, clusters: &[u32]) -> f64 {
-    let (mut ends, mut borders) = (vec![0.0; cluster_count(clusters)], 0.0);
-    for (row, other) in smoother.edges() {
-        ends[clusters[row] as usize] += 1.0;
-        borders += f64::from(clusters[row] != clusters[other]);
+pub(super) fn strength_for(agreement: f64) -> f64 {
+    (PER_ODDS * agreement / (1.0 - agreement)).clamp(0.0, STRONGEST)
+}
+
+/// Cohen's kappa between the clusters at the two ends of some links: 0 by chance, and 1 if all agree.
+pub(super) fn agreement(links: impl Iterator<Item = (u32, u32)>, clusters: usize) -> f64 {
+    let (mut ends, mut borders) = (vec![0.0; clusters], 0.0);
+    for (own, other) in links {
+        ends[own as usize] += 1.0;
+        borders += f64::from(own != other);
     }
-    let links = smoother.links() as f64;
+    let links: f64 = ends.iter().sum();
     let by_chance = links - ends.iter().map(|ends| ends * ends).sum::<f64>() / links;
     if by_chance > 0.0 { 1.0 - borders / by_chance } else { 0.0 }
 }

@@ -1,13 +1,16 @@
 //! Domains as regions: the mixture with a prior that neighbours agree.
 //!
-//! METHOD: the likeliest plain mixture of a sample is refined on all spots under a Potts prior in its mean-field form.
+//! METHOD: plain mixtures are fitted to a sample. The best is refined on all spots under a Potts prior in its mean-field form.
 
 use anyhow::Result;
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use super::numbering::renumber;
+use super::prior::{agreement, strength_for};
 use super::{Mixture, MixtureRules, Prior};
-use crate::numerics::random::{sample_rows, stream};
+use crate::numerics::by_row::select_rows;
+use crate::numerics::random::{is_sampled, sample_rows, stream};
 use crate::numerics::smoothing::Smoother;
 
 /// Mixtures are searched for among this many spots, or this many for each domain if that is more.
@@ -30,8 +33,8 @@ impl Search<'_> {
         count: usize,
         starts: usize,
     ) -> Result<(Mixture, Option<Prior<'a>>)> {
-        let found = Mixture::fit(&self.sample(count), count, starts, self.seed, &self.rules)?;
-        let plain = found.assign(self.embedding, None)?;
+        let fits = Mixture::fit_each(&self.sample(count), count, starts, self.seed, &self.rules)?;
+        let plain = self.most_probable(&fits, smoother, strength)?.assign(self.embedding, None)?;
         Ok(match Prior::new(smoother, strength, &plain.clusters) {
             Some(prior) => {
                 let refined = Mixture::refine(self.embedding, &plain.clusters, count, &prior, &self.rules)?;
@@ -39,6 +42,28 @@ impl Search<'_> {
             }
             None => (plain, None),
         })
+    }
+
+    /// The fit with the most likelihood and prior together. By likelihood alone, scattered odd spots would win a domain.
+    /// The likeliest fit comes first, and gives the prior's strength if that is not known.
+    fn most_probable<'a>(
+        &self,
+        fits: &'a [Mixture],
+        smoother: &Smoother,
+        strength: Option<f64>,
+    ) -> Result<&'a Mixture> {
+        let stride = smoother.links().div_ceil(SEARCH_SPOTS[0]).max(1);
+        let links = smoother.edges().enumerate().filter(|&(link, _)| is_sampled(link, stride));
+        let ends = select_rows(self.embedding, &links.flat_map(|(_, (row, other))| [row, other]).collect::<Vec<_>>());
+        let agreement_of = |fit: &Mixture| {
+            let clusters = fit.assign(&ends, None)?.clusters;
+            Ok(agreement(clusters.chunks_exact(2).map(|link| (link[0], link[1])), fit.weights.len()))
+        };
+        let agreements: Vec<f64> = fits.par_iter().map(agreement_of).collect::<Result<_>>()?;
+        let strength = strength.unwrap_or_else(|| strength_for(agreements[0]));
+        // Each link counts at both its ends.
+        let score = |fit: usize| fits[fit].log_likelihood + 0.5 * strength * agreements[fit];
+        Ok(&fits[(0..fits.len()).min_by(|&a, &b| score(b).total_cmp(&score(a))).unwrap_or(0)])
     }
 
     /// Where the prior has wiped out some domains, others are halved until there are `count` again.

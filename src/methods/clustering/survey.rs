@@ -1,8 +1,8 @@
 //! The number of domains, where none is given.
 
 use anyhow::Result;
-use rayon::prelude::*;
 
+use super::numbering::renumber;
 use super::{Mixture, QUICK_STARTS, Search};
 
 /// METHOD: a further domain must raise the log-likelihood by this share of what the best three do. Neighbours are not
@@ -27,11 +27,18 @@ impl Survey {
         // With fewer spots than parameters to a domain, any partition fits perfectly.
         let (mut survey, most) =
             (Self { log_likelihoods: Vec::new(), least_price }, most.min(spots.div_ceil(parameters)));
+        let (sample, mut clusters) = (Search { embedding: &points, ..*search }, vec![0; spots]);
         while survey.log_likelihoods.len() < most.min(survey.chosen() + PATIENCE) {
-            let counts = survey.log_likelihoods.len() + 1..=most.min(survey.chosen() + PATIENCE);
-            let fit =
-                |count| Ok(Mixture::fit(&points, count, QUICK_STARTS, search.seed, &search.rules)?.log_likelihood);
-            survey.log_likelihoods.extend(counts.into_par_iter().map(fit).collect::<Result<Vec<_>>>()?);
+            let count = survey.log_likelihoods.len() + 1;
+            let mut best = Mixture::fit(&points, count, QUICK_STARTS, search.seed, &search.rules)?;
+            // A poor optimum would hide a domain's gain, so the last fit with one domain halved is a start too.
+            renumber(&mut clusters);
+            if let Some(start) = sample.finer(None, &clusters, count)?.pop() {
+                let grown = Mixture::fit_from(&points, &start, &search.rules)?;
+                best = if grown.log_likelihood > best.log_likelihood { grown } else { best };
+            }
+            survey.log_likelihoods.push(best.log_likelihood);
+            clusters = best.clusters;
         }
         Ok(survey)
     }

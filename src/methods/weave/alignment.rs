@@ -11,15 +11,19 @@ use ndarray::{Array1, Array2, Axis};
 use super::slice::Slice;
 use super::{Kinship, TISSUE_ODDS, evened, usual_square};
 use crate::core::Graph;
-use crate::numerics::by_row::{beside, centre, select_rows};
+use crate::numerics::by_row::{beside, centre, row_of, select_rows};
 use crate::numerics::dense::{cross, ridge, times, trace, widened};
 use crate::numerics::nearest::roughly_nearest;
 use crate::numerics::random::{Random, sample_rows};
+use crate::numerics::simd::squared_distance;
+use crate::numerics::statistics::median;
 
 /// The spots of a slice that are matched. The tissue in place has twice as many.
 pub const ANCHORS: usize = 1000;
 /// Two spots match if each is among this many nearest of the other.
 const MATCHES: usize = 6;
+/// A match is dropped if it is this many times as long as the median.
+const FAR: f64 = 2.0;
 pub const ROUNDS: usize = 4;
 /// The ridge on the map's linear part under a large batch effect, as a share of an axis's variance.
 const STIFFNESS: f64 = 0.4;
@@ -63,12 +67,12 @@ impl<'a> Target<'a> {
         let batch = &on_axes - &composition;
         let off_axes = (square - f64::from(on_axes.dot(&on_axes))).max(0.0);
         let size = (off_axes + f64::from(batch.dot(&batch))) / trace(&self.covariance).max(1e-30);
-        let kinship = if size <= 1.0 || self.shares_pattern(slice) {
-            Kinship::Related
-        } else if slice.pattern.directions()?.ncols() == 0 {
+        let kinship = if slice.pattern.is_absent() {
             Kinship::Uniform
-        } else {
+        } else if size > 1.0 && !self.shares_pattern(slice) {
             Kinship::Unrelated
+        } else {
+            Kinship::Related
         };
         Ok(Offset { kinship, start: if kinship == Kinship::Unrelated { on_axes } else { composition }, size })
     }
@@ -106,13 +110,17 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The rows of `own`, and those of `other`, that are among each other's nearest.
+/// The rows of `own`, and those of `other`, that are among each other's nearest and not far apart. Two domains that
+/// the other side lacks are each other's nearest, however unlike they are.
 fn mutual(own: &Array2<f32>, other: &Array2<f32>) -> (Vec<usize>, Vec<usize>) {
     let nearest = |queries: &Array2<f32>, targets: &Array2<f32>| {
         Graph::regular(queries.nrows(), roughly_nearest(queries, targets, MATCHES.min(targets.nrows())))
     };
     let (there, back) = (nearest(own, other), nearest(other, own));
-    there.edges().filter(|&(near, far)| back.row(far).contains(&(near as u32))).unzip()
+    let pairs: Vec<_> = there.edges().filter(|&(near, far)| back.row(far).contains(&(near as u32))).collect();
+    let square = |&(near, far): &(usize, usize)| f64::from(squared_distance(row_of(own, near), row_of(other, far)));
+    let limit = FAR * FAR * median(pairs.iter().map(square).collect()).unwrap_or(0.0);
+    pairs.into_iter().filter(|pair| square(pair) <= limit).unzip()
 }
 
 fn with_ones(points: &Array2<f32>) -> Array2<f32> {
@@ -125,7 +133,6 @@ mod tests {
     use super::*;
     use crate::numerics::by_row::mean_of_rows;
     use crate::numerics::random::stream;
-    use crate::numerics::simd::squared_distance;
     use crate::numerics::synthetic::{bands, tissue};
 
     const WIDTH: usize = 12;

@@ -35,6 +35,13 @@ impl Pattern {
         pooled
     }
 
+    /// Whether the spots have neighbours, and share no more with them over all components than chance could give.
+    pub fn is_absent(&self) -> bool {
+        const STANDARD_ERRORS: f64 = 3.0;
+        self.links > 0
+            && trace(&self.shared) <= STANDARD_ERRORS * self.total.norm_l2() * (2.0 / self.links as f64).sqrt()
+    }
+
     /// The uncorrelated directions that have a pattern, as columns, clearest first. Each is scaled to the variance
     /// that it explains.
     ///
@@ -73,6 +80,12 @@ mod tests {
         for (seed, width) in (0..60).zip([1, 2, 10, 100].into_iter().cycle()) {
             assert_eq!(square(noise((900, width), seed)).pattern.directions().unwrap().ncols(), 0, "{seed}");
         }
+    }
+
+    #[test]
+    fn a_faint_pattern_is_told_from_none() {
+        assert!((0..20).all(|seed| square(noise((400, 30), seed)).pattern.is_absent()));
+        assert!(!square(tissue(&bands(20, 4), 30, 1.0, 0)).pattern.is_absent());
     }
 
     #[test]

@@ -17,9 +17,12 @@ const POWERS: std::ops::RangeInclusive<i32> = -3..=6;
 /// Columns of random signs. How much of them smoothing leaves estimates its trace (Hutchinson 1989).
 const PROBES: usize = 8;
 
-/// The reach at which neighbours predict a spot best in these directions, widened.
+/// The reach at which neighbours predict a spot best in these directions, widened. Without any it is 0.
 pub fn measure(slices: &[Slice], weights: &[f64], directions: &Array2<f32>, seed: u64) -> f64 {
     let width = directions.ncols();
+    if width == 0 {
+        return 0.0;
+    }
     let with_probes = |(number, slice): (usize, &Slice)| {
         let random = &mut stream(seed, number as u64);
         let signs =

@@ -22,8 +22,8 @@ pub fn warn_of_kinships(spots: &Spots, kinships: &[Kinship], others: &str) {
         match kinship {
             Kinship::Related => {}
             Kinship::Uniform => warn!(
-                "{sample}: it shows no pattern, as if all of one domain, and differs much from {others}; \
-                 it is put with the tissue that it is most like, so check that by its markers"
+                "{sample}: it shows no pattern, as if all of one domain; it is put with the part of {others} that it is \
+                 most like, so check its positions and its markers"
             ),
             Kinship::Unrelated => warn!(
                 "{sample}: it shares no pattern with {others}, as if it were another tissue, so it is not aligned with them"

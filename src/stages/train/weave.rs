@@ -33,12 +33,13 @@ impl Train {
         let has_neighbours = input.graph.links_spots();
         let targets = self.adjusted_folders(&spots)?;
         let Woven { model, embedding, kinships, mismatches } = Weave::fit(&spots, input, reach, self.settings.seed)?;
-        warn_of_kinships(&spots, &kinships, "the other slices");
         if has_neighbours && model.reach == 0.0 {
             warn!(
                 "neighbouring spots are no more alike than any two, so the domains are not regions and may be noise; \
                  check the positions, or give --spatial false if you are looking for cell types"
             );
+        } else {
+            warn_of_kinships(&spots, &kinships, "the other slices");
         }
         outputs.settings["reach"] = model.reach.into();
         info!("{} spots in {} slices; smoothing reaches {:.2} steps", spots.len(), spots.samples.len(), model.reach);
