@@ -149,8 +149,11 @@ impl Stage for FindDomains {
         let smoother = graph
             .filter(|graph| spatial && spatial_prior != Some(0.0) && graph.links_spots())
             .map(|graph| Smoother::new(&graph));
-        let search =
-            Search { embedding: &embedding, rules: MixtureRules { regularisation, tolerance, max_rounds }, seed };
+        let search = Search {
+            embedding: &embedding,
+            rules: MixtureRules { regularisation, tolerance, max_rounds, ..MixtureRules::DEFAULT },
+            seed,
+        };
         let Found { mut clusters, mixture, prior, survey } =
             self.cluster(&search, &spots, &labels, smoother.as_ref())?;
         // export-model reads the strength from here.

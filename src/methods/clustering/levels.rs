@@ -95,7 +95,7 @@ impl Search<'_> {
         };
         let random = &mut stream(self.seed, 0);
         let sample = sample_rows(&points, SEARCH_SPOTS[0], random);
-        let starts = (0..QUICK_STARTS).map(|_| kmeans(flat(&sample), width, 2, self.rules.max_rounds, random));
+        let starts = (0..QUICK_STARTS).map(|_| kmeans(flat(&sample), width, 2, self.rules.kmeans_rounds, random));
         let starts = starts.map(|(centres, sides)| (gain_of(&sample, &sides), centres));
         let centres = starts.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1;
         let mut sides = kmeans_from(flat(&points), width, centres, 0).1;

@@ -15,7 +15,6 @@ use crate::numerics::dense::{flat, flat_mut, product, rows, rows_mut, sum_in_ord
 use crate::numerics::kmeans::kmeans;
 use crate::numerics::random::stream;
 
-const KMEANS_ROUNDS: usize = 300;
 const BLOCK_ROWS: usize = 1024;
 const ROUNDS_WITH_PRIOR: usize = 16;
 
@@ -26,11 +25,13 @@ pub struct MixtureRules {
     /// EM ends when the mean log-likelihood moves less than this.
     pub tolerance: f64,
     pub max_rounds: usize,
+    /// The most rounds of the k-means that a fit starts from.
+    pub kmeans_rounds: usize,
 }
 
 impl MixtureRules {
     /// scikit-learn's, which the paper uses.
-    pub const DEFAULT: Self = Self { regularisation: 1e-6, tolerance: 1e-3, max_rounds: 100 };
+    pub const DEFAULT: Self = Self { regularisation: 1e-6, tolerance: 1e-3, max_rounds: 100, kmeans_rounds: 300 };
 }
 
 #[derive(Clone)]
@@ -73,7 +74,7 @@ impl Mixture {
         let single = embedding - &embedding.mean_axis(Axis(0)).unwrap_or_default();
         let fits = (0..starts as u64).into_par_iter().map(|start| {
             points.fit(
-                &kmeans(flat(&single), embedding.ncols(), components, KMEANS_ROUNDS, &mut stream(seed, start)).1,
+                &kmeans(flat(&single), embedding.ncols(), components, rules.kmeans_rounds, &mut stream(seed, start)).1,
                 components,
                 rules,
             )

@@ -33,7 +33,9 @@ impl Search<'_> {
         count: usize,
         starts: usize,
     ) -> Result<(Mixture, Option<Prior<'a>>)> {
-        let fits = Mixture::fit_each(&self.sample(count), count, starts, self.seed, &self.rules)?;
+        // Run to its end, k-means would lead most starts to the same few optima.
+        let rules = MixtureRules { kmeans_rounds: 2, ..self.rules };
+        let fits = Mixture::fit_each(&self.sample(count), count, starts, self.seed, &rules)?;
         let plain = self.most_probable(&fits, smoother, strength)?.assign(self.embedding, None)?;
         Ok(match Prior::new(smoother, strength, &plain.clusters) {
             Some(prior) => {

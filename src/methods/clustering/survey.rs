@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::numbering::renumber;
 use super::{Mixture, QUICK_STARTS, Search};
 
-/// METHOD: a further domain must raise the log-likelihood by this share of what the best three do. Neighbours are not
-/// independent and tissue has gradients, so BIC, which is the least price, would go on splitting.
+/// METHOD: a further domain must raise the log-likelihood by this share of what the best three do. Where the gains
+/// fall off a cliff, the geometric mean of the best three and the last three is enough. Neighbours are not independent
+/// and tissue has gradients, so BIC, which is the least price, would go on splitting.
 const PRICE_SHARE: f64 = 0.5;
 /// The survey ends so many domains after the best.
 const PATIENCE: usize = 4;
@@ -45,9 +46,12 @@ impl Survey {
 
     /// The gain over one domain, less the price of the others.
     pub fn merits(&self) -> impl Iterator<Item = f64> {
+        let mean_of_last = |gains: &[f64]| gains.iter().rev().take(3).sum::<f64>().max(0.0) / 3.0;
         let mut gains: Vec<f64> = self.log_likelihoods.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        gains.sort_by(|a, b| b.total_cmp(a));
-        let price = (PRICE_SHARE * gains.iter().take(3).sum::<f64>() / 3.0).max(self.least_price);
+        let last = mean_of_last(&gains);
+        gains.sort_by(f64::total_cmp);
+        let best = mean_of_last(&gains);
+        let price = (PRICE_SHARE * best).min((best * last).sqrt()).max(self.least_price);
         self.log_likelihoods
             .iter()
             .zip(0..)
