@@ -8,7 +8,7 @@ A time is the best of three, or of fewer for a slow peer.
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -159,6 +159,16 @@ def domains(study: Study) -> Races:
     yield "`find-domains`, Leiden", ours, peers
 
 
+def embedding_and_domains(study: Study) -> Races:
+    count, components = study.spots.label.nunique(), read_embedding(study.table("pca"))
+    mixture = GaussianMixture(count, covariance_type="tied", n_init=10, random_state=0)
+    trained = study.timed("train", input=study.table("pca"), graph=study.table("graph"))
+    clustered = study.timed("find-domains", graph=study.table("graph"), domains=count)
+    ours = replace(trained, seconds=trained.seconds + clustered.seconds)
+    peer = "harmonypy and scikit-learn's mixture"
+    yield "`train` and `find-domains`", ours, {peer: lambda: mixture.fit(harmony(study.spots, components, seed=0))}
+
+
 def annotate(study: Study) -> Races:
     known = (study.spots["sample"] == study.spots["sample"][0]) & study.spots.label.notna()
     study.spots.assign(label=study.spots.label.where(known)).to_parquet(study.output.with_name("known.parquet"))
@@ -268,7 +278,20 @@ def on_both_inputs(races: Callable[[Study], Races], studies: dict[str, Path]) ->
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     inputs = {"usual": REFERENCE / "data" / "dlpfc" / "samples.csv", "large": shallow_peaks(100_000)}
-    every = [import_slice, pca, graph, train, domains, annotate, evaluate, markers, lineage, umap, export]
+    every = [
+        import_slice,
+        pca,
+        graph,
+        train,
+        domains,
+        embedding_and_domains,
+        annotate,
+        evaluate,
+        markers,
+        lineage,
+        umap,
+        export,
+    ]
     tables = run_benchmarks(__doc__, {races.__name__: on_both_inputs(races, inputs) for races in every})
     header = ["Stage", "Usual", "Fastest peer", "Ratio", "Large", "Fastest peer", "Ratio"]
     print_table(header, [row for rows in tables for row in rows])

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
-from support.inputs import misar_like, prepared
-from support.programs import REFERENCE, print_table, run_benchmarks, stage, timed_stage
-from support.tables import pooled_scores
+from support.inputs import REGIONS, matrix_sheet, misar_like, prepared
+from support.programs import print_table, run_benchmarks, stage, timed_stage
+from support.tables import count_folders, pooled_scores
 
 SEEDS = range(5)
 MAIN_SETS = ["dlpfc", "marrow-spots", "misar-like"]
@@ -48,7 +48,7 @@ def error_auc(spots: pd.DataFrame) -> float:
 
 def domains(scratch: Path) -> None:
     rows = []
-    for name in MAIN_SETS:
+    for name in REGIONS:
         given, chosen = [], []
         for seed in SEEDS:
             embedding = embed(name, scratch, seed=seed)
@@ -61,32 +61,26 @@ def domains(scratch: Path) -> None:
 
 
 def steps(scratch: Path) -> None:
-    """Each row leaves one thing out."""
-    names = [*MAIN_SETS, "her2st", "scenario-3"]
+    """Each row leaves out one step that a flag or an input can switch off."""
     changes: dict[str, tuple[dict[str, object], dict[str, object]]] = {
-        "Nothing": ({}, {}),
-        "Depth": ({"input": scratch / "pca.parquet"}, {}),
-        "The measured reach (4 in its place)": ({"reach": 4}, {}),
-        "Spatial axes and smoothing": ({"reach": 0}, {}),
+        "Standardised genes": ({"input": scratch / "plain.parquet"}, {}),
+        "Depth": ({"input": scratch / "no-depth.parquet"}, {}),
+        "The measured reach (2 in its place)": ({"reach": 2}, {}),
+        "The measured prior (20 in its place)": ({}, {"spatial_prior": 20}),
         "The prior": ({}, {"spatial_prior": 0}),
-        "All starts but one": ({}, {"starts": 1}),
     }
-    scores: dict[str, list[str]] = {change: [] for change in changes}
-    for name in names:
-        pd.read_parquet(prepared(name) / "pca.parquet").drop(columns="depth").to_parquet(scratch / "pca.parquet")
+    scores: dict[str, list[float]] = {change: [] for change in changes}
+    for name in REGIONS:
+        pd.read_parquet(prepared(name) / "pca.parquet").drop(columns="depth").to_parquet(scratch / "no-depth.parquet")
+        stage("tfidf-pca", *count_folders(prepared(name)), standardise="false", output=scratch / "plain.parquet")
         for change, (training, clustering) in changes.items():
-            found = [
-                domains_of(
-                    name,
-                    embed(name, scratch, seed=seed, **training),
-                    domains=true_number(name),
-                    seed=seed,
-                    **clustering,
-                )
-                for seed in SEEDS[:1]
-            ]
-            scores[change].append(f"{np.mean([ari(own) for own in found]):.3f}")
-    print_table(["Left out", *names], [[change, *own] for change, own in scores.items()])
+            found = []
+            for seed in SEEDS:
+                embedding = embed(name, scratch, seed=seed, **training)
+                found.append(ari(domains_of(name, embedding, domains=true_number(name), seed=seed, **clustering)))
+            scores[change].append(float(np.mean(found)))
+    rows = [[change, *(f"{score:.3f}" for score in [*own, np.mean(own)])] for change, own in scores.items()]
+    print_table(["Left out", *REGIONS, "Mean"], rows)
 
 
 def mixing(scratch: Path) -> None:
@@ -99,23 +93,26 @@ def mixing(scratch: Path) -> None:
 
 
 def rare(scratch: Path) -> None:
+    """Judged at the level that shows the domain best."""
     for name in ("scenario-5", "scenario-6"):
-        shares, scores = [], []
+        found = []
         for seed in SEEDS:
-            spots = domains_of(name, embed(name, scratch, seed=seed), domains=true_number(name), seed=seed)
+            flags = {"domains": true_number(name), "seed": seed, "levels": scratch / "levels.parquet"}
+            spots = domains_of(name, embed(name, scratch, seed=seed), **flags)
             sizes = pd.crosstab(spots["sample"], spots.label)
             label = (sizes == 0).any().idxmax()
-            truth = spots.label == label
-            found = spots.domain == spots.domain[truth].mode()[0]
-            shares.append(found.groupby(spots["sample"]).mean()[sizes[label] == 0].max())
-            scores.append(2 * (found & truth).sum() / (found.sum() + truth.sum()))
-        print(
-            f"{name}: the domain takes at most {max(shares):.2%} of a slice that lacks it; F1 {min(scores):.3f} or more"
-        )
+            truth, by_level = spots.label == label, []
+            for level, clusters in pd.read_parquet(scratch / "levels.parquet").filter(regex=r"^k\d").items():
+                own = clusters == clusters[truth].mode()[0]
+                share = own.groupby(spots["sample"]).mean()[sizes[label] == 0].max()
+                by_level.append((2 * (own & truth).sum() / (own.sum() + truth.sum()), level, share))
+            found.append(max(by_level, key=lambda own: own[0]))
+        scores, levels, shares = zip(*found, strict=True)
+        print(f"{name}: F1 {min(scores):.3f} or more at {levels}; at most {max(shares):.2%} of a slice that lacks it")
 
 
 def sheet_of(name: str) -> pd.DataFrame:
-    folder = misar_like() if name == "misar-like" else REFERENCE / "data" / name
+    folder = matrix_sheet(name).parent
     sheet = pd.read_csv(folder / "samples.csv", dtype=str)
     return sheet.assign(matrix=[folder.resolve() / file for file in sheet.matrix])
 

@@ -69,7 +69,8 @@ def test_label_transfer_is_scikit_learns(results, tmp_path, name):
     labels, embedding = pd.read_parquet(results(name) / "labels.parquet"), results(name) / "embedding.parquet"
     known = ((labels["sample"] != labels["sample"][0]) & (labels.index % 7 > 0)).to_numpy()
     labels.assign(label=labels.label.where(known)).to_parquet(tmp_path / "labels.parquet")
-    stage("annotate", input=embedding, labels=tmp_path / "labels.parquet", output=tmp_path / "out.parquet")
+    files = {"input": embedding, "labels": tmp_path / "labels.parquet", "output": tmp_path / "out.parquet"}
+    stage("annotate", **files, preset="paper")
     ours, points = pd.read_parquet(tmp_path / "out.parquet"), read_embedding(embedding).astype(float)
     theirs = KNeighborsClassifier(20).fit(points[known], labels.label[known].to_numpy(str))
     assert ours.predicted[~known].tolist() == theirs.predict(points[~known]).tolist()

@@ -38,18 +38,25 @@ def test_filter_and_tfidf(results, tmp_path, weighting):
     assert_same_components(tmp_path / "pca.parquet", WEIGHTINGS[weighting](kept[kept.any(1)]))
 
 
-def test_genes_as_scanpy_selects_and_normalises_them(results, tmp_path):
+@pytest.mark.parametrize("method", ["instinct", "weave"])
+def test_genes_as_scanpy_selects_and_normalises_them(results, tmp_path, method):
     folders, counts = stacked(results("her2st"))
     outputs = {"output": tmp_path / "pca.parquet", "loadings": tmp_path / "loadings.parquet"}
-    stage("tfidf-pca", *folders, variable_genes=2000, **outputs)
+    stage("tfidf-pca", *folders, variable_genes=2000, method=method, **outputs)
     data = anndata.AnnData(counts, var=pd.read_parquet(folders[0] / "features.parquet").set_index("id")[[]])
     scanpy.pp.filter_genes(data, min_cells=1)
     scanpy.pp.highly_variable_genes(data, flavor="seurat_v3", n_top_genes=2000)
-    scanpy.pp.normalize_total(data, target_sum=1e4)
+    scanpy.pp.normalize_total(data, target_sum=1e4 if method == "instinct" else None)
     scanpy.pp.log1p(data)
-    chosen = pd.read_parquet(outputs["loadings"]).id
-    assert data.var.highly_variable[chosen].mean() > 0.98
-    assert_same_components(outputs["output"], data[:, chosen].X.toarray())
+    loadings = pd.read_parquet(outputs["loadings"])
+    assert data.var.highly_variable[loadings.id].mean() > 0.98
+    values = data[:, loadings.id].X.toarray()
+    projected = (values - loadings["mean"].to_numpy()) @ np.stack(loadings.loadings)
+    assert projected == pytest.approx(read_embedding(outputs["output"]), abs=2e-3)
+    if method == "weave":
+        scaled = values / np.sqrt(values.var(0) + np.median(values.var(0)) / 4)
+        values = scaled * np.sqrt(values.var(0).sum() / scaled.var(0).sum())
+    assert_same_components(outputs["output"], values)
 
 
 def test_merged_and_halved_counts_are_the_baselines(results, monkeypatch):

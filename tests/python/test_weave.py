@@ -1,14 +1,16 @@
 """The default method, saved models and corrected values, on slices whose truth is known."""
 
+import itertools
+
 import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import grid, read_values, refused, write, write_h5ad
 from safetensors.numpy import load_file
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, f1_score
 from support.programs import stage
-from support.tables import count_folders, read_counts, read_embedding
+from support.tables import SPOT_COLUMNS, count_folders, read_counts, read_embedding
 
 SIDE, PEAKS = 30, 1500
 NAMES = [f"chr1:{1000 * peak}-{1000 * peak + 500}" for peak in range(PEAKS)]
@@ -59,6 +61,48 @@ def test_scattered_cell_types_are_not_smoothed_away(tmp_path):
         outdir=tmp_path,
     )
     assert adjusted_rand_score(np.tile(BANDS, 2), pd.read_parquet(tmp_path / "domains.parquet").domain) > 0.9
+
+
+def test_one_flag_finds_cell_types_that_are_mixed_within_regions(tmp_path):
+    kinds = 2 * (BANDS // 2) + np.random.default_rng(0).integers(0, 2, SIDE**2)
+    log = stage(
+        "sliceweave", "run", input=sheet(tmp_path, "s", dict.fromkeys("ab", kinds)), outdir=tmp_path, spatial="false"
+    )
+    assert adjusted_rand_score(np.tile(kinds, 2), pd.read_parquet(tmp_path / "domains.parquet").domain) > 0.97
+    assert "warning" not in log
+
+
+def test_levels_are_nested_and_hold_the_domains(reference):
+    levels, domains = (pd.read_parquet(reference / f"{name}.parquet") for name in ("levels", "domains"))
+    names = [f"k{count}" for count in range(2, 9)]
+    assert list(levels) == [*SPOT_COLUMNS, *names] and levels.k4.equals(domains.domain)
+    assert [sorted(set(levels[name])) for name in names] == [list(range(count)) for count in range(2, 9)]
+    assert all((levels.groupby(fine)[coarse].nunique() == 1).all() for coarse, fine in itertools.pairwise(names))
+
+
+def test_a_rare_domain_shows_at_a_finer_level_and_only_in_its_slice(tmp_path):
+    stage("simulate-slices", scenario=6, features=20_000, references="false", outdir=tmp_path / "data")
+    stage("sliceweave", "run", input=tmp_path / "data" / "samples.csv", outdir=tmp_path)
+    labels, finest = (
+        pd.read_parquet(tmp_path / "labels.parquet").label,
+        pd.read_parquet(tmp_path / "levels.parquet").k10,
+    )
+    rare = labels == labels.value_counts().idxmin()
+    assert f1_score(rare, finest == finest[rare].mode()[0]) > 0.8
+
+
+def test_a_model_keeps_the_prior_that_its_domains_were_found_with(reference, tmp_path):
+    files = {"input": reference / "embedding.parquet", "domains": tmp_path / "d.parquet"}
+    stage(
+        "find-domains",
+        input=files["input"],
+        graph=reference / "graph.parquet",
+        spatial_prior=7,
+        output=files["domains"],
+    )
+    parts = {name: reference / f"{name}.safetensors" for name in ("projection", "weights")}
+    stage("export-model", **files, **parts, output=tmp_path / "m.safetensors")
+    assert float(load_file(tmp_path / "m.safetensors")["spatial_prior"].tobytes()) == 7
 
 
 def test_a_domain_of_one_slice_stays_its_own(tmp_path):
@@ -157,7 +201,7 @@ def test_a_slice_of_one_domain_is_not_spread_over_the_others(reference, tmp_path
         log = stage("sliceweave", command, input=sheet(tmp_path, "s", slices), outdir=tmp_path / command, **flags)
         found = pd.read_parquet(tmp_path / command / "domains.parquet").query("sample == 'u'")
         assert "u: it shows no pattern" in log and "a: it shows" not in log
-        assert (found.domain.fillna(2) == 2).mean() > 0.95
+        assert (found.domain == 2).mean() > 0.95
 
 
 def test_components_fitted_on_a_sample_are_those_of_all_spots(reference, tmp_path):
@@ -178,3 +222,12 @@ def test_a_deep_cell_type_is_matched_with_itself_across_batches(tmp_path, seed):
     stage("sliceweave", "run", input=tmp_path / "data" / "samples.csv", outdir=tmp_path)
     labels, domains = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("labels", "domains"))
     assert adjusted_rand_score(labels.label, domains.domain) > 0.95
+
+
+def test_the_prior_does_not_spoil_instincts_domains(tmp_path):
+    shape = {"slices": 8, "spots": 600, "features": 5000, "depth": 2000, "references": "false"}
+    stage("simulate-slices", independent_effects="true", outdir=tmp_path / "data", **shape)
+    stage("sliceweave", "run", input=tmp_path / "data" / "samples.csv", outdir=tmp_path, method="instinct")
+    stage("find-domains", input=tmp_path / "embedding.parquet", domains=5, output=tmp_path / "plain.parquet")
+    labels, found, plain = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("labels", "domains", "plain"))
+    assert adjusted_rand_score(labels.label, found.domain) >= adjusted_rand_score(labels.label, plain.domain) - 0.1

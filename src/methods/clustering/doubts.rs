@@ -4,7 +4,7 @@ use super::cluster_count;
 use crate::core::Spots;
 
 /// A handful is fewer spots than this, and under a tenth of a usual domain.
-const HANDFUL: usize = 20;
+const HANDFUL: usize = 10;
 /// A domain is one slice if it takes most of that slice, and this share of its spots lie there.
 const OF_ONE_SLICE: f64 = 0.95;
 

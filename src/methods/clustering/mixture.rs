@@ -117,6 +117,17 @@ impl Mixture {
         Points::new(embedding).with_local_evidence(Self { clusters, ..self.assign(embedding, None)? }, prior)
     }
 
+    /// What `judge` says of each fit's clusters of other points.
+    pub fn judge_each(
+        fits: &[Self],
+        embedding: &Array2<f32>,
+        judge: impl Fn(&[u32]) -> f64 + Sync,
+    ) -> Result<Vec<f64>> {
+        let points = Points::new(embedding);
+        let judged = |mut fit: Self| points.expect(&mut fit, None).map(|_| judge(&fit.clusters));
+        fits.par_iter().cloned().map(judged).collect()
+    }
+
     /// The same components, with the clusters of other points.
     pub fn assign(&self, embedding: &Array2<f32>, prior: Option<&Prior<'_>>) -> Result<Self> {
         let (points, mut mixture) = (Points::new(embedding), self.clone());

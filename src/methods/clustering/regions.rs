@@ -4,7 +4,6 @@
 
 use anyhow::Result;
 use ndarray::Array2;
-use rayon::prelude::*;
 
 use super::numbering::renumber;
 use super::prior::{agreement, strength_for};
@@ -54,14 +53,20 @@ impl Search<'_> {
         smoother: &Smoother,
         strength: Option<f64>,
     ) -> Result<&'a Mixture> {
-        let stride = smoother.links().div_ceil(SEARCH_SPOTS[0]).max(1);
-        let links = smoother.edges().enumerate().filter(|&(link, _)| is_sampled(link, stride));
-        let ends = select_rows(self.embedding, &links.flat_map(|(_, (row, other))| [row, other]).collect::<Vec<_>>());
-        let agreement_of = |fit: &Mixture| {
-            let clusters = fit.assign(&ends, None)?.clusters;
-            Ok(agreement(clusters.chunks_exact(2).map(|link| (link[0], link[1])), fit.weights.len()))
-        };
-        let agreements: Vec<f64> = fits.par_iter().map(agreement_of).collect::<Result<_>>()?;
+        const MOST_LINKS: usize = 250_000;
+        let stride = smoother.links().div_ceil(MOST_LINKS).max(1);
+        let links = || smoother.edges().filter(|&(row, _)| is_sampled(row, stride));
+        let (mut places, mut rows) = (vec![usize::MAX; self.embedding.nrows()], Vec::new());
+        for row in links().flat_map(<[usize; 2]>::from) {
+            if places[row] == usize::MAX {
+                places[row] = rows.len();
+                rows.push(row);
+            }
+        }
+        let links: Vec<_> = links().map(|(row, other)| (places[row], places[other])).collect();
+        let agreements = Mixture::judge_each(fits, &select_rows(self.embedding, &rows), |clusters| {
+            agreement(links.iter().map(|&(row, other)| (clusters[row], clusters[other])), fits[0].weights.len())
+        })?;
         let strength = strength.unwrap_or_else(|| strength_for(agreements[0]));
         // Each link counts at both its ends.
         let score = |fit: usize| fits[fit].log_likelihood + 0.5 * strength * agreements[fit];
