@@ -79,7 +79,7 @@ pub struct Settings {
     /// Mixture: the log-odds that a domain gains where all neighbours have it [default: measured; paper: 0]
     #[arg(long, value_name = "STRENGTH", value_parser = values::strength)]
     spatial_prior: Option<f64>,
-    /// Mixture: k-means starts, of which the likeliest fit is kept [default: 10, or 32 with the prior; paper: 1]
+    /// Mixture: k-means starts, of which the likeliest fit is kept [default: 10, or 64 with the prior; paper: 1]
     #[arg(long, value_name = "N", value_parser = values::count::<1, 1000>)]
     starts: Option<usize>,
     /// Mixture: the most rounds of EM

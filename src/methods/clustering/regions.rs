@@ -14,7 +14,7 @@ use crate::numerics::smoothing::Smoother;
 
 /// Mixtures are searched for among this many spots, or this many for each domain if that is more.
 pub(super) const SEARCH_SPOTS: [usize; 2] = [6000, 200];
-pub const USUAL_STARTS: usize = 32;
+pub const USUAL_STARTS: usize = 64;
 
 /// How to search for regions, or for their number.
 pub struct Search<'a> {
