@@ -61,8 +61,6 @@ pub struct Reference {
     pub embedding: Array2<f32>,
     pub domains: Domains,
     pub labels: Labels,
-    /// The distance beyond which a spot is unlike the reference.
-    pub limit: f32,
     /// The strength of the spatial prior that the domains were found with, if that is known.
     pub prior: Option<f64>,
 }

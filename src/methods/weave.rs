@@ -43,8 +43,8 @@ pub struct Input {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kinship {
     Related,
-    /// It has no pattern by which to check its place.
-    Uniform,
+    /// It has no pattern in common with that tissue by which to check its place.
+    Unchecked,
     /// It lies far off and has other patterns. It is not aligned.
     Unrelated,
 }
@@ -119,7 +119,7 @@ fn align_in_turn(
         let target = Target::new(axes, mean_components(placed.iter().map(|&slice| &slices[slice])), anchors);
         // A slice that is related to none so far may be to a later one.
         let is_related =
-            |&slice: &usize| target.offset(&slices[slice]).is_ok_and(|own| own.kinship != Kinship::Unrelated);
+            |&slice: &usize| target.offset(&slices[slice]).is_ok_and(|own| own.kinship == Kinship::Related);
         let next = waiting.remove(waiting.iter().position(is_related).unwrap_or(0));
         let offset = target.offset(&slices[next])?;
         mismatches.push(target.align(&mut points[next], &offset, random)?);

@@ -41,7 +41,7 @@ pub struct FindDomains {
     /// Labels, from import-labels
     #[arg(long, value_name = "labels.parquet")]
     labels: Option<PathBuf>,
-    /// Start the mixture from these domains in place of k-means
+    /// Start the mixture from these domains in place of k-means, and fit it without the prior
     #[arg(long, value_name = "domains.parquet", conflicts_with = "domains")]
     start: Option<PathBuf>,
     /// The table to write
@@ -252,22 +252,26 @@ impl FindDomains {
         let (input, most) =
             (self.input.display(), (spots.len() / 10).clamp(MANY_DOMAINS, MOST_DOMAINS).min(spots.len()));
         if let Some(domains) = self.settings.domains {
-            ensure!(domains <= most, "{input}: it has only {} spots; lower --domains", spots.len());
+            ensure!(
+                domains <= most,
+                "{input}: it has only {} spots, enough for {most} domains; lower --domains",
+                spots.len()
+            );
             return Ok(Some(domains));
         }
         // A single label says nothing about how many domains there are.
         let Some(labels) = labels.filter(|labels| labels.names.len() > 1) else { return Ok(None) };
         let count = labels.names.len();
+        if self.settings.clustering != Clustering::Published && !name_every_region(embedding, spots, labels) {
+            info!("the {count} labels do not seem to name every region, so they do not set the number of domains");
+            return Ok(None);
+        }
         ensure!(
             count <= most,
             "there are {count} different labels, too many to be the domains of {} spots; check --label-column, or give --domains",
             spots.len()
         );
-        let is_meant = self.settings.clustering == Clustering::Published || name_every_region(embedding, spots, labels);
-        if !is_meant {
-            info!("the {count} labels do not seem to name every region, so they do not set the number of domains");
-        }
-        Ok(is_meant.then_some(count))
+        Ok(Some(count))
     }
 
     fn leiden(&self, embedding: &Array2<f32>) -> Vec<u32> {

@@ -87,19 +87,12 @@ impl Part for Reference {
         arrays.add_matrix("reference", &self.embedding);
         arrays.add_json("domains", &self.domains)?;
         arrays.add_json("labels", &self.labels)?;
-        arrays.add_json("spatial_prior", &self.prior)?;
-        arrays.add_json("novelty_limit", &self.limit)
+        arrays.add_json("spatial_prior", &self.prior)
     }
 
     fn from_arrays(arrays: &Arrays) -> Result<Self> {
-        let (domains, labels, limit) = (arrays.json("domains")?, arrays.json("labels")?, arrays.json("novelty_limit")?);
-        let reference = Self {
-            embedding: arrays.matrix("reference")?,
-            domains,
-            labels,
-            limit,
-            prior: arrays.json("spatial_prior")?,
-        };
+        let (domains, labels, prior) = (arrays.json("domains")?, arrays.json("labels")?, arrays.json("spatial_prior")?);
+        let reference = Self { embedding: arrays.matrix("reference")?, domains, labels, prior };
         let sizes = [reference.domains.codes.len(), reference.labels.codes.len()];
         ensure!(sizes == [reference.embedding.nrows(); 2], "its reference is damaged");
         Ok(reference)

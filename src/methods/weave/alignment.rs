@@ -67,12 +67,10 @@ impl<'a> Target<'a> {
         let batch = &on_axes - &composition;
         let off_axes = (square - f64::from(on_axes.dot(&on_axes))).max(0.0);
         let size = (off_axes + f64::from(batch.dot(&batch))) / trace(&self.covariance).max(1e-30);
-        let kinship = if slice.pattern.is_absent() {
-            Kinship::Uniform
-        } else if size > 1.0 && !self.shares_pattern(slice) {
-            Kinship::Unrelated
-        } else {
-            Kinship::Related
+        let kinship = match (slice.pattern.is_absent(), self.shares_pattern(slice)) {
+            (false, true) => Kinship::Related,
+            (false, false) if size > 1.0 => Kinship::Unrelated,
+            _ => Kinship::Unchecked,
         };
         Ok(Offset { kinship, start: if kinship == Kinship::Unrelated { on_axes } else { composition }, size })
     }
@@ -162,7 +160,7 @@ mod tests {
     #[test]
     fn a_slice_of_one_domain_joins_that_domain() {
         let (kinship, miss) = aligned(&[2; 1024], 15.0);
-        assert!(kinship == Kinship::Uniform && miss < 1.0, "{miss}");
+        assert!(kinship == Kinship::Unchecked && miss < 1.0, "{miss}");
     }
 
     #[test]

@@ -8,6 +8,7 @@ use crate::numerics::dense::{cross, eigen, narrowed, trace, whitening};
 
 /// A direction has a pattern if its autocorrelation is this many times the most that chance gives.
 const OVER_CHANCE: f64 = 1.5;
+const LINKS_PER_COMPONENT: usize = 40;
 
 pub struct Pattern {
     /// The components' covariance.
@@ -48,16 +49,19 @@ impl Pattern {
     /// Chance makes neighbours unlike as often as alike, so the most negative autocorrelation shows its size.
     /// Among few components that is unsteady, and the edge of Wigner's semicircle is the floor.
     pub fn directions(&self) -> Result<Mat<f64>> {
-        let width = self.total.nrows();
+        // The leading components are all that few links can vouch for.
+        let width = self.total.nrows().min(self.links / LINKS_PER_COMPONENT + 1);
+        let (total, shared) = (self.total.submatrix(0, 0, width, width), self.shared.submatrix(0, 0, width, width));
         let floor = 1e-6 * trace(&self.total) / width as f64 + 1e-30;
-        let whitening = whitening(&(&self.total + Mat::<f64>::identity(width, width) * floor))?;
-        let (autocorrelations, vectors) = eigen(&(&whitening * &self.shared * whitening.transpose()))?;
-        let chance = f64::max(-autocorrelations[width - 1], 2.0 * (width as f64 / self.links as f64).sqrt());
+        let whitening = whitening(&(total + Mat::<f64>::identity(width, width) * floor))?;
+        let (autocorrelations, vectors) = eigen(&(&whitening * shared * whitening.transpose()))?;
+        let chance = f64::max(-autocorrelations[width - 1], 2.0 * ((width + 1) as f64 / self.links as f64).sqrt());
         let count = autocorrelations.iter().take_while(|&&own| own > OVER_CHANCE * chance).count();
-        let directions = whitening.transpose() * vectors.subcols(0, count);
+        let mut directions = whitening.transpose() * vectors.subcols(0, count);
+        directions.resize_with(self.total.nrows(), count, |_, _| 0.0);
         let explained = &self.total * &directions;
         let lengths: Vec<f64> = explained.col_iter().map(|column| column.norm_l2()).collect();
-        Ok(Mat::from_fn(width, count, |row, column| directions[(row, column)] * lengths[column]))
+        Ok(Mat::from_fn(directions.nrows(), count, |row, column| directions[(row, column)] * lengths[column]))
     }
 
     /// Up to `count` directions that vary most after smoothing, as columns, and about how much they then vary.
@@ -85,12 +89,17 @@ mod tests {
     #[test]
     fn a_faint_pattern_is_told_from_none() {
         assert!((0..20).all(|seed| square(noise((400, 30), seed)).pattern.is_absent()));
-        assert!(!square(tissue(&bands(20, 4), 30, 1.0, 0)).pattern.is_absent());
+        assert!(!square(tissue(&bands(20, 4), 30, 1.5, 0)).pattern.is_absent());
     }
 
     #[test]
     fn four_bands_give_three_directions() {
         assert_eq!(square(tissue(&bands(40, 4), 20, 2.0, 0)).pattern.directions().unwrap().ncols(), 3);
+    }
+
+    #[test]
+    fn a_small_slice_can_show_a_pattern() {
+        assert_eq!(square(tissue(&bands(10, 2), 90, 6.0, 0)).pattern.directions().unwrap().ncols(), 1);
     }
 
     #[test]

@@ -54,7 +54,6 @@ impl Reference {
         let rows = sample_of_classes(&domains.codes, most_spots);
         let embedding = select_rows(embedding, &rows);
         Self {
-            limit: MARGIN * usual_distance(&embedding, NEAREST),
             domains: Domains { codes: rows.iter().map(|&row| domains.codes[row]).collect(), names: domains.names },
             labels: Labels { codes: rows.iter().map(|&row| labels.codes[row]).collect(), names: labels.names },
             embedding,
@@ -67,6 +66,9 @@ impl Reference {
         let anchors = unevened(sample_rows(&self.embedding, 2 * ANCHORS, &mut stream(seed, 0)), model.usual_square);
         let target = Target::new(&model.axes, model.origin.row(0).to_owned(), anchors);
         let mixture = Mixture::of_clusters(&self.embedding, &self.domains.codes, &MixtureRules::DEFAULT);
+        let clarity = clarity(&self.embedding);
+        let clear_reference = &self.embedding * &clarity;
+        let usual = usual_distance(&clear_reference, NEAREST).max(f32::MIN_POSITIVE);
         let mut embedding = Array2::zeros((spots.len(), model.axes.ncols()));
         let (mut placements, mut kinships) = (vec![Placement::default(); spots.len()], Vec::new());
         for slice in Slice::each(spots, input)? {
@@ -80,10 +82,11 @@ impl Reference {
             let prior = Prior::new(&slice.smoother, self.prior, &plain.clusters);
             let found = mixture.assign(&points, prior.as_ref())?;
             // A slice that is noisier than the reference lies further from it everywhere.
-            let limit = self.limit.max(MARGIN * usual_distance(&points, NEAREST)).max(f32::MIN_POSITIVE);
+            let clear = points * &clarity;
+            let limit = MARGIN * usual.max(usual_distance(&clear, NEAREST));
             let of_slice = if offset.kinship == Kinship::Unrelated { offset.size.sqrt() as f32 } else { 0.0 };
             let novelties =
-                mean_distances(&points, &self.embedding, NEAREST).into_iter().zip(off_axes(&slice, model, &target)?);
+                mean_distances(&clear, &clear_reference, NEAREST).into_iter().zip(off_axes(&slice, model, &target)?);
             for (place, (distance, off_axes)) in novelties.enumerate() {
                 let novelty = (distance / limit).max(off_axes / DEVIATIONS).max(of_slice);
                 let domain = (novelty <= 1.0).then(|| (found.clusters[place], found.confidences[place]));
@@ -98,6 +101,14 @@ impl Reference {
         }
         Ok(Placed { embedding, placements, kinships })
     }
+}
+
+/// For each axis, the root of the share of its variance that is not noise. The weakest axis is taken to be all noise.
+/// Many such axes would otherwise drown a distance along the few that tell the domains apart.
+fn clarity(embedding: &Array2<f32>) -> Array1<f32> {
+    let variances = embedding.var_axis(Axis(0), 0.0) + f32::MIN_POSITIVE;
+    let noise = variances.iter().copied().fold(f32::INFINITY, f32::min);
+    variances.mapv(|variance| (1.0 - noise / variance).sqrt())
 }
 
 /// How many deviations each spot stands out along the slice's patterns that the model's axes do not see.

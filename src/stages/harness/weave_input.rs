@@ -21,9 +21,9 @@ pub fn warn_of_kinships(spots: &Spots, kinships: &[Kinship], others: &str) {
     for (sample, kinship) in spots.samples.iter().zip(kinships) {
         match kinship {
             Kinship::Related => {}
-            Kinship::Uniform => warn!(
-                "{sample}: it shows no pattern, as if all of one domain; it is put with the part of {others} that it is \
-                 most like, so check its positions and its markers"
+            Kinship::Unchecked => warn!(
+                "{sample}: it shows no pattern that {others} have, as if it were all of one domain or other tissue; \
+                 it is put with the tissue that it is most like, so check its positions and its markers"
             ),
             Kinship::Unrelated => warn!(
                 "{sample}: it shares no pattern with {others}, as if it were another tissue, so it is not aligned with them"
