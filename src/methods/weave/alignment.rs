@@ -75,6 +75,14 @@ impl<'a> Target<'a> {
         Ok(Offset { kinship, start: if kinship == Kinship::Unrelated { on_axes } else { composition }, size })
     }
 
+    /// For each axis, the root of the share of its variance that is not noise. The weakest axis is taken to be all
+    /// noise. Many such axes would otherwise drown a distance along the few that tell the domains apart.
+    pub fn clarity(&self) -> Array1<f32> {
+        let variances = self.anchors.var_axis(Axis(0), 0.0) + f32::MIN_POSITIVE;
+        let noise = variances.iter().copied().fold(f32::INFINITY, f32::min);
+        variances.mapv(|variance| (1.0 - noise / variance).sqrt())
+    }
+
     fn shares_pattern(&self, slice: &Slice) -> bool {
         let axes = widened(self.axes);
         let product = trace(&(axes.transpose() * slice.tissue() * &axes * &self.covariance));
@@ -90,11 +98,12 @@ impl<'a> Target<'a> {
         let (own, width) = (sample_rows(points, ANCHORS, random), points.ncols());
         let (mut moved, usual_square) = (&own + &offset.start, usual_square(&self.anchors));
         let directions = evened(self.anchors.clone(), usual_square);
+        let clarity = self.clarity();
         // A batch that hardly shifts a slice does not bend it either.
         let stiffness = STIFFNESS * (1.0 + 1.0 / offset.size.max(1e-3)) * trace(&self.covariance) / width as f64;
         let (mut map, mut mismatches) = (Array2::zeros((width + 1, width)), Vec::new());
         for _ in 0..ROUNDS {
-            let (near, far) = mutual(&evened(moved.clone(), usual_square), &directions);
+            let (near, far) = mutual(&evened(moved.clone(), usual_square), &directions, &clarity);
             let (from, to) = (select_rows(&own, &near), select_rows(&self.anchors, &far));
             let distances = (&to - select_rows(&moved, &near)).map_axis(Axis(1), |gap| gap.dot(&gap).sqrt());
             mismatches.push(distances.mean().unwrap_or(0.0).into());
@@ -110,13 +119,14 @@ impl<'a> Target<'a> {
 
 /// The rows of `own`, and those of `other`, that are among each other's nearest and not far apart. Two domains that
 /// the other side lacks are each other's nearest, however unlike they are.
-fn mutual(own: &Array2<f32>, other: &Array2<f32>) -> (Vec<usize>, Vec<usize>) {
+fn mutual(own: &Array2<f32>, other: &Array2<f32>, clarity: &Array1<f32>) -> (Vec<usize>, Vec<usize>) {
     let nearest = |queries: &Array2<f32>, targets: &Array2<f32>| {
         Graph::regular(queries.nrows(), roughly_nearest(queries, targets, MATCHES.min(targets.nrows())))
     };
     let (there, back) = (nearest(own, other), nearest(other, own));
     let pairs: Vec<_> = there.edges().filter(|&(near, far)| back.row(far).contains(&(near as u32))).collect();
-    let square = |&(near, far): &(usize, usize)| f64::from(squared_distance(row_of(own, near), row_of(other, far)));
+    let (own, other) = (own * clarity, other * clarity);
+    let square = |&(near, far): &(usize, usize)| f64::from(squared_distance(row_of(&own, near), row_of(&other, far)));
     let limit = FAR * FAR * median(pairs.iter().map(square).collect()).unwrap_or(0.0);
     pairs.into_iter().filter(|pair| square(pair) <= limit).unzip()
 }

@@ -38,9 +38,8 @@ impl Pattern {
 
     /// Whether the spots have neighbours, and share no more with them over all components than chance could give.
     pub fn is_absent(&self) -> bool {
-        const STANDARD_ERRORS: f64 = 3.0;
-        self.links > 0
-            && trace(&self.shared) <= STANDARD_ERRORS * self.total.norm_l2() * (2.0 / self.links as f64).sqrt()
+        let chance = 2.0 * self.total.norm_l2() * (2.0 / self.links as f64).sqrt();
+        self.links > 0 && trace(&self.shared) <= OVER_CHANCE * chance
     }
 
     /// The uncorrelated directions that have a pattern, as columns, clearest first. Each is scaled to the variance

@@ -66,7 +66,7 @@ impl Reference {
         let anchors = unevened(sample_rows(&self.embedding, 2 * ANCHORS, &mut stream(seed, 0)), model.usual_square);
         let target = Target::new(&model.axes, model.origin.row(0).to_owned(), anchors);
         let mixture = Mixture::of_clusters(&self.embedding, &self.domains.codes, &MixtureRules::DEFAULT);
-        let clarity = clarity(&self.embedding);
+        let clarity = target.clarity();
         let clear_reference = &self.embedding * &clarity;
         let usual = usual_distance(&clear_reference, NEAREST).max(f32::MIN_POSITIVE);
         let mut embedding = Array2::zeros((spots.len(), model.axes.ncols()));
@@ -101,14 +101,6 @@ impl Reference {
         }
         Ok(Placed { embedding, placements, kinships })
     }
-}
-
-/// For each axis, the root of the share of its variance that is not noise. The weakest axis is taken to be all noise.
-/// Many such axes would otherwise drown a distance along the few that tell the domains apart.
-fn clarity(embedding: &Array2<f32>) -> Array1<f32> {
-    let variances = embedding.var_axis(Axis(0), 0.0) + f32::MIN_POSITIVE;
-    let noise = variances.iter().copied().fold(f32::INFINITY, f32::min);
-    variances.mapv(|variance| (1.0 - noise / variance).sqrt())
 }
 
 /// How many deviations each spot stands out along the slice's patterns that the model's axes do not see.
