@@ -23,7 +23,7 @@ use crate::numerics::dense::{array, flat, narrowed, widened};
 use crate::numerics::random::{sample_rows, stream};
 use crate::numerics::simd::dot;
 use crate::numerics::statistics::median;
-use alignment::{ANCHORS, ROUNDS, Target};
+use alignment::{ANCHORS, Matching, ROUNDS, Target};
 use pattern::Pattern;
 use slice::Slice;
 
@@ -122,7 +122,7 @@ fn align_in_turn(
             |&slice: &usize| target.offset(&slices[slice]).is_ok_and(|own| own.kinship == Kinship::Related);
         let next = waiting.remove(waiting.iter().position(is_related).unwrap_or(0));
         let offset = target.offset(&slices[next])?;
-        mismatches.push(target.align(&mut points[next], &offset, random)?);
+        mismatches.push(target.align(&mut points[next], &offset, Matching::All, random)?);
         kinships[next] = offset.kinship;
         placed.push(next);
     }

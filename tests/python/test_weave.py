@@ -231,3 +231,12 @@ def test_the_prior_does_not_spoil_instincts_domains(tmp_path):
     stage("find-domains", input=tmp_path / "embedding.parquet", domains=5, output=tmp_path / "plain.parquet")
     labels, found, plain = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("labels", "domains", "plain"))
     assert adjusted_rand_score(labels.label, found.domain) >= adjusted_rand_score(labels.label, plain.domain) - 0.1
+
+
+def test_tight_domains_that_each_batch_bends_its_own_way_are_still_matched(tmp_path):
+    """Wide domains are smoothed until they are far tighter than their batch effects."""
+    shape = {"slices": 6, "spots": 6000, "features": 10_000, "depth": 300, "references": "false"}
+    stage("simulate-slices", outdir=tmp_path / "data", **shape)
+    stage("sliceweave", "run", input=tmp_path / "data" / "samples.csv", outdir=tmp_path)
+    labels, domains = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("labels", "domains"))
+    assert adjusted_rand_score(labels.label, domains.domain) > 0.95

@@ -22,13 +22,22 @@ use crate::numerics::statistics::median;
 pub const ANCHORS: usize = 1000;
 /// Two spots match if each is among this many nearest of the other.
 const MATCHES: usize = 6;
-/// A match is dropped if it is this many times as long as the median.
+/// A match is far if it is this many times as long as the median.
 const FAR: f64 = 2.0;
 pub const ROUNDS: usize = 4;
 /// The ridge on the map's linear part under a large batch effect, as a share of an axis's variance.
 const STIFFNESS: f64 = 0.4;
 /// Two tissues share their pattern from this RV coefficient (Robert and Escoufier 1976) on.
 const LEAST_RV: f64 = 0.1;
+
+/// A long match is either a domain with a batch effect of its own, or a new domain paired with one that the slice lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Matching {
+    /// Every match pulls, since a domain that is left behind would be split by slice.
+    All,
+    /// Far matches are dropped, since new tissue that is pulled in would get a wrong name.
+    Cautious,
+}
 
 /// The tissue in place.
 pub struct Target<'a> {
@@ -90,7 +99,13 @@ impl<'a> Target<'a> {
     }
 
     /// Moves a slice's centred `points`. Returns the mean distance between matched spots in each round.
-    pub fn align(&self, points: &mut Array2<f32>, offset: &Offset, random: &mut Random) -> Result<Vec<f64>> {
+    pub fn align(
+        &self,
+        points: &mut Array2<f32>,
+        offset: &Offset,
+        matching: Matching,
+        random: &mut Random,
+    ) -> Result<Vec<f64>> {
         if offset.kinship == Kinship::Unrelated {
             *points += &(&offset.start + &self.centre);
             return Ok(Vec::new());
@@ -103,7 +118,12 @@ impl<'a> Target<'a> {
         let stiffness = STIFFNESS * (1.0 + 1.0 / offset.size.max(1e-3)) * trace(&self.covariance) / width as f64;
         let (mut map, mut mismatches) = (Array2::zeros((width + 1, width)), Vec::new());
         for _ in 0..ROUNDS {
-            let (near, far) = mutual(&evened(moved.clone(), usual_square), &directions, &clarity);
+            let own_directions = evened(moved.clone(), usual_square);
+            let mut pairs = mutual(&own_directions, &directions);
+            if matching == Matching::Cautious {
+                drop_far(&mut pairs, &(own_directions * &clarity), &(&directions * &clarity));
+            }
+            let (near, far): (Vec<usize>, Vec<usize>) = pairs.into_iter().unzip();
             let (from, to) = (select_rows(&own, &near), select_rows(&self.anchors, &far));
             let distances = (&to - select_rows(&moved, &near)).map_axis(Axis(1), |gap| gap.dot(&gap).sqrt());
             mismatches.push(distances.mean().unwrap_or(0.0).into());
@@ -117,18 +137,19 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The rows of `own`, and those of `other`, that are among each other's nearest and not far apart. Two domains that
-/// the other side lacks are each other's nearest, however unlike they are.
-fn mutual(own: &Array2<f32>, other: &Array2<f32>, clarity: &Array1<f32>) -> (Vec<usize>, Vec<usize>) {
+/// The rows of `own` and of `other` that are among each other's nearest.
+fn mutual(own: &Array2<f32>, other: &Array2<f32>) -> Vec<(usize, usize)> {
     let nearest = |queries: &Array2<f32>, targets: &Array2<f32>| {
         Graph::regular(queries.nrows(), roughly_nearest(queries, targets, MATCHES.min(targets.nrows())))
     };
     let (there, back) = (nearest(own, other), nearest(other, own));
-    let pairs: Vec<_> = there.edges().filter(|&(near, far)| back.row(far).contains(&(near as u32))).collect();
-    let (own, other) = (own * clarity, other * clarity);
-    let square = |&(near, far): &(usize, usize)| f64::from(squared_distance(row_of(&own, near), row_of(&other, far)));
+    there.edges().filter(|&(near, far)| back.row(far).contains(&(near as u32))).collect()
+}
+
+fn drop_far(pairs: &mut Vec<(usize, usize)>, own: &Array2<f32>, other: &Array2<f32>) {
+    let square = |&(near, far): &(usize, usize)| f64::from(squared_distance(row_of(own, near), row_of(other, far)));
     let limit = FAR * FAR * median(pairs.iter().map(square).collect()).unwrap_or(0.0);
-    pairs.into_iter().filter(|pair| square(pair) <= limit).unzip()
+    pairs.retain(|pair| square(pair) <= limit);
 }
 
 fn with_ones(points: &Array2<f32>) -> Array2<f32> {
@@ -154,7 +175,7 @@ mod tests {
         let (axes, mut slice) = (Array2::eye(WIDTH), square(&own + &shift));
         let target = Target::new(&axes, mean(&reference).into(), reference);
         let offset = target.offset(&slice).unwrap();
-        target.align(&mut slice.rest, &offset, &mut stream(0, 0)).unwrap();
+        target.align(&mut slice.rest, &offset, Matching::All, &mut stream(0, 0)).unwrap();
         (offset.kinship, squared_distance(&mean(&slice.rest), &mean(&own)).sqrt())
     }
 

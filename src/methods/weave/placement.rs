@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ndarray::{Array1, Array2, Axis};
 
-use super::alignment::{ANCHORS, Target};
+use super::alignment::{ANCHORS, Matching, Target};
 use super::slice::Slice;
 use super::{Input, Kinship, evened, unevened};
 use crate::core::model::{Reference, Weave};
@@ -73,7 +73,7 @@ impl Reference {
         let (mut placements, mut kinships) = (vec![Placement::default(); spots.len()], Vec::new());
         for slice in Slice::each(spots, input)? {
             let (mut points, offset) = (slice.points(model), target.offset(&slice)?);
-            target.align(&mut points, &offset, &mut stream(seed, 1))?;
+            target.align(&mut points, &offset, Matching::Cautious, &mut stream(seed, 1))?;
             let points = evened(points, model.usual_square);
             put_rows(&mut embedding, &slice.rows, &points);
             kinships.push(offset.kinship);

@@ -87,8 +87,8 @@ impl Stage for Train {
         LIBTORCH_BYTES
             + sizes.tables()
             + match self.settings.method {
-                Method::Weave if self.adjusted.is_some() => 12 * sizes.numbers + 2000 * sizes.features,
-                Method::Weave => 12 * sizes.numbers,
+                Method::Weave if self.adjusted.is_some() => 4 * sizes.numbers + 2000 * sizes.features,
+                Method::Weave => 4 * sizes.numbers,
                 Method::Instinct => 8 * sizes.numbers + 10_000 * per_step,
                 Method::Spatialign => {
                     8 * (sizes.entries + sizes.largest_slice) + 2000 * sizes.spots + 20_000 * per_step
