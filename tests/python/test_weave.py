@@ -83,12 +83,12 @@ def test_levels_are_nested_and_hold_the_domains(reference):
 def test_a_rare_domain_shows_at_a_finer_level_and_only_in_its_slice(tmp_path):
     stage("simulate-slices", scenario=6, features=20_000, references="false", outdir=tmp_path / "data")
     stage("sliceweave", "run", input=tmp_path / "data" / "samples.csv", outdir=tmp_path)
-    labels, finest = (
-        pd.read_parquet(tmp_path / "labels.parquet").label,
-        pd.read_parquet(tmp_path / "levels.parquet").k10,
-    )
-    rare = labels == labels.value_counts().idxmin()
-    assert f1_score(rare, finest == finest[rare].mode()[0]) > 0.8
+    slices = [anndata.read_h5ad(path).obs for path in sorted((tmp_path / "data").glob("*.h5ad"))]
+    truth, levels = pd.concat(slices, ignore_index=True).domain, pd.read_parquet(tmp_path / "levels.parquet")
+    rare = truth == truth.value_counts().idxmin()
+    found = levels.k10 == levels.k10[rare].mode()[0]
+    assert f1_score(rare, found) > 0.8
+    assert found[~levels["sample"].isin(levels["sample"][rare])].mean() < 0.01
 
 
 def test_a_model_keeps_the_prior_that_its_domains_were_found_with(reference, tmp_path):
