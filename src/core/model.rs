@@ -54,6 +54,8 @@ pub struct Weave {
     pub reach: f64,
     /// The median squared length of a spot before lengths are evened out.
     pub usual_square: f32,
+    /// One row: each axis's last factor, which is the share of it that is not noise.
+    pub gains: Array2<f32>,
 }
 
 /// The spots that give new ones their domains and labels.

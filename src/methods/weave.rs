@@ -29,6 +29,7 @@ use slice::Slice;
 
 /// The embedding's dimensions.
 const WIDTH: usize = 30;
+const LEAST_GAIN: f32 = 0.25;
 /// A shift along an axis is as likely tissue as artefact if its square is this many times the tissue's variance there.
 const TISSUE_ODDS: f64 = 8.0;
 
@@ -72,7 +73,7 @@ impl Weave {
         };
         let (axes, variances) = pattern.axes(reach, WIDTH)?;
         let origin = mean_components(slices.iter()).insert_axis(Axis(0));
-        let mut model = Self { axes, variances, reach, origin, usual_square: 0.0 };
+        let mut model = Self { axes, variances, reach, origin, usual_square: 0.0, gains: Array2::default((0, 0)) };
 
         let mut points: Vec<Array2<f32>> = slices.par_iter().map(|slice| slice.points(&model)).collect();
         let (kinships, mismatches) = align_in_turn(&slices, &mut points, &model.axes, seed)?;
@@ -80,8 +81,19 @@ impl Weave {
         slices.into_iter().zip(points).for_each(|(slice, points)| put_rows(&mut embedding, &slice.rows, &points));
         centre(&mut embedding);
         model.usual_square = usual_square(&embedding);
-        Ok(Woven { embedding: evened(embedding, model.usual_square), model, kinships, mismatches })
+        let mut embedding = evened(embedding, model.usual_square);
+        model.gains = gains(&embedding);
+        embedding *= &model.gains;
+        Ok(Woven { embedding, model, kinships, mismatches })
     }
+}
+
+/// Wiener's filter, with the weakest axis taken for noise. A tissue of few patterns leaves many such axes, which
+/// together would decide which spots are nearest. A floor keeps the step reversible.
+fn gains(embedding: &Array2<f32>) -> Array2<f32> {
+    let variances = embedding.var_axis(Axis(0), 0.0).insert_axis(Axis(0));
+    let noise = variances.fold(f32::INFINITY, |least, &own| least.min(own));
+    variances.mapv(|variance| (1.0 - noise / variance).max(LEAST_GAIN))
 }
 
 /// A slice that is noisier than most, as a shallow one is, counts by the precision of its covariances.
@@ -213,6 +225,13 @@ mod tests {
     fn a_noisy_slice_weighs_less() {
         let weights = weights(&[1.0, 1.0, 2.0].map(|deviation| square(noise((900, 10), 0) * deviation)));
         assert!(weights[0] == 1.0 && (weights[2] - 1.0 / 16.0).abs() < 1e-3, "{weights:?}");
+    }
+
+    #[test]
+    fn axes_of_noise_shrink_and_those_of_tissue_stay() {
+        let gains = gains(&tissue(&bands(SIDE, 2), 6, 10.0, 0));
+        assert!(gains.iter().take(2).all(|&gain| gain > 0.95), "{gains}");
+        assert!(gains.iter().skip(2).all(|&gain| gain == LEAST_GAIN), "{gains}");
     }
 
     #[test]

@@ -61,7 +61,7 @@ def test_cytotrace_follows_its_definition(demo):
 
 def test_umap_keeps_neighbours_and_repeats_at_any_thread_count(demo, tmp_path):
     layout = pd.read_parquet(demo / "umap.parquet")[["umap_1", "umap_2"]].to_numpy()
-    assert trustworthiness(read_embedding(demo / "embedding.parquet"), layout, n_neighbors=15) > 0.93
+    assert trustworthiness(read_embedding(demo / "embedding.parquet"), layout, n_neighbors=15) > 0.95
     for seed, threads in ((0, 1), (0, 5), (1, 1)):
         stage("embed-umap", input=demo / "embedding.parquet", seed=seed, threads=threads, output=tmp_path / "u.parquet")
         assert (pd.read_parquet(tmp_path / "u.parquet")[["umap_1", "umap_2"]].to_numpy() == layout).all() == (seed == 0)

@@ -65,6 +65,7 @@ impl Part for Weave {
         arrays.add_matrix("axes", &self.axes);
         arrays.add_matrix("axis_variances", &self.variances);
         arrays.add_matrix("origin", &self.origin);
+        arrays.add_matrix("gains", &self.gains);
         arrays.add_json("usual_square", &self.usual_square)?;
         arrays.add_json("reach", &self.reach)
     }
@@ -75,6 +76,7 @@ impl Part for Weave {
             axes: arrays.matrix("axes")?,
             variances: arrays.matrix("axis_variances")?,
             origin: arrays.matrix("origin")?,
+            gains: arrays.matrix("gains")?,
             usual_square: arrays.json("usual_square")?,
         })
     }

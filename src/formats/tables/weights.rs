@@ -87,6 +87,7 @@ impl Arrays {
         self.add_json("reach", &(f64::from(reach.min(1)) / 3.0 + f64::from(reach.saturating_sub(2))))?;
         // All that followed depth was removed, as it is along an axis without variance.
         self.add_matrix("axis_variances", &Array2::zeros((1, self.matrix("axes")?.ncols())));
+        self.add_matrix("gains", &Array2::ones((1, self.matrix("axes")?.ncols())));
         self.add_json("spatial_prior", &provenance.spatial_prior().filter(|_| reach > 0))?;
         Ok(self)
     }

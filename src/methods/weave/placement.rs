@@ -63,11 +63,12 @@ impl Reference {
 
     /// Each slice is placed by itself, and nothing of the reference moves.
     pub fn place(&self, model: &Weave, spots: &Spots, input: Input, voters: usize, seed: u64) -> Result<Placed> {
-        let anchors = unevened(sample_rows(&self.embedding, 2 * ANCHORS, &mut stream(seed, 0)), model.usual_square);
+        let reference = &self.embedding / &model.gains;
+        let anchors = unevened(sample_rows(&reference, 2 * ANCHORS, &mut stream(seed, 0)), model.usual_square);
         let target = Target::new(&model.axes, model.origin.row(0).to_owned(), anchors);
-        let mixture = Mixture::of_clusters(&self.embedding, &self.domains.codes, &MixtureRules::DEFAULT);
+        let mixture = Mixture::of_clusters(&reference, &self.domains.codes, &MixtureRules::DEFAULT);
         let clarity = target.clarity();
-        let clear_reference = &self.embedding * &clarity;
+        let clear_reference = reference * &clarity;
         let usual = usual_distance(&clear_reference, NEAREST).max(f32::MIN_POSITIVE);
         let mut embedding = Array2::zeros((spots.len(), model.axes.ncols()));
         let (mut placements, mut kinships) = (vec![Placement::default(); spots.len()], Vec::new());
@@ -75,7 +76,7 @@ impl Reference {
             let (mut points, offset) = (slice.points(model), target.offset(&slice)?);
             target.align(&mut points, &offset, Matching::Cautious, &mut stream(seed, 1))?;
             let points = evened(points, model.usual_square);
-            put_rows(&mut embedding, &slice.rows, &points);
+            put_rows(&mut embedding, &slice.rows, &(&points * &model.gains));
             kinships.push(offset.kinship);
 
             let plain = mixture.assign(&points, None)?;
