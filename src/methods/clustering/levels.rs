@@ -1,11 +1,13 @@
 //! Nested partitions, coarser and finer than the domains.
 //!
 //! METHOD: each step merges the two clusters, or halves the one, that leaves the least sum of squares (Ward 1963).
+//! A halving counts by how far its halves are regions, or a large domain's noise would outweigh a small distinct region.
 
 use anyhow::Result;
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::prior::agreement;
 use super::regions::SEARCH_SPOTS;
 use super::{Mixture, Prior, QUICK_STARTS, Search, cluster_count};
 use crate::numerics::by_row::{centre, mean_of_rows, select_rows};
@@ -14,6 +16,11 @@ use crate::numerics::kmeans::{kmeans, kmeans_from};
 use crate::numerics::random::{sample_rows, stream};
 use crate::numerics::simd::squared_distance;
 use crate::numerics::smoothing::Smoother;
+
+/// Cleaner halves show a stronger prior, which cleans them further.
+const REFINEMENTS: usize = 3;
+/// Where no halves are regions, as without positions, the sum of squares alone decides.
+const LEAST_COHERENCE: f64 = 0.01;
 
 struct Cluster {
     size: f64,
@@ -100,16 +107,22 @@ impl Search<'_> {
         let centres = starts.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1;
         let mut sides = kmeans_from(flat(&points), width, centres, 0).1;
         let smoother = smoother.map(|smoother| smoother.among(rows));
-        if let Some(prior) = smoother.as_ref().and_then(|smoother| Prior::new(smoother, None, &sides)) {
+        let mut last_strength = 0.0;
+        for _ in 0..REFINEMENTS {
+            let prior = smoother.as_ref().and_then(|smoother| Prior::new(smoother, None, &sides));
+            let Some(prior) = prior.filter(|prior| prior.strength > last_strength) else { break };
+            last_strength = prior.strength;
             let refined = Mixture::refine(&points, &sides, 2, &prior, &self.rules)?.clusters;
             if gain_of(&points, &refined) > 0.0 {
                 sides = refined;
             }
         }
+        let ends = smoother.iter().flat_map(Smoother::edges).map(|(row, other)| (sides[row], sides[other]));
+        let coherence = agreement(ends, 2).max(0.0).powi(2) + LEAST_COHERENCE;
         let side = |side| rows.iter().zip(&sides).filter(|&(_, &own)| own == side).map(|(&row, _)| row).collect();
         let mut rows: [Vec<usize>; 2] = [0, 1].map(side);
         rows.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
-        Ok(Halves { rows, gain: gain_of(&points, &sides) })
+        Ok(Halves { rows, gain: coherence * gain_of(&points, &sides) })
     }
 }
 
