@@ -1,28 +1,42 @@
 PREFIX ?= $(HOME)/.local
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
+# `no` leaves out INSTINCT and spatiAlign, which alone need libtorch and a C++ compiler.
+NETWORKS ?= yes
 
-.PHONY: build libtorch demo test test-workflows test-slow bench-speed bench-stages bench-scale bench-width bench-spatialign bench-weave bench-accuracy fuzz reference install python workflow-tools
+.PHONY: build stages networks libtorch demo test workflows test-workflows test-slow bench-speed bench-stages bench-scale bench-width bench-spatialign bench-weave bench-accuracy fuzz reference install python workflow-tools
 
-build: libtorch
+build: stages $(if $(filter no,$(NETWORKS)),,networks)
+
+stages:
 	cargo build --release --locked
+
+networks: stages libtorch
+	cargo build --release --locked --package sliceweave-networks
 
 libtorch:
 	@scripts/get-libtorch
 
-demo: build
+demo: stages
 	"$(BIN)/sliceweave" run --input test-data/demo/samples.csv --outdir results/demo \
 	  --gtf test-data/demo/genes.gtf --genome test-data/demo/genome.fa.gz --motifs test-data/demo/motifs.jaspar \
 	  --gene-sets test-data/demo/gene-sets.gmt --bim test-data/demo/snps.bim
 
-test: libtorch
-	cargo test --release --locked
+# The binaries have no tests of their own, so none are built for them.
+test: build
+	cargo test --release --locked --lib --test integration
+ifneq ($(NETWORKS),no)
+	cargo test --release --locked --package sliceweave-networks
+endif
 
-reference: build
+workflows: stages
+	"$(BIN)/sliceweave" write-workflows workflows
+
+reference: stages
 	scripts/write-reference "$(BIN)" > docs/reference.md
 
 # Ten minutes for each parser.
-fuzz: libtorch
-	SLICEWEAVE_FUZZ_SECONDS=600 cargo test --release --locked fuzz -- --nocapture
+fuzz:
+	SLICEWEAVE_FUZZ_SECONDS=600 cargo test --release --locked --test integration fuzz -- --nocapture
 
 test-workflows: build workflow-tools
 	PATH="$(CURDIR)/.tools/workflows/bin:$$PATH" pytest --quiet tests/workflows
@@ -70,18 +84,18 @@ bench-accuracy: build python .tools/peers/.complete
 	touch $@
 
 install: build
-	scripts/install "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+	scripts/install "$(patsubst ~/%,$(HOME)/%,$(PREFIX))" "$(NETWORKS)"
 
 # The linters and the independent references that CI and the benchmarks use. Users need none of it.
 python: .venv/.complete
-.venv/.complete: requirements-dev.txt
+.venv/.complete: tests/python/requirements.txt
 	python3 -m venv .venv
 	.venv/bin/pip install --quiet --requirement $<
 	touch $@
 
 # Snakemake and Nextflow, for the tests. They have their own environment, so they limit no other version.
 workflow-tools: .tools/workflows/.complete
-.tools/workflows/.complete: requirements-workflows.txt .ci/get-nextflow .ci/nextflow-pom.xml
+.tools/workflows/.complete: tests/workflows/requirements.txt .ci/get-nextflow .ci/nextflow-pom.xml
 	python3 -m venv .tools/workflows
 	.tools/workflows/bin/pip install --quiet --requirement $<
 	.ci/get-nextflow .tools/workflows

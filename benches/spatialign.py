@@ -86,7 +86,7 @@ def at_scale(**shape: object) -> Callable[[Path], None]:
         theirs = ari(scratch, write_embedding(scratch / "harmony.parquet", spots, corrected))
         own = ari(scratch, scratch / "embedding.parquet")
         print(f"{shape}: {usage.seconds:.0f} s, {usage.gigabytes:.2f} GB, ARI {own:.3f} against Harmony's {theirs:.3f}")
-        print(*re.findall(r"sliceweave: (\S+ took .*)", usage.output), sep="; ")
+        print((scratch / "timings.tsv").read_text())
 
     return run
 

@@ -1,6 +1,7 @@
 //! The data types that every layer shares.
 
 mod barcodes;
+mod batch;
 mod chain;
 mod csr;
 mod dispatch;
@@ -18,19 +19,20 @@ mod spots;
 mod turns;
 
 pub use barcodes::BarcodeIndex;
+pub use batch::Batch;
 pub use chain::Chain;
 pub use csr::{Csr, RowAccumulator};
 pub use dispatch::vectorised;
 pub use domains::Domains;
 pub use feature::{Feature, Modality};
 pub use findings::{Enrichment, Link, Marker, Motif};
-pub use gene::Gene;
+pub use gene::{Gene, GeneParts};
 pub use graph::Graph;
 pub use interval::{Interval, check_contigs, contig_key};
 pub use labels::Labels;
 pub use score::{Outcome, Score};
 pub use slice::{CountRule, Slice};
-pub use spots::{Position, Spots};
+pub use spots::{Position, Spots, positions_of};
 pub use turns::in_turns;
 
 /// The first few of some names, quoted, for an error message.

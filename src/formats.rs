@@ -2,8 +2,10 @@
 //!
 //! Every error names the file, the line where there is one, the cause and the remedy.
 
+pub mod ancestry;
 pub mod bed;
 pub mod chain;
+pub mod checksums;
 pub mod content;
 mod count;
 pub mod embedding;
@@ -26,6 +28,7 @@ pub mod palette;
 pub mod pending;
 pub mod positions;
 pub mod report;
+pub mod seal;
 pub mod sheet;
 pub mod signature;
 pub mod spot_table;
@@ -35,4 +38,4 @@ pub mod text;
 pub mod variants;
 pub mod vendor;
 
-pub use guard::{Fault, guarded, in_file};
+pub use guard::{Fault, guarded, in_file, report_panics_as_errors};

@@ -2,7 +2,9 @@
 //!
 //! Each layer uses only those listed after it:
 //!
-//! - [`driver`]: `sliceweave plan` and `sliceweave run`, which wire the stages
+//! - [`launcher`]: the stages' binaries, which hand over to `sliceweave`
+//! - [`driver`]: `sliceweave run`, which runs the pipeline on this machine
+//! - [`pipeline`]: the graph of stages, a run's plan, and the writers of the two workflows
 //! - [`stages`]: one module per binary: flags, reading, calling, writing
 //! - [`formats`]: other tools' files and our own tables (uses only [`core`])
 //! - [`methods`]: the science, with no files and no flags
@@ -12,6 +14,8 @@
 pub mod core;
 pub mod driver;
 pub mod formats;
+pub mod launcher;
 pub mod methods;
 pub mod numerics;
+pub mod pipeline;
 pub mod stages;

@@ -1,13 +1,13 @@
 //! The science. Nothing here reads a file or a flag.
 //!
 //! `METHOD:` marks each scientific choice that is ours, and each departure from a paper.
-//! The folder `models/` belongs to this layer too, but only `train` compiles it.
 
 pub mod annotation;
 pub mod clustering;
 pub mod counting;
 pub mod enrichment;
 pub mod features;
+pub mod gene_models;
 pub mod gene_scores;
 pub mod liftover;
 pub mod lineage;

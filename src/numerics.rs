@@ -10,12 +10,13 @@ mod inverted_file;
 pub mod kmeans;
 pub mod nearest;
 pub mod plane;
+pub mod products;
 pub mod random;
 pub mod simd;
 pub mod smoothing;
 pub mod statistics;
 pub mod svd;
-#[cfg(test)]
+#[doc(hidden)]
 pub mod synthetic;
 pub mod tiled;
 pub mod top_k;

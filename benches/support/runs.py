@@ -25,12 +25,11 @@ class Run:
 
 
 def whole_run(sheet: Path, outdir: Path, **flags: object) -> Run:
-    # Under a limit that nothing meets, every stage states its estimate.
+    # Under a limit that nothing meets, every stage states its estimate, and runs alone.
     with patch.dict(os.environ, SLURM_MEM_PER_NODE="1"):
         usage = timed_stage("sliceweave", "run", input=sheet, outdir=outdir, **flags)
-    tasks = pd.DataFrame(
-        re.findall(r"sliceweave: (\S+).* took (\S+) s and (\S+) GB", usage.output), columns=["stage", "seconds", "peak"]
-    )
+    tasks = pd.read_csv(outdir / "timings.tsv", sep="\t").rename(columns={"gb": "peak"})
+    tasks["stage"] = tasks.pop("task").str.split().str[0]
     estimates = pd.DataFrame(re.findall(r"(\S+): warning: it needs about (\S+) GB", usage.output))
     by_stage = tasks.set_index("stage").astype(float).groupby("stage", sort=False)
     stages = by_stage.agg({"seconds": "sum", "peak": "max"})

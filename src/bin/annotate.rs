@@ -1,5 +1,3 @@
-use sliceweave::stages::{annotate::Annotate, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<Annotate>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{apply_model::ApplyModel, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<ApplyModel>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{build_graph::BuildGraph, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<BuildGraph>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{embed_umap::EmbedUmap, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<EmbedUmap>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{enrich_terms::EnrichTerms, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<EnrichTerms>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{evaluate::Evaluate, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<Evaluate>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{export_model::ExportModel, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<ExportModel>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{export_peaks::ExportPeaks, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<ExportPeaks>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

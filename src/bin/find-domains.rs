@@ -1,5 +1,3 @@
-use sliceweave::stages::{find_domains::FindDomains, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<FindDomains>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{find_markers::FindMarkers, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<FindMarkers>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{fragment_count::FragmentCount, harness};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<FragmentCount>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, import_labels::ImportLabels};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<ImportLabels>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

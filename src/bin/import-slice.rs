@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, import_slice::ImportSlice};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<ImportSlice>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

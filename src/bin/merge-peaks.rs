@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, merge_peaks::MergePeaks};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<MergePeaks>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

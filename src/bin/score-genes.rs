@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, score_genes::ScoreGenes};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<ScoreGenes>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

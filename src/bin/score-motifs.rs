@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, score_motifs::ScoreMotifs};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<ScoreMotifs>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, simulate_slices::SimulateSlices};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<SimulateSlices>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

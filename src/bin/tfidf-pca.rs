@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, tfidf_pca::TfidfPca};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<TfidfPca>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

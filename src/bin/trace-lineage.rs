@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, trace_lineage::TraceLineage};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<TraceLineage>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

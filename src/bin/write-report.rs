@@ -1,5 +1,3 @@
-use sliceweave::stages::{harness, write_report::WriteReport};
-
 fn main() -> std::process::ExitCode {
-    harness::main::<WriteReport>()
+    sliceweave::launcher::launch(env!("CARGO_BIN_NAME"))
 }

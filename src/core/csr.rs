@@ -1,5 +1,7 @@
 //! Sparse matrices by rows.
 
+use std::convert::Infallible;
+
 use rayon::prelude::*;
 
 use super::in_turns;
@@ -88,17 +90,34 @@ impl<T: Copy> Csr<T> {
         T: Send,
     {
         // Few rows may be very long, and so must be cut up too.
-        let (mut matrix, block_rows) = (Self::new(columns), (rows / FEWEST_BLOCKS).clamp(1, BLOCK_ROWS));
-        for numbers in in_turns(rows.div_ceil(block_rows)) {
-            let blocks = numbers.into_par_iter().map_init(&scratch, |scratch, number| {
-                let mut block = Self::new(columns);
-                (number * block_rows..rows.min((number + 1) * block_rows))
-                    .for_each(|row| add_row(scratch, row, &mut block));
-                block
-            });
-            blocks.collect::<Vec<_>>().into_iter().for_each(|block| matrix.append(&block));
-        }
+        let block_rows = (rows / FEWEST_BLOCKS).clamp(1, BLOCK_ROWS);
+        let block = |scratch: &mut Scratch, number: usize| {
+            let mut block = Self::new(columns);
+            (number * block_rows..rows.min((number + 1) * block_rows))
+                .for_each(|row| add_row(scratch, row, &mut block));
+            Ok::<_, Infallible>(block)
+        };
+        let Ok(matrix) = Self::from_blocks(columns, rows.div_ceil(block_rows), scratch, block);
         matrix
+    }
+
+    /// Joins blocks of rows that are made on all threads, a few at a time. The first fault in their order is returned.
+    pub fn from_blocks<Scratch, Fault: Send>(
+        columns: usize,
+        blocks: usize,
+        scratch: impl Fn() -> Scratch + Sync,
+        block: impl Fn(&mut Scratch, usize) -> Result<Self, Fault> + Sync,
+    ) -> Result<Self, Fault>
+    where
+        T: Send,
+    {
+        let mut matrix = Self::new(columns);
+        for numbers in in_turns(blocks) {
+            for block in numbers.into_par_iter().map_init(&scratch, &block).collect::<Vec<_>>() {
+                matrix.append(&block?);
+            }
+        }
+        Ok(matrix)
     }
 
     pub fn select_rows(&self, rows: &[usize]) -> Self {
@@ -277,5 +296,36 @@ impl Csr<u32> {
         }
         let columns = self.columns;
         self.regrouped(columns, |column| Some(column as u32))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn regrouping_columns_in_place_gives_the_plain_sums() {
+        for case in 0..20 {
+            let random = &mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(case);
+            let [rows, columns, groups] = [5000, 9000, 6000].map(|most| random.random_range(1..most));
+            let destinations: Vec<Option<u32>> =
+                (0..columns).map(|_| random.random_bool(0.9).then(|| random.random_range(0..groups as u32))).collect();
+            let entry = |_| [rows, columns, 4].map(|most| random.random_range(0..most as u32));
+            let entries: Vec<[u32; 3]> = (0..20_000).map(entry).collect();
+            let mut expected = BTreeMap::new();
+            for &[row, column, count] in entries.iter().filter(|entry| entry[2] > 0) {
+                if let Some(group) = destinations[column as usize] {
+                    *expected.entry((row as usize, group as usize)).or_insert(0) += count;
+                }
+            }
+            let matrix =
+                Csr::from_entries([rows, columns], vec![entries]).regrouped(groups, |column| destinations[column]);
+            let found = (0..rows).flat_map(|row| matrix.entries(row).map(move |(group, count)| ((row, group), count)));
+            assert!(found.eq(expected), "case {case}");
+        }
     }
 }

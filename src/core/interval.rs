@@ -17,6 +17,9 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// Far beyond any genome, and exact as a float.
+    pub const LARGEST: u64 = 1_000_000_000_000_000;
+
     /// Reads `chr1:100-200`, `chr1-100-200` or `chr1_100_200`. The contig may itself hold separators.
     pub fn from_name(name: &str) -> Option<Self> {
         const SEPARATORS: [char; 3] = [':', '-', '_'];
@@ -28,9 +31,8 @@ impl Interval {
 
     /// Reads a coordinate, also as a data frame spells it: `832792.0` or `1e+05`.
     pub fn coordinate(text: &str) -> Option<u64> {
-        const LARGEST: f64 = 1e15;
         let value: f64 = text.parse().ok()?;
-        ((0.0..LARGEST).contains(&value) && value.fract() == 0.0).then_some(value as u64)
+        ((0.0..Self::LARGEST as f64).contains(&value) && value.fract() == 0.0).then_some(value as u64)
     }
 
     /// The same bases with `reach` more on each side, as far as the contig's start.

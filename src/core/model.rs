@@ -1,13 +1,12 @@
 //! What a saved model holds: the way from counts to components, from those to the embedding, and on to domains.
 
-use clap::ValueEnum;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Domains, Feature, Labels};
 
 /// With x a count, r its spot's total, c its peak's total and N the number of spots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Weighting {
     /// ln(1 + scale (x / r) (N / c)), Signac's default

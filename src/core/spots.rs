@@ -6,6 +6,11 @@ use rustc_hash::FxHashSet;
 /// x, then y, in the input's unit.
 pub type Position = [f64; 2];
 
+/// A spot has a position if both its coordinates are finite.
+pub fn positions_of(x: &[f64], y: &[f64]) -> Vec<Option<Position>> {
+    x.iter().zip(y).map(|(&x, &y)| (x.is_finite() && y.is_finite()).then_some([x, y])).collect()
+}
+
 /// Spots of one or more slices. A spot is identified by its sample and its barcode.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spots {

@@ -6,10 +6,34 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
 
-use super::task::Task;
 use crate::formats::pending::write_if_changed;
 use crate::formats::{content, fingerprint};
+use crate::pipeline::Task;
+use crate::pipeline::safety::DRIVER_FOLDER;
+
+/// What a task took, and what it warned of.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Usage {
+    pub seconds: f64,
+    pub gigabytes: f64,
+    pub warnings: Vec<String>,
+}
+
+/// Of a task's latest run.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// Hashes of its program, arguments and inputs, and of its outputs.
+    call: String,
+    outputs: String,
+    usage: Usage,
+}
+
+/// The binaries beside this one are of its version, whatever else is on the path.
+pub fn program(task: &Task) -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(task.stage.name))
+}
 
 pub struct Cache {
     folder: PathBuf,
@@ -21,7 +45,7 @@ pub struct Cache {
 
 impl Cache {
     pub fn open(outdir: &Path) -> Result<Self> {
-        let folder = outdir.join(".sliceweave");
+        let folder = outdir.join(DRIVER_FOLDER);
         let lock = fs::create_dir_all(&folder)
             .and_then(|()| File::create(folder.join("lock")))
             .with_context(|| format!("cannot write in {}; choose another --outdir", outdir.display()))?;
@@ -32,10 +56,11 @@ impl Cache {
         Ok(Self { folder, hashes: Mutex::default(), _lock: lock })
     }
 
-    /// Whether this program has already made the present outputs from the present inputs.
-    pub fn is_current(&self, task: &Task, program: &Path) -> bool {
-        fs::read_to_string(self.record_file(task))
-            .is_ok_and(|recorded| self.record(task, program).is_ok_and(|record| record == recorded))
+    /// Nothing unless this program has already made the present outputs from the present inputs.
+    pub fn current(&self, task: &Task) -> Option<Usage> {
+        let record = self.record(task)?;
+        (record.call == self.hash_call(task).ok()? && record.outputs == self.hash_all(&task.outputs).ok()?)
+            .then_some(record.usage)
     }
 
     /// Hashes the inputs now, so that one edited while the task runs counts as changed next time.
@@ -43,19 +68,27 @@ impl Cache {
         task.inputs.iter().try_for_each(|path| self.hash(path).map(drop))
     }
 
-    pub fn after_running(&self, task: &Task, program: &Path) -> Result<()> {
-        self.known().retain(|path, _| task.outputs.iter().all(|(output, _)| output != path));
-        write_if_changed(&self.record_file(task), self.record(task, program)?.as_bytes())
+    /// Returns whether the outputs differ from those of the task's run before.
+    pub fn after_running(&self, task: &Task, usage: &Usage) -> Result<bool> {
+        task.outputs.iter().for_each(|output| drop(self.known().remove(output)));
+        let record =
+            Record { call: self.hash_call(task)?, outputs: self.hash_all(&task.outputs)?, usage: usage.clone() };
+        let has_changed = self.record(task).is_none_or(|earlier| earlier.outputs != record.outputs);
+        write_if_changed(&self.folder.join(&task.name), &serde_json::to_vec(&record)?).map(|()| has_changed)
     }
 
-    fn record_file(&self, task: &Task) -> PathBuf {
-        self.folder.join(&task.name)
+    fn record(&self, task: &Task) -> Option<Record> {
+        serde_json::from_slice(&fs::read(self.folder.join(&task.name)).ok()?).ok()
     }
 
-    fn record(&self, task: &Task, program: &Path) -> Result<String> {
-        let files =
-            task.inputs.iter().chain(task.outputs.iter().map(|(path, _)| path)).map(PathBuf::as_path).chain([program]);
-        Ok(fingerprint::of_value(&(&task.signature, files.map(|path| self.hash(path)).collect::<Result<Vec<_>>>()?)))
+    fn hash_call(&self, task: &Task) -> Result<String> {
+        let programs: Vec<PathBuf> =
+            [program(task)?, std::env::current_exe()?].into_iter().chain(task.other_program.clone()).collect();
+        Ok(fingerprint::of_value(&(&task.signature, self.hash_all(&programs)?, self.hash_all(&task.inputs)?)))
+    }
+
+    fn hash_all(&self, paths: &[PathBuf]) -> Result<String> {
+        Ok(fingerprint::of_value(&paths.iter().map(|path| self.hash(path)).collect::<Result<Vec<_>>>()?))
     }
 
     fn hash(&self, path: &Path) -> Result<String> {

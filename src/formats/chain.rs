@@ -2,44 +2,58 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use chainfile::alignment::Section;
 
 use super::{in_file, text};
-use crate::core::{Chain, Interval, examples};
+use crate::core::{Chain, Interval};
 
 pub fn read(path: &Path) -> Result<Vec<Chain>> {
     in_file(path, || {
-        // While a chain is open: where its next block starts in each genome, and where it ends in the target.
-        let (mut chains, mut open) = (Vec::<Chain>::new(), None::<[u64; 3]>);
-        for (number, line) in text::content_lines(&text::read(path)?) {
-            let fields: Vec<&str> = line.split_whitespace().collect();
-            let wrong = || format!("line {number}: {} does not continue a chain file", examples([line]));
-            let whole =
-                |field: usize| fields.get(field).map_or(Some(0), |text| Interval::coordinate(text)).with_context(wrong);
-            match (fields[0], fields.len(), open, chains.last_mut()) {
-                ("chain", 12 | 13, None, _) => {
-                    let source = Interval { contig: fields[2].to_owned(), start: whole(5)?, end: whole(6)? };
-                    ensure!(source.start < source.end && fields[4] == "+" && whole(11)? <= whole(8)?, wrong());
-                    open = Some([source.start, whole(10)?, whole(11)?]);
-                    let reversed_within = Some(whole(8)?).filter(|_| fields[9] == "-");
-                    chains.push(Chain {
-                        source,
-                        target_contig: fields[7].to_owned(),
-                        reversed_within,
-                        blocks: Vec::new(),
-                    });
-                }
-                (_, 1 | 3, Some([source, target, target_end]), Some(chain)) => {
-                    let length = whole(0)?;
-                    chain.blocks.push([source, target, length]);
-                    let next = [source + length + whole(1)?, target + length + whole(2)?, target_end];
-                    ensure!(next[0] <= chain.source.end && next[1] <= target_end, wrong());
-                    open = Some(next).filter(|_| fields.len() == 3);
-                }
-                _ => bail!(wrong()),
-            }
-        }
-        ensure!(!chains.is_empty() && open.is_none(), "it has no chains or ends within one, so it is truncated");
+        let text: String = text::content_lines(&text::read(path)?).map(|(_, line)| as_ucsc_writes(line)).collect();
+        let mut reader = chainfile::Reader::new(text.as_bytes());
+        let chain = |(number, section): (usize, Result<Section, _>)| {
+            let chain = section.map_err(anyhow::Error::new).and_then(|section| chain_of(&section));
+            chain.with_context(|| format!("chain {number} is truncated or damaged, or this is not a chain file"))
+        };
+        let chains = (1..).zip(reader.sections()).map(chain).collect::<Result<Vec<_>>>()?;
+        ensure!(!chains.is_empty(), "it has no chains, so it is truncated");
         Ok(chains)
+    })
+}
+
+/// The library takes that form alone. Ensembl's files have other separators, and some have no numbers for their chains.
+fn as_ucsc_writes(line: &str) -> String {
+    match &line.split_whitespace().collect::<Vec<_>>()[..] {
+        ["chain", _score, places @ ..] => format!("chain 0 {} 0\n", places[..places.len().min(10)].join(" ")),
+        [last_block] => format!("{last_block}\n\n"),
+        fields => fields.join("\t") + "\n",
+    }
+}
+
+fn chain_of(section: &Section) -> Result<Chain> {
+    let (source, target) = (section.reference_sequence(), section.query_sequence());
+    ensure!(
+        source.alignment_start() < source.alignment_end() && source.strand().to_string() == "+",
+        "its source is empty or reversed"
+    );
+    ensure!(target.alignment_end() <= target.chromosome_size(), "it ends beyond its contig");
+    let (mut places, mut blocks) = ([source.alignment_start(), target.alignment_start()], Vec::new());
+    for block in section.data() {
+        blocks.push([places[0], places[1], block.size()]);
+        for (place, gap) in places.iter_mut().zip([block.dt(), block.dq()]) {
+            *place = place.saturating_add(block.size()).saturating_add(gap.unwrap_or(0));
+        }
+    }
+    ensure!(places[0] <= source.alignment_end() && places[1] <= target.alignment_end(), "its blocks run past its end");
+    Ok(Chain {
+        source: Interval {
+            contig: source.chromosome_name().to_owned(),
+            start: source.alignment_start(),
+            end: source.alignment_end(),
+        },
+        target_contig: target.chromosome_name().to_owned(),
+        reversed_within: (target.strand().to_string() == "-").then(|| target.chromosome_size()),
+        blocks,
     })
 }

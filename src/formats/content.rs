@@ -3,10 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::fingerprint::{of_range, of_value};
-use super::tables::Table;
 use super::{in_file, matrix, ownership, vendor};
 
 /// The hash of whatever reading a file or folder would open: not, say, the BAM in a vendor's folder.
@@ -24,15 +23,11 @@ pub fn hash(path: &Path) -> Result<String> {
         for name in files {
             let own = if path.is_dir() { path.join(&name) } else { path.to_owned() };
             for file in matrix::companions(&own).into_iter().flatten().chain([own]) {
+                ensure!(file.metadata()?.is_file(), "{} is a pipe or a device; give a file", file.display());
                 let file = File::open(file)?;
                 parts.push((name.clone(), of_range(&file, 0..file.metadata()?.len())?));
             }
         }
         Ok(of_value(&parts))
     })
-}
-
-/// Whether the stage that wrote `table` read `source`. A user's own table is trusted.
-pub fn is_made_from(table: &Path, source: &Path) -> Result<bool> {
-    Table::provenance_of(table)?.map_or(Ok(true), |own| Ok(own.inputs.contains(&hash(source)?)))
 }

@@ -7,10 +7,10 @@ use ndarray::{Array2, Axis};
 use tracing::{info, warn};
 
 use super::in_file;
-use super::positions::paired;
 use super::spot_table::{Match, Source, SpotFinder, SpotNames, SpotTable};
 use super::tables::{Kind, Table, check_kind, per_spot};
 use super::text::{Row, column_key, number};
+use crate::core::positions_of;
 use crate::core::{Position, Spots, examples};
 
 /// The sample of all spots in a table that names none.
@@ -63,7 +63,7 @@ pub fn read(path: &Path, key: Option<&str>, sample_column: Option<&str>) -> Resu
 
 fn positions(table: &SpotTable) -> Result<Option<Vec<Option<Position>>>> {
     let coordinate = |name| table.column(name).map_or(Ok(None), |column| table.numbers(column));
-    Ok(coordinate("x")?.zip(coordinate("y")?).map(|(x, y)| paired(&x, &y)))
+    Ok(coordinate("x")?.zip(coordinate("y")?).map(|(x, y)| positions_of(&x, &y)))
 }
 
 /// The one family of numbered columns, such as `PC_1`, `PC_2`. Any other number, a depth or a label's code,

@@ -9,7 +9,7 @@ use super::guarded;
 use super::hdf5::Hdf5;
 use super::limits::check_shape;
 use super::signature::Signature;
-use super::tables::slice::{FEATURES_FILE, SPOTS_FILE};
+use super::tables::folder::{FEATURES_FILE, SPOTS_FILE};
 use super::tables::{Kind, Table, storage};
 
 /// Text shrinks about this many times under gzip.
@@ -54,7 +54,7 @@ impl Extent {
                 let size = |name: &str| file.array(name).map_or(0, |array| array.shape.iter().product());
                 Self {
                     is_slice: true,
-                    spots: size("X/indptr").max(size("obs/_index")).max(size("matrix/barcodes")),
+                    spots: size("obs/_index").max(size("obsm/spatial") / 2).max(size("matrix/barcodes")),
                     features: size("var/_index").max(size("matrix/features/id")),
                     entries: size("X/data").max(size("matrix/data")).max(size("X") / SPARSITY),
                     text_bytes: 0,

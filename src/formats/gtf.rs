@@ -1,102 +1,93 @@
-//! Genes from a GTF or GFF3 annotation.
+//! Genes, transcripts and exons from a GTF or GFF3 annotation.
 
+use std::borrow::Cow;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
-use rustc_hash::FxHashMap;
+use anyhow::{Context, Result, ensure};
+use noodles_gff::feature::Record;
+use noodles_gff::feature::record::Strand;
 
 use super::in_file;
-use super::text::{bare, each_line, integer};
-use crate::core::{Gene, Interval, examples};
+use super::text::{bare, each_line};
+use crate::core::{Gene, GeneParts, Interval, examples};
 
-/// Transcripts of one identifier that lie further apart than this are copies of the gene.
-const LONGEST_GAP: u64 = 100_000;
-
-/// By identifier, contig and transcript. A `gene` line has no transcript.
-type Spans = FxHashMap<(String, String, Option<String>), Gene>;
-
-/// Sorted by place.
-pub fn read(path: &Path) -> Result<Vec<Gene>> {
+pub fn read(path: &Path) -> Result<GeneParts> {
     in_file(path, || {
-        let parts = each_line(path, Spans::default, |spans, line| {
-            let mut fields = line.splitn(9, |&byte| byte == b'\t');
-            let [contig, _, kind, start, end, _, strand, _, attributes] =
-                std::array::from_fn(|_| bare(fields.next().unwrap_or_default()));
+        let of_threads = each_line(path, GeneParts::default, |parts, line| {
             if line[0] == b'#' || line.starts_with(b"track") || line.starts_with(b"browser") {
                 return Ok(());
             }
-            let Some((start, end)) = integer(start)
-                .zip(integer(end))
-                .filter(|&(start, end)| 1 <= start && start <= end && !attributes.is_empty())
-            else {
-                bail!(
-                    "{} is not a line of a GTF or GFF3 file, which has nine columns separated by tabs",
-                    examples([String::from_utf8_lossy(line)])
-                );
-            };
-            let is_gene = kind.ends_with(b"gene");
-            if !is_gene && kind != b"transcript" && kind != b"exon" {
-                return Ok(());
-            }
-            let attributes = String::from_utf8_lossy(attributes);
-            let first = |keys: &[&str]| keys.iter().find_map(|key| attribute(&attributes, key));
-            let [ids, names]: [&[&str]; 2] = if is_gene {
-                [&["gene_id", "ID"], &["gene_name", "gene", "Name"]]
-            } else {
-                [&["gene_id"], &["gene_name", "gene"]]
-            };
-            if let Some(id) = first(ids) {
-                let body = Interval { contig: String::from_utf8_lossy(contig).into_owned(), start: start - 1, end };
-                let name = first(names).unwrap_or(id).to_owned();
-                let transcript = (!is_gene).then(|| first(&["transcript_id"]).unwrap_or("").to_owned());
-                add(spans, transcript, Gene { id: id.to_owned(), name, body, is_reverse: strand == b"-" });
-            }
-            Ok(())
+            add_line(parts, &unquoted(line)).with_context(|| {
+                let line = examples([String::from_utf8_lossy(line)]);
+                format!("{line} is not a line of a GTF or GFF3 file, which has nine columns separated by tabs")
+            })
         })?;
-        let mut all = Spans::default();
-        parts.into_iter().flatten().for_each(|((.., transcript), gene)| add(&mut all, transcript, gene));
-        let mut spans: Vec<(bool, Gene)> =
-            all.into_iter().map(|((.., transcript), gene)| (transcript.is_some(), gene)).collect();
-        spans.sort_unstable_by(|a, b| (&a.1.id, &a.1.body.contig, a).cmp(&(&b.1.id, &b.1.body.contig, b)));
-        let by_gene = spans.chunk_by(|(_, a), (_, b)| (&a.id, &a.body.contig) == (&b.id, &b.body.contig));
-        let mut genes: Vec<Gene> = by_gene.filter_map(longest_copy).collect();
-        ensure!(!genes.is_empty(), "it has no gene, transcript or exon with a `gene_id`; give a GTF or GFF3 file");
-        genes.sort_unstable();
-        Ok(genes)
+        let parts = of_threads.into_iter().reduce(GeneParts::merged).unwrap_or_default();
+        ensure!(!parts.0.is_empty(), "it has no gene, transcript or exon with a `gene_id`; give a GTF or GFF3 file");
+        Ok(parts)
     })
 }
 
-fn add(spans: &mut Spans, transcript: Option<String>, gene: Gene) {
-    let key = (gene.id.clone(), gene.body.contig.clone(), transcript);
-    spans.entry(key).and_modify(|known| widen(known, &gene)).or_insert(gene);
+/// pandas, R and Excel put quotes around a cell, and double those within it.
+fn unquoted(line: &[u8]) -> Cow<'_, [u8]> {
+    let cells = || line.splitn(9, |&byte| byte == b'\t');
+    if cells().all(|cell| bare(cell).len() == cell.len()) {
+        return line.into();
+    }
+    let cells: Vec<&[u8]> = cells().map(bare).collect();
+    String::from_utf8_lossy(&cells.join(&b'\t')).replace("\"\"", "\"").into_bytes().into()
 }
 
-/// The result does not depend on the order of the lines.
-fn widen(known: &mut Gene, more: &Gene) {
-    (known.body.start, known.body.end) = (known.body.start.min(more.body.start), known.body.end.max(more.body.end));
-    known.is_reverse |= more.is_reverse;
-    if (more.name == more.id, &more.name) < (known.name == known.id, &known.name) {
-        known.name.clone_from(&more.name);
+fn add_line(parts: &mut GeneParts, line: &[u8]) -> Result<()> {
+    // GFF3 has `key=value` where GTF has `key "value"`.
+    let attributes = line.splitn(9, |&byte| byte == b'\t').nth(8).context("it has too few columns")?;
+    if attributes.iter().find(|byte| b" =".contains(byte)) == Some(&b' ') {
+        let mut own = noodles_gtf::Line::default();
+        noodles_gtf::io::Reader::new(line).read_line(&mut own)?;
+        let record = own.as_record().context("it is a comment")??;
+        let Some(part) = Part::of(&record)? else { return Ok(()) };
+        let attributes = record.attributes()?;
+        part.add_to(parts, |key| Some(attributes.get(key.as_bytes())?.ok()?.iter().next()?.to_string()));
+    } else {
+        let mut own = noodles_gff::Line::default();
+        noodles_gff::io::Reader::new(line).read_line(&mut own)?;
+        let record = own.as_record().context("it is a comment")??;
+        let Some(part) = Part::of(&record)? else { return Ok(()) };
+        let attributes = Record::attributes(&record);
+        part.add_to(parts, |key| Some(attributes.get(key.as_bytes())?.ok()?.iter().next()?.ok()?.to_string()));
     }
+    Ok(())
 }
 
-/// A `gene` line comes first and decides. Without one, a gene spans the transcripts that lie together.
-fn longest_copy(spans: &[(bool, Gene)]) -> Option<Gene> {
-    if let Some((false, gene)) = spans.first() {
-        return Some(gene.clone());
-    }
-    let mut copies: Vec<Gene> = Vec::new();
-    for (_, transcript) in spans {
-        match copies.last_mut() {
-            Some(copy) if transcript.body.start <= copy.body.end + LONGEST_GAP => widen(copy, transcript),
-            _ => copies.push(transcript.clone()),
-        }
-    }
-    copies.into_iter().rev().max_by_key(|copy| copy.body.width())
+/// A line of a gene, a transcript or an exon, but for its attributes.
+struct Part {
+    body: Interval,
+    is_gene: bool,
+    is_reverse: bool,
 }
 
-/// From `key "value";` or `key=value;`.
-fn attribute<'a>(attributes: &'a str, key: &str) -> Option<&'a str> {
-    let value = attributes.split(';').find_map(|pair| pair.trim().strip_prefix(key)?.strip_prefix([' ', '=']))?;
-    Some(value.trim().trim_matches('"')).filter(|value| !value.is_empty())
+impl Part {
+    fn of(record: &dyn Record) -> Result<Option<Self>> {
+        let (start, end) = (record.feature_start()?.get() as u64, record.feature_end()?.get() as u64);
+        ensure!(start <= end, "it ends before it starts");
+        let kind = record.ty();
+        let is_gene = kind.ends_with(b"gene");
+        Ok((is_gene || *kind == "transcript" || *kind == "exon").then(|| Self {
+            body: Interval { contig: record.reference_sequence_name().to_string(), start: start - 1, end },
+            is_gene,
+            is_reverse: matches!(record.strand(), Ok(Strand::Reverse)),
+        }))
+    }
+
+    fn add_to(self, parts: &mut GeneParts, attribute: impl Fn(&str) -> Option<String>) {
+        let first = |keys: &[&str]| keys.iter().find_map(|key| attribute(key).filter(|value| !value.is_empty()));
+        let [ids, names]: [&[&str]; 2] = match self.is_gene {
+            true => [&["gene_id", "ID"], &["gene_name", "gene", "Name"]],
+            false => [&["gene_id"], &["gene_name", "gene"]],
+        };
+        let Some(id) = first(ids) else { return };
+        let transcript = (!self.is_gene).then(|| first(&["transcript_id"]).unwrap_or_default());
+        let name = first(names).unwrap_or_else(|| id.clone());
+        parts.add(transcript, Gene { id, name, body: self.body, is_reverse: self.is_reverse });
+    }
 }

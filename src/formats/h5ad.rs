@@ -4,7 +4,7 @@ mod columns;
 mod counts;
 mod writer;
 
-pub use writer::{Annotations, Column, H5adWriter, Named};
+pub use writer::{Annotations, Column, H5adWriter, Named, SEALED_KEY};
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::hdf5::Hdf5;
 use super::text::{column_key, flag};
-use crate::core::Position;
+use crate::core::{Position, positions_of};
 
 pub struct H5ad(Hdf5);
 
@@ -46,7 +46,7 @@ impl H5ad {
         let Some(key) = self.0.members("obsm")?.into_iter().find(|key| holds_positions(key)) else { return Ok(None) };
         let [x, y, ..] = &self.embedding_columns(&key)?[..] else { bail!("`obsm/{key}` does not have two columns") };
         ensure!(x.len() == spots && y.len() == spots, "`obsm/{key}` has {} rows for {spots} spots", x.len());
-        Ok(Some(super::positions::paired(x, y)))
+        Ok(Some(positions_of(x, y)))
     }
 
     /// The entries of `obsm` but for the positions.

@@ -15,9 +15,8 @@ use hdf5_pure::{AttrValue, DType, Dataset, File, Group};
 
 use super::signature::Signature;
 use plugin::Chunks;
-use source::Bytes;
+use source::{Bytes, DAMAGED};
 
-const DAMAGED: &str = "the HDF5 file is truncated or damaged; copy or save it again";
 /// No filter packs more entries than this into a byte of a real file.
 const DENSEST_PACKING: u64 = 4096;
 

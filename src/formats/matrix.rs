@@ -14,6 +14,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::hdf5::Hdf5;
 use super::signature::Signature;
+use super::spot_table::SpotTable;
 use super::subset::Subset;
 use super::{in_file, limits, text};
 use crate::core::{Csr, Feature, Modality, Position};
@@ -75,6 +76,12 @@ impl Format {
             _ => None,
         })
     }
+}
+
+/// Whether the file is an h5ad with the subset's column.
+pub fn has_column_of(path: &Path, subset: &Subset) -> bool {
+    Format::of(path).is_ok_and(|format| format == Some(Format::H5ad))
+        && SpotTable::open(path, |_, _| false).is_ok_and(|table| table.column(&subset.column).is_some())
 }
 
 pub fn read(path: &Path, options: Options<'_>) -> Result<Matrix> {

@@ -5,7 +5,7 @@ mod layout;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use arrow::datatypes::Float64Type;
+use arrow_array::types::Float64Type;
 use rustc_hash::FxHashSet;
 
 use super::in_file;
@@ -117,11 +117,6 @@ fn to_true_distances(positions: &mut [Position]) {
     if is_hexagonal && positions.len() > 6 {
         positions.iter_mut().for_each(|[column, row]| (*column, *row) = (*column / 2.0, *row * 0.75f64.sqrt()));
     }
-}
-
-/// A spot has a position if both its coordinates are finite.
-pub(super) fn paired(x: &[f64], y: &[f64]) -> Vec<Option<Position>> {
-    x.iter().zip(y).map(|(&x, &y)| (x.is_finite() && y.is_finite()).then_some([x, y])).collect()
 }
 
 /// `1,234` may be a thousand or about one. Only a mark that is not followed by three digits settles it.

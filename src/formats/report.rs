@@ -1,8 +1,12 @@
 //! `report.html`: one file that holds its page, its script and its data, and asks the network for nothing.
 
+use std::path::Path;
+
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
+
+use super::seal;
 
 /// Stands near the top of every report.
 pub const MARK: &str = "<meta name=\"generator\" content=\"sliceweave\">";
@@ -15,11 +19,13 @@ const SCRIPTS: [&str; 5] = [
     include_str!("report/sections.js"),
 ];
 
-pub fn render(data: &Value) -> Result<String> {
+pub fn write(path: &Path, data: &Value) -> Result<()> {
     // Inside a script element, only `<` can end the text or start a comment.
     let data = serde_json::to_string(data)?.replace('<', "\\u003c");
     let page = include_str!("report/page.html").replace("/* style */", include_str!("report/style.css"));
-    Ok(page.replace("/* script */", &SCRIPTS.concat()).replacen("\"data goes here\"", &data, 1))
+    let page = page.replace("/* script */", &SCRIPTS.concat()).replacen("\"data goes here\"", &data, 1);
+    std::fs::write(path, page)?;
+    seal::append(path, ["<!-- ", " -->\n"])
 }
 
 /// Codes from 1 in the fewest bytes, with 0 for none.

@@ -1,5 +1,6 @@
 //! The sample sheet: a row per slice.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -36,6 +37,16 @@ impl Sample {
     pub fn files(&self) -> impl Iterator<Item = (&'static str, Option<&Path>)> {
         let files = [&self.matrix, &self.fragments, &self.peaks, &self.positions, &self.labels, &self.rna];
         COLUMNS[1..].iter().copied().zip(files.map(Option::as_deref))
+    }
+
+    /// A cell of the clean sheet, unless it is empty.
+    pub fn cell(&self, column: &str) -> Option<OsString> {
+        match column {
+            "sample" => Some(self.name.clone().into()),
+            "subset" => self.subset.as_ref().map(|subset| subset.to_string().into()),
+            TILED => self.tiled.clone().map(Into::into),
+            _ => self.files().find(|(name, _)| *name == column)?.1.map(Into::into),
+        }
     }
 
     fn fault(&self, earlier: &[Self]) -> Option<String> {
@@ -168,10 +179,8 @@ pub fn to_csv(samples: &[Sample]) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(COLUMNS.into_iter().chain([TILED]))?;
     for sample in samples {
-        let subset = sample.subset.as_ref().map(|subset| PathBuf::from(subset.to_string()));
-        let cells = sample.files().map(|(_, file)| file).chain([subset.as_deref(), sample.tiled.as_deref()]);
-        writer.write_field(&sample.name)?;
-        writer.write_record(cells.map(|cell| cell.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes()))?;
+        let cells = COLUMNS.into_iter().chain([TILED]).map(|column| sample.cell(column).unwrap_or_default());
+        writer.write_record(cells.map(OsString::into_encoded_bytes))?;
     }
     Ok(writer.into_inner()?)
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signature {
@@ -29,6 +29,8 @@ impl Signature {
         if path.is_dir() {
             return Ok(Self::Folder);
         }
+        // Opening a pipe would wait for a writer.
+        ensure!(path.metadata()?.is_file(), "this is a pipe or a device, which cannot be read twice; give a file");
         let mut start = Vec::new();
         File::open(path)?.take(1 << 12).read_to_end(&mut start)?;
         let mut inner = Vec::new();

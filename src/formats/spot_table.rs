@@ -7,7 +7,7 @@ pub use join::{Match, SpotFinder, SpotNames};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use arrow::datatypes::Float64Type;
+use arrow_array::types::Float64Type;
 
 use super::h5ad::H5ad;
 use super::signature::Signature;

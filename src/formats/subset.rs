@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 
-use super::matrix::Format;
 use super::spot_table::SpotTable;
 use super::text::label;
 use crate::core::examples;
@@ -39,12 +37,6 @@ impl fmt::Display for Subset {
 }
 
 impl Subset {
-    /// Whether the file is an h5ad with this column.
-    pub fn applies_to(&self, path: &Path) -> bool {
-        Format::of(path).is_ok_and(|format| format == Some(Format::H5ad))
-            && SpotTable::open(path, |_, _| false).is_ok_and(|table| table.column(&self.column).is_some())
-    }
-
     /// Ascending, and at least one.
     pub fn rows(&self, table: &SpotTable) -> Result<Vec<usize>> {
         let column = (table.column(&self.column)).with_context(|| {

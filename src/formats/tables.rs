@@ -3,6 +3,7 @@
 mod columns;
 pub mod features;
 pub mod findings;
+pub mod folder;
 pub mod model;
 mod outputs;
 pub mod per_spot;
@@ -10,7 +11,6 @@ mod provenance;
 pub mod quality;
 pub mod records;
 pub mod results;
-mod seal;
 pub mod slice;
 pub(super) mod storage;
 pub mod study;
@@ -19,5 +19,5 @@ pub mod weights;
 mod writer;
 
 pub use columns::{Columns, Table, check_kind};
-pub use outputs::Outputs;
+pub use outputs::{Inherited, Outputs};
 pub use provenance::{Kind, METADATA_KEY, Provenance};

@@ -4,10 +4,12 @@ mod cells;
 mod delimited;
 mod lines;
 mod pieces;
+mod stream;
 
 pub use cells::{bare, column_key, flag, integer, is_missing, label, number};
 pub use delimited::{Delimited, Row};
 pub use lines::{LONE_CR, LineError, each_line, parse_in_parallel};
+pub use stream::Stream;
 
 use std::path::Path;
 
@@ -42,7 +44,7 @@ pub fn first_lines(path: &Path) -> Result<Vec<String>> {
 }
 
 /// Shows `visit` a file's bytes in order, a piece at a time.
-pub fn visit_pieces(path: &Path, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+fn visit_pieces(path: &Path, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     let (mut pieces, mut buffer) = (pieces::Pieces::open(path)?, Vec::new());
     while let Some(piece) = pieces.next()? {
         visit(piece.text(&mut buffer)?)?;

@@ -3,5 +3,5 @@
 mod cytotrace;
 mod paga;
 
-pub use cytotrace::{GeneCorrelations, Potency, transitions};
+pub use cytotrace::{SMOOTHED_SPOTS, cytotrace, transitions};
 pub use paga::paga;

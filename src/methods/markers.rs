@@ -4,7 +4,7 @@ mod ranks;
 mod trial;
 
 pub use ranks::Contrast;
-pub use trial::{Design, Grouped, Trial};
+pub use trial::{Design, Grouped, Trial, takes_single_slices};
 
 use crate::core::Marker;
 use crate::numerics::statistics::{adjust, normal_p};

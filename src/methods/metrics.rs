@@ -3,6 +3,7 @@
 mod agreement;
 mod connectivity;
 mod contingency;
+mod judge;
 mod kbet;
 mod labelled;
 mod lisi;
@@ -16,41 +17,14 @@ use std::cell::LazyCell;
 
 use ndarray::Array2;
 
-use crate::core::{Domains, Graph, Labels, Outcome, Score, Spots};
-use crate::numerics::nearest::{ExactLimit, Neighbours};
+use crate::core::{Domains, Outcome, Score};
 use labelled::Labelled;
 
+pub use judge::{Effort, Judge};
 pub use summary::ranking;
 
 /// In the order of the output. The summary is of the groups before it.
 pub const GROUPS: [&str; 7] = ["clustering", "representation", "batch", "summary", "annotation", "mixing", "regions"];
-/// Enough for LISI's 50, kBET's 49, mAP's 30 and the Leiden graph's 14.
-const NEIGHBOURS: usize = 50;
-/// All-pairs scores of a large study use about this many spots.
-const SAMPLE_SIZE: usize = 30_000;
-const SAMPLED: &str = "from a seeded sample of the spots";
-
-#[derive(Clone, Copy)]
-pub struct Effort {
-    /// Beyond this many spots, neighbours are approximate and all-pairs scores use samples.
-    pub limit: ExactLimit,
-    /// How many spots of the other slices vote on a held-out spot's label.
-    pub voters: usize,
-    pub seed: u64,
-}
-
-/// What embeddings are judged against.
-pub struct Judge<'a> {
-    pub spots: &'a Spots,
-    pub labels: &'a Labels,
-    /// The spatial neighbours.
-    pub graph: &'a Graph,
-    /// The embedding before integration.
-    pub before: Option<&'a Array2<f32>>,
-    /// Those of [`GROUPS`] that are wanted.
-    pub groups: Vec<&'a str>,
-    pub effort: Effort,
-}
 
 impl Judge<'_> {
     /// The scores of one embedding and its domains, in the groups that are wanted.
@@ -101,10 +75,6 @@ impl Judge<'_> {
 
     pub fn needs_domains(&self) -> bool {
         ["clustering", "regions"].iter().any(|group| self.groups.contains(group))
-    }
-
-    fn nearest(&self, points: &Array2<f32>) -> Neighbours {
-        Neighbours::by_size(points, NEIGHBOURS, self.effort.limit, self.effort.seed)
     }
 }
 

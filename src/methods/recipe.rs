@@ -1,7 +1,6 @@
 //! How a model is shaped and trained. This is apart from `models/` so that the driver can check
 //! settings without linking libtorch.
 
-use clap::ValueEnum;
 use serde::Serialize;
 
 /// With more spots than this, a step of either network visits a sample of about this many.
@@ -62,7 +61,7 @@ pub struct Hinge {
     pub offset: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Similarity {
     Cosine,

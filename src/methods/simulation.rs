@@ -12,8 +12,8 @@ mod spots;
 pub use cells::{BatchEffects, CellModel, CellPool};
 pub use genome::{ToyGenome, barcode};
 pub use planted::Planted;
-pub use scenario::Scenario;
-pub use spots::{CELLS_PER_SPOT, SimulatedSpot, lay_out};
+pub use scenario::{CELLS_PER_SPOT, Scenario};
+pub use spots::{SimulatedSpot, lay_out};
 
 use crate::numerics::random::{Random, stream};
 

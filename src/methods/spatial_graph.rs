@@ -29,6 +29,47 @@ pub enum Neighbourhood {
     Nearest(usize),
 }
 
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GraphRule {
+    Auto,
+    Published,
+    Nearest,
+    SmallestDistance,
+}
+
+/// How each slice's neighbourhood is chosen.
+pub struct GraphRules<'a> {
+    pub rule: GraphRule,
+    pub is_for_spatialign: bool,
+    pub neighbours: Option<usize>,
+    pub radius_factor: f64,
+    /// In place of the rule: one radius for all slices, or one for each.
+    pub radii: &'a [f64],
+}
+
+impl GraphRules<'_> {
+    pub fn neighbours(&self) -> usize {
+        self.neighbours.unwrap_or(if self.is_for_spatialign { SPATIALIGN_NEIGHBOURS } else { IRREGULAR_NEIGHBOURS })
+    }
+
+    /// Nothing for a slice without positions.
+    pub fn neighbourhood(&self, slice: usize, spacing: &Spacing) -> Option<Neighbourhood> {
+        let smallest = spacing.smallest()?;
+        Some(match (self.radii.get(slice).or(self.radii.first()), self.rule) {
+            (Some(&radius), _) => Neighbourhood::Radius(radius),
+            (None, GraphRule::Auto | GraphRule::Published) if self.is_for_spatialign => {
+                Neighbourhood::Nearest(self.neighbours())
+            }
+            (None, GraphRule::Auto) => spacing.neighbourhood(self.neighbours()),
+            (None, GraphRule::Nearest) => Neighbourhood::Nearest(self.neighbours()),
+            (None, GraphRule::SmallestDistance | GraphRule::Published) => {
+                Neighbourhood::Radius(self.radius_factor * smallest)
+            }
+        })
+    }
+}
+
 /// The distances from each distinct position to its nearest and its third nearest other.
 pub struct Spacing(Vec<(f64, Option<f64>)>);
 
@@ -160,3 +201,6 @@ fn neighbours(positions: &[Position], index: &PlaneIndex, neighbourhood: Neighbo
     let blocks: Vec<Graph> = blocks.collect::<Result<_>>()?;
     Ok(Graph::from_rows(blocks.iter().flat_map(|block| (0..block.rows()).map(|row| block.row(row)))))
 }
+
+#[cfg(test)]
+mod tests;

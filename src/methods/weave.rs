@@ -4,52 +4,35 @@
 
 mod alignment;
 mod correction;
+mod evening;
 mod pattern;
 mod placement;
 mod reach;
 mod slice;
 
+pub use alignment::Kinship;
 pub use correction::Correction;
 pub use placement::{Placed, Placement};
+pub use slice::Input;
 
 use anyhow::Result;
 use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
+use crate::core::Spots;
 use crate::core::model::Weave;
-use crate::core::{Graph, Spots};
-use crate::numerics::by_row::{centre, change_rows, put_rows};
-use crate::numerics::dense::{array, flat, narrowed, widened};
+use crate::numerics::by_row::{centre, put_rows};
+use crate::numerics::dense::{array, narrowed, widened};
 use crate::numerics::random::{sample_rows, stream};
-use crate::numerics::simd::dot;
 use crate::numerics::statistics::median;
 use alignment::{ANCHORS, Matching, ROUNDS, Target};
+use evening::{evened, usual_square};
 use pattern::Pattern;
 use slice::Slice;
 
 /// The embedding's dimensions.
 const WIDTH: usize = 30;
 const LEAST_GAIN: f32 = 0.25;
-/// A shift along an axis is as likely tissue as artefact if its square is this many times the tissue's variance there.
-const TISSUE_ODDS: f64 = 8.0;
-
-pub struct Input {
-    pub components: Array2<f32>,
-    /// Each spot's total count.
-    pub depths: Option<Vec<f64>>,
-    pub graph: Graph,
-}
-
-/// How a slice relates to the tissue that it is aligned with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kinship {
-    Related,
-    /// It has no pattern in common with that tissue by which to check its place.
-    Unchecked,
-    /// It lies far off and has other patterns. It is not aligned.
-    Unrelated,
-}
-
 pub struct Woven {
     pub model: Weave,
     pub embedding: Array2<f32>,
@@ -150,36 +133,14 @@ fn variety(slice: &Slice, axes: &Array2<f32>) -> f64 {
     (deviations.sum::<f64>() + f64::MIN_POSITIVE) * (slice.rows.len() as f64).ln()
 }
 
-fn usual_square(points: &Array2<f32>) -> f32 {
-    let squares = flat(points).chunks_exact(points.ncols()).map(|row| f64::from(dot(row, row)));
-    median(squares.collect()).unwrap_or(0.0) as f32
-}
-
-/// Pulls long points towards the unit sphere, so that the strongest domain does not take several clusters.
-fn evened(points: Array2<f32>, usual_square: f32) -> Array2<f32> {
-    scaled_by_square(points, |square| (square + usual_square).max(f32::MIN_POSITIVE).sqrt().recip())
-}
-
-/// The points that `evened` was given.
-fn unevened(points: Array2<f32>, usual_square: f32) -> Array2<f32> {
-    scaled_by_square(points, |square| (usual_square / (1.0 - square).max(f32::EPSILON)).sqrt())
-}
-
-fn scaled_by_square(mut points: Array2<f32>, factor: impl Fn(f32) -> f32 + Sync) -> Array2<f32> {
-    change_rows(&mut points, |_, row| {
-        let factor = factor(dot(row, row));
-        row.iter_mut().for_each(|value| *value *= factor);
-    });
-    points
-}
-
 #[cfg(test)]
 mod tests {
     use super::slice::tests::square;
     use super::*;
+    use crate::core::Graph;
     use crate::numerics::by_row::{mean_of_rows, select_rows};
     use crate::numerics::simd::squared_distance;
-    use crate::numerics::synthetic::{bands, grid, largest_gap, noise, tissue};
+    use crate::numerics::synthetic::{bands, grid, noise, tissue};
 
     pub const SIDE: usize = 24;
 
@@ -232,11 +193,5 @@ mod tests {
         let gains = gains(&tissue(&bands(SIDE, 2), 6, 10.0, 0));
         assert!(gains.iter().take(2).all(|&gain| gain > 0.95), "{gains}");
         assert!(gains.iter().skip(2).all(|&gain| gain == LEAST_GAIN), "{gains}");
-    }
-
-    #[test]
-    fn evening_can_be_undone() {
-        let points = noise((50, 5), 0) * 3.0;
-        assert!(largest_gap(&unevened(evened(points.clone(), 20.0), 20.0), &points) < 1e-3);
     }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::by_row::select_rows;
 use super::dense::{flat, product, rows, rows_mut};
 use super::kmeans::kmeans_from;
-use super::nearest::{as_queries, as_targets, centre_of, largest_products};
+use super::products::{as_queries, as_targets, centre_of, largest_products};
 use super::random::stream;
 use super::simd::vectorised;
 use super::top_k::{Scratch, TopK};

@@ -1,86 +1,15 @@
 //! Nearest neighbours among dense rows.
-//!
-//! Exact search is by tiled products. Time is O(queries x targets x width); memory is one tile per thread.
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::by_row::{mean_of_rows, row_of};
-use super::dense::{flat, product, rows, rows_mut};
+use super::by_row::row_of;
+use super::dense::flat;
 use super::inverted_file::probable_nearest;
+use super::products::{as_queries, as_targets, centre_of, largest_products};
 use super::random::{sample_rows, stream};
-use super::simd::{dot, squared_distance, vectorised};
-use super::top_k::{Scratch, TopK};
+use super::simd::squared_distance;
 use crate::core::Graph;
-
-const TILE_QUERIES: usize = 48;
-const TILE_TARGETS: usize = 4096;
-
-/// For each query, the k targets of largest dot product, best first. Both are row-major.
-///
-/// # Panics
-/// If k is 0 or there are fewer than k targets.
-pub fn largest_products(queries: &[f32], targets: &[f32], width: usize, k: usize) -> Vec<u32> {
-    assert!(k > 0 && k * width <= targets.len());
-    // Transposed once, so that faer need not repack the targets for every tile.
-    let panels: Vec<Vec<f32>> = (targets.par_chunks(TILE_TARGETS * width))
-        .map(|panel| {
-            let mut transposed = vec![0.0; panel.len()];
-            rows_mut(&mut transposed, panel.len() / width).copy_from(rows(panel, width).transpose());
-            transposed
-        })
-        .collect();
-    let mut found = vec![0; queries.len() / width * k];
-    let workspace = || {
-        let best: Vec<TopK> = (0..TILE_QUERIES).map(|_| TopK::new(k)).collect();
-        (vec![0.0; TILE_QUERIES * panels[0].len() / width], best, Scratch::default())
-    };
-    let tiles = found.par_chunks_mut(TILE_QUERIES * k).zip(queries.par_chunks(TILE_QUERIES * width));
-    tiles.with_min_len(4).for_each_init(workspace, |(scores, best, scratch), (found, queries)| {
-        best.iter_mut().for_each(TopK::clear);
-        for (number, panel) in panels.iter().enumerate() {
-            let count = panel.len() / width;
-            let scores = &mut scores[..queries.len() / width * count];
-            product(rows_mut(scores, count), rows(queries, width), rows(panel, count));
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (best, scores) in best.iter_mut().zip(scores.chunks_exact(count)) {
-                        best.offer(scores, number * TILE_TARGETS, scratch);
-                    }
-                },
-            );
-        }
-        for (found, best) in found.chunks_exact_mut(k).zip(best.iter()) {
-            found.iter_mut().zip(best.indices()).for_each(|(slot, index)| *slot = index);
-        }
-    });
-    found
-}
-
-/// Far from the origin, the products below would lose their precision.
-pub(super) fn centre_of(points: &Array2<f32>) -> Vec<f32> {
-    mean_of_rows(points, &(0..points.nrows()).collect::<Vec<_>>())
-}
-
-/// The nearest target has the largest q.t - |t|^2 / 2, which is a product with one more column.
-pub(super) fn as_queries(points: &[f32], centre: &[f32]) -> Vec<f32> {
-    centred_with_column(points, centre, |_| 1.0)
-}
-
-pub(super) fn as_targets(points: &[f32], centre: &[f32]) -> Vec<f32> {
-    centred_with_column(points, centre, |row| -0.5 * dot(row, row))
-}
-
-fn centred_with_column(points: &[f32], centre: &[f32], last: impl Fn(&[f32]) -> f32 + Sync) -> Vec<f32> {
-    let width = centre.len();
-    let mut longer = vec![0.0; points.len() / width * (width + 1)];
-    longer.par_chunks_mut(width + 1).zip(points.par_chunks(width)).with_min_len(TILE_TARGETS).for_each(|(out, row)| {
-        out.iter_mut().zip(row.iter().zip(centre)).for_each(|(out, (value, centre))| *out = value - centre);
-        out[width] = last(&out[..width]);
-    });
-    longer
-}
 
 /// The most points for which work that grows with their square is done exactly. 0 is no limit.
 #[derive(Clone, Copy)]
@@ -207,4 +136,32 @@ pub fn usual_distance(points: &Array2<f32>, k: usize) -> f32 {
 pub fn roughly_nearest(queries: &Array2<f32>, targets: &Array2<f32>, count: usize) -> Vec<u32> {
     let centre = centre_of(targets);
     largest_products(&as_queries(flat(queries), &centre), &as_targets(flat(targets), &centre), centre.len() + 1, count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numerics::synthetic::random_matrix;
+
+    #[test]
+    fn exact_neighbours_are_those_of_a_full_sort_even_far_from_the_origin() {
+        let points = random_matrix(5000, 7, 0) + 100.0;
+        let found = Neighbours::within(&points, 12);
+        for row in (0..5000).step_by(97) {
+            let distance = |other: &u32| (&points.row(row) - &points.row(*other as usize)).mapv(f64::from).pow2().sum();
+            let mut others: Vec<(f64, u32)> =
+                (0..5000).filter(|&other| other as usize != row).map(|other| (distance(&other), other)).collect();
+            others.sort_by(|a, b| a.0.total_cmp(&b.0));
+            assert_eq!(found.graph.row(row), others[..12].iter().map(|other| other.1).collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn approximate_neighbours_are_nearly_all_exact() {
+        let points = random_matrix(60_000, 12, 1);
+        let (exact, approximate) = (Neighbours::within(&points, 15), Neighbours::approximately_within(&points, 15, 0));
+        let shared =
+            exact.graph.edges().filter(|&(row, other)| approximate.graph.row(row).contains(&(other as u32))).count();
+        assert!(shared as f64 > 0.98 * exact.graph.neighbours.len() as f64, "{shared}");
+    }
 }

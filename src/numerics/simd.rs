@@ -198,3 +198,23 @@ pub fn largest(row: &[f32]) -> f32 {
     }
     lanes.reduce(larger)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numerics::synthetic::random_matrix;
+
+    #[test]
+    fn exp_is_exact_to_rounding() {
+        for x in random_matrix(1, 10_000, 0) * 80.0 {
+            assert!((f64::from(exp(x)) / f64::from(x).exp() - 1.0).abs() < 3e-7, "{x}");
+        }
+    }
+
+    #[test]
+    fn ln_is_exact_to_a_millionth() {
+        for x in (-600..600).map(|step| 1.1f32.powi(step)) {
+            assert!((ln(x) - x.ln()).abs() <= 1e-6 * x.ln().abs().max(1.0), "{x}");
+        }
+    }
+}

@@ -1,11 +1,11 @@
-//! Small simulated tissue for unit tests.
+//! Small simulated tissue for unit tests, here and in the networks' package.
 
 use ndarray::Array2;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::random::stream;
-use crate::core::Graph;
+use crate::core::{Graph, Position, Spots};
 
 /// A square of spots, row by row, each linked to itself and the 8 around it.
 pub fn grid(side: usize) -> Graph {
@@ -43,4 +43,37 @@ pub fn purity(clusters: &[u32], kinds: &[u32]) -> f64 {
     pairs.sort_unstable();
     let commonest = |cluster: &[(u32, u32)]| cluster.chunk_by(PartialEq::eq).map(<[_]>::len).max().unwrap();
     pairs.chunk_by(|a, b| a.0 == b.0).map(commonest).sum::<usize>() as f64 / kinds.len() as f64
+}
+
+pub fn random_matrix(rows: usize, columns: usize, seed: u64) -> Array2<f32> {
+    let random = &mut stream(seed, 0);
+    Array2::from_shape_simple_fn((rows, columns), || random.random_range(-1.0..1.0))
+}
+
+/// Slices of these sizes, with positions if there are any.
+pub fn spots_of(sizes: &[usize], positions: &[Position]) -> Spots {
+    let mut spots = Spots::default();
+    for (slice, &size) in sizes.iter().enumerate() {
+        for _ in 0..size {
+            spots.push(&format!("slice{slice}"), &spots.len().to_string(), positions.get(spots.len()).copied());
+        }
+    }
+    spots
+}
+
+pub fn square_grid(side: usize) -> Vec<Position> {
+    (0..side * side).map(|spot| [(spot % side) as f64, (spot / side) as f64]).collect()
+}
+
+/// The largest difference, as a share of the largest expected value.
+#[track_caller]
+pub fn assert_close(what: &str, actual: &[f32], expected: &[f32], tolerance: f32) {
+    assert_eq!(actual.len(), expected.len(), "{what}");
+    let scale = expected.iter().fold(0f32, |largest, value| largest.max(value.abs()));
+    for (actual, expected) in actual.iter().zip(expected) {
+        assert!(
+            (actual - expected).abs() <= tolerance * scale,
+            "{what}: {actual} against {expected}, on a scale of {scale}"
+        );
+    }
 }

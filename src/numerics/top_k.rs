@@ -175,3 +175,31 @@ fn keep_largest(keys: &mut Vec<i64>, k: usize, best: &mut Vec<i64>) {
     best.clear();
     best.extend_from_slice(&ordered[..count.min(k)]);
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::numerics::random::stream;
+
+    #[test]
+    fn top_k_is_the_start_of_a_stable_sort() {
+        for case in 0..300 {
+            let random = &mut stream(0, case);
+            let [count, k, piece] = [3000, 200, 2000].map(|most| random.random_range(1..most));
+            // Few levels make many ties.
+            let levels = 10i32.pow(random.random_range(0..7));
+            let scores: Vec<f32> = (0..count).map(|_| random.random_range(-levels..levels) as f32).collect();
+            let (mut best, mut scratch) = (TopK::new(k), Scratch::default());
+            scores
+                .chunks(piece)
+                .enumerate()
+                .for_each(|(number, scores)| best.offer(scores, number * piece, &mut scratch));
+            let mut expected: Vec<u32> = (0..count as u32).collect();
+            expected.sort_by(|&a, &b| scores[b as usize].total_cmp(&scores[a as usize]));
+            expected.truncate(k);
+            assert_eq!(best.indices().collect::<Vec<_>>(), expected, "case {case}");
+        }
+    }
+}

@@ -7,7 +7,8 @@ use clap::{ArgAction, Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::{Sizes, Stage, values};
+use super::harness::{Resources, Sizes, Stage};
+use super::values;
 use crate::formats::tables::{Kind, Outputs, per_spot};
 use crate::methods::annotation::{USUAL_NEIGHBOURS, annotate};
 
@@ -51,18 +52,11 @@ pub struct Settings {
 impl Stage for Annotate {
     const NAME: &str = "annotate";
     const PAPER: &[(&str, &str)] = &[("most-voters", "0"), ("discount-far", "false")];
+    const RESOURCES: Resources = Resources::Low;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         vec![&self.input, &self.labels]
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use arrow::datatypes::Float64Type;
+use arrow_array::types::Float64Type;
 use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Sizes, Stage, paths, read_weave_input, values, warn_of_kinships};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values;
+use super::weave_input::{read_weave_input, warn_of_kinships};
 use crate::core::Spots;
 use crate::core::model::{Reference, Weave};
-use crate::formats::content::is_made_from;
 use crate::formats::in_file;
 use crate::formats::tables::model::Part;
 use crate::formats::tables::weights::Arrays;
@@ -67,18 +68,12 @@ pub struct Settings {
 
 impl Stage for ApplyModel {
     const NAME: &str = "apply-model";
+    const OUTPUTS: &[&str] = &["output", "domains", "annotations"];
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths([&self.model, &self.input], &[&self.graph])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.domains, &self.annotations])
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -94,7 +89,7 @@ impl Stage for ApplyModel {
         let graph = self.graph.as_deref().filter(|_| weave.reach > 0.0 || reference.prior > Some(0.0));
         let (spots, input) = read_weave_input(&self.input, graph)?;
         ensure!(
-            is_made_from(&self.input, &self.model)? && input.components.ncols() == weave.axes.nrows(),
+            outputs.is_made_from(&self.input, &self.model)? && input.components.ncols() == weave.axes.nrows(),
             "{}: these are not the model's components; run tfidf-pca with the same --model",
             self.input.display()
         );

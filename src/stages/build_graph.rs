@@ -4,18 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::values::{self, Method};
-use super::harness::{Sizes, Stage, WrongCall};
+use super::harness::{Resources, Sizes, Stage, WrongCall};
+use super::values::{self, Method};
 use crate::core::Graph;
 use crate::formats::in_file;
 use crate::formats::tables::{Kind, Outputs, per_spot};
-use crate::methods::spatial_graph::{
-    IRREGULAR_NEIGHBOURS, Neighbourhood, SPATIALIGN_NEIGHBOURS, Spacing, link_by_components, spatial_graph,
-};
+use crate::methods::spatial_graph::{GraphRule, GraphRules, Neighbourhood, link_by_components, spatial_graph};
 
 const KINDS: &[Kind] = &[Kind::Pca, Kind::Embedding];
 
@@ -46,7 +44,7 @@ pub struct Settings {
     method: Method,
     /// How neighbours are chosen [paper: published]
     #[arg(long, ignore_case = true, default_value = "auto")]
-    rule: Rule,
+    rule: GraphRule,
     /// How many others a spot gets under `nearest`, and under `auto` if it is not on a grid [default: 8; 14 for spatiAlign]
     #[arg(long, value_name = "N", value_parser = values::count::<1, 500>)]
     neighbours: Option<usize>,
@@ -58,34 +56,14 @@ pub struct Settings {
     radius: Vec<f64>,
 }
 
-#[derive(Clone, Copy, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Rule {
-    /// For INSTINCT the first ring on a grid; otherwise the nearest
-    Auto,
-    /// `smallest-distance` for INSTINCT, and `nearest` for spatiAlign
-    Published,
-    /// A fixed number of nearest spots
-    Nearest,
-    /// INSTINCT's: within a multiple of the slice's smallest distance
-    SmallestDistance,
-}
-
 impl Stage for BuildGraph {
     const NAME: &str = "build-graph";
     const PAPER: &[(&str, &str)] = &[Method::PAPER, ("rule", "published")];
+    const RESOURCES: Resources = Resources::Single;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         vec![&self.input]
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -98,8 +76,16 @@ impl Stage for BuildGraph {
         if radii > 1 && radii != slices {
             bail!(WrongCall(format!("--radius has {radii} values for {slices} slices; give one, or one for each")));
         }
-        let (graph, chosen) =
-            in_file(&self.input, || spatial_graph(&spots, |slice, spacing| self.neighbourhood(slice, spacing)))?;
+        let Settings { method, rule, neighbours, radius_factor, ref radius } = self.settings;
+        let rules = GraphRules {
+            rule,
+            is_for_spatialign: method == Method::Spatialign,
+            neighbours,
+            radius_factor,
+            radii: radius,
+        };
+        let (mut graph, chosen) =
+            in_file(&self.input, || spatial_graph(&spots, |slice, spacing| rules.neighbourhood(slice, spacing)))?;
         let mut by_components = BTreeMap::new();
         for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
             match neighbourhood {
@@ -111,42 +97,21 @@ impl Stage for BuildGraph {
                         "{sample}: --radius leaves most spots alone; give it in the positions' unit, or leave it out"
                     );
                 }
-                None if self.settings.method == Method::Spatialign => {
+                None if rules.is_for_spatialign => {
                     info!("{sample}: it has no positions, so its spots are linked by their first components");
                     let own = components.take().map_or_else(|| per_spot::read_embedding(&self.input, KINDS), Ok)?;
-                    let links = link_by_components(&components.insert(own).1, &rows, self.neighbours());
+                    let links = link_by_components(&components.insert(own).1, &rows, rules.neighbours());
                     by_components.extend(rows.into_iter().zip(links));
                 }
                 None => warn!("{sample}: it has no positions, or all are the same, so its spots get no neighbours"),
             }
         }
-        let graph = Graph::from_rows(
-            (0..graph.rows()).map(|row| by_components.get(&row).map_or(graph.row(row), Vec::as_slice)),
-        );
+        if !by_components.is_empty() {
+            graph = Graph::from_rows(
+                (0..graph.rows()).map(|row| by_components.get(&row).map_or(graph.row(row), Vec::as_slice)),
+            );
+        }
         outputs.table(&self.output, Kind::Graph, per_spot::graph_columns(&spots, &graph))
-    }
-}
-
-impl BuildGraph {
-    fn neighbours(&self) -> usize {
-        let usual =
-            if self.settings.method == Method::Spatialign { SPATIALIGN_NEIGHBOURS } else { IRREGULAR_NEIGHBOURS };
-        self.settings.neighbours.unwrap_or(usual)
-    }
-
-    fn neighbourhood(&self, slice: usize, spacing: &Spacing) -> Option<Neighbourhood> {
-        let (settings, smallest) = (&self.settings, spacing.smallest()?);
-        Some(match (settings.radius.get(slice).or(settings.radius.first()), settings.rule) {
-            (Some(&radius), _) => Neighbourhood::Radius(radius),
-            (None, Rule::Auto | Rule::Published) if settings.method == Method::Spatialign => {
-                Neighbourhood::Nearest(self.neighbours())
-            }
-            (None, Rule::Auto) => spacing.neighbourhood(self.neighbours()),
-            (None, Rule::Nearest) => Neighbourhood::Nearest(self.neighbours()),
-            (None, Rule::SmallestDistance | Rule::Published) => {
-                Neighbourhood::Radius(settings.radius_factor * smallest)
-            }
-        })
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use tracing::{info, warn};
 
+use super::harness::Sizes;
 use crate::core::{Csr, Feature, Interval, Spots, examples};
 use crate::formats::extent::Extent;
 use crate::formats::vendor::{self, Role};
@@ -13,11 +14,13 @@ use crate::formats::{fragments, in_file};
 use crate::methods::counting::{FragmentCounter, PeakIndex, Rule, Tally};
 use crate::methods::quality::FragmentTally;
 
-/// About the bytes that counting this file, or this vendor's folder, takes.
-pub fn memory(path: &Path) -> usize {
-    /// A line takes some 40 bytes, and leaves a count of 8 or none.
-    const TEXT_PER_BYTE: usize = 8;
-    vendor::resolve(path, Role::Fragments, None).map_or(0, |file| Extent::of(&file).text_bytes / TEXT_PER_BYTE)
+/// A line of fragments takes some 40 bytes, and leaves a count of 8 or none.
+pub const TEXT_PER_BYTE_HELD: usize = 8;
+
+/// The sizes of some inputs, with those of fragments that may lie in a vendor's folder.
+pub fn sizes_with_fragments(others: &[&Path], fragments: Option<&Path>) -> Sizes {
+    let file = fragments.and_then(|path| vendor::resolve(path, Role::Fragments, None).ok());
+    Sizes { text_bytes: file.map_or(0, |file| Extent::of(&file).text_bytes), ..Sizes::of(others) }
 }
 
 pub fn count_fragments(

@@ -6,12 +6,11 @@ use anyhow::Result;
 use clap::{Args, Parser, ValueEnum};
 use serde::Serialize;
 
-use super::harness::values::{self, Method};
-use super::harness::{Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values::{self, Method};
 use crate::formats::in_file;
 use crate::formats::tables::{Kind, Outputs, per_spot, results};
 use crate::methods::umap::Umap;
-use crate::numerics::nearest::ExactLimit;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,9 +57,9 @@ pub struct Settings {
     /// How tightly spots may pack [default: the style's]
     #[arg(long, value_name = "D", value_parser = values::share)]
     min_distance: Option<f64>,
-    /// Beyond this many spots, neighbours are approximate; 0 is never [paper: 0]
-    #[arg(long, value_name = "SPOTS", default_value_t = ExactLimit::USUAL.0, value_parser = values::exact_limit)]
-    exact_up_to: usize,
+    #[command(flatten)]
+    #[serde(flatten)]
+    exactness: values::Exactness,
     /// Seeds the layout
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -69,18 +68,11 @@ pub struct Settings {
 impl Stage for EmbedUmap {
     const NAME: &str = "embed-umap";
     const PAPER: &[(&str, &str)] = &[Method::PAPER, ("style", "published"), ("exact-up-to", "0")];
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths([&self.input], &[&self.before])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -88,14 +80,14 @@ impl Stage for EmbedUmap {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let Settings { style, method, neighbours, min_distance, exact_up_to, seed } = self.settings;
+        let Settings { style, method, neighbours, min_distance, exactness, seed } = self.settings;
         let by_correlation = (style, method) == (Style::Published, Method::Instinct);
         let usual = if by_correlation { (30, 0.3) } else { (15, 0.5) };
         let umap = Umap {
             neighbours: neighbours.unwrap_or(usual.0),
             min_distance: min_distance.unwrap_or(usual.1),
             by_correlation,
-            limit: ExactLimit(exact_up_to),
+            limit: exactness.limit(),
             seed,
         };
         let (spots, embedding) = per_spot::read_embedding(&self.input, &[Kind::Embedding, Kind::Pca])?;

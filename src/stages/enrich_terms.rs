@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::{Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
 use crate::core::{Feature, Modality, examples};
 use crate::formats::tables::{Kind, Outputs, findings};
 use crate::formats::{feature_set, gmt};
@@ -50,18 +50,11 @@ pub struct Settings {
 
 impl Stage for EnrichTerms {
     const NAME: &str = "enrich-terms";
+    const RESOURCES: Resources = Resources::Single;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(self.gene_sets.iter().chain([&self.markers, &self.tested]), &[])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {

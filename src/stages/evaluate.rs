@@ -12,8 +12,9 @@ use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Sizes, Stage, WrongCall, paths, values};
-use crate::core::{Domains, Labels, Score, Spots};
+use super::harness::{Resources, Sizes, Stage, WrongCall, paths};
+use super::values;
+use crate::core::{Domains, Graph, Labels, Score, Spots};
 use crate::formats::embedding::{self, Embedding};
 use crate::formats::in_file;
 use crate::formats::labels::{Gathered, Layout};
@@ -87,21 +88,14 @@ pub struct Settings {
 impl Stage for Evaluate {
     const NAME: &str = "evaluate";
     const PAPER: &[(&str, &str)] = &[("starts", "1"), ("exact-up-to", "0")];
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(
             self.input.iter().chain(&self.before).map(|source| &source.path).chain(&self.domains),
             &[&self.labels, &self.graph],
         )
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -120,8 +114,11 @@ impl Stage for Evaluate {
         let embeddings: Vec<Embedding> = self.input.iter().map(|source| self.read(source)).collect::<Result<_>>()?;
         let spots = self.spots(&embeddings)?;
         let (labels, finder) = (self.labels(&spots)?, SpotFinder::new(&spots));
-        let graph =
-            self.graph.as_deref().map_or_else(|| default_graph(&spots), |path| per_spot::read_graph(path, &spots))?;
+        let graph = match &self.graph {
+            Some(path) => per_spot::read_graph(path, &spots)?,
+            None if self.settings.groups.iter().any(|group| group == "regions") => default_graph(&spots)?,
+            None => Graph::regular(spots.len(), Vec::new()),
+        };
         let aligned =
             |(source, embedding): (&Source, Embedding)| in_file(&source.path, || embedding.aligned_to(&finder));
         let before = self.before.as_ref().map(|source| aligned((source, self.read(source)?))).transpose()?;

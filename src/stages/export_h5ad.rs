@@ -8,7 +8,8 @@ use ndarray::Array2;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::harness::{ResultFiles, Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::result_files::ResultFiles;
 use crate::core::{Csr, Feature, Labels, Spots};
 use crate::formats::h5ad::{Annotations, Column, H5adWriter, Named};
 use crate::formats::in_file;
@@ -63,19 +64,12 @@ pub struct Settings {
 impl Stage for ExportH5ad {
     const NAME: &str = "export-h5ad";
     const WRITES: &str = "h5ad";
+    const RESOURCES: Resources = Resources::Low;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         [paths(self.counts.iter().chain(&self.adjusted).chain([&self.input]), &[&self.before]), self.results.paths()]
             .concat()
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {

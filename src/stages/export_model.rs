@@ -7,10 +7,10 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::{Sizes, Stage, paths, values};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values;
 use crate::core::Modality;
 use crate::core::model::{Projection, Reference, Weave};
-use crate::formats::content::is_made_from;
 use crate::formats::tables::model::Part;
 use crate::formats::tables::{Kind, Outputs, Table, per_spot};
 
@@ -57,18 +57,11 @@ pub struct Settings {
 impl Stage for ExportModel {
     const NAME: &str = "export-model";
     const WRITES: &str = "safetensors";
+    const RESOURCES: Resources = Resources::Low;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths([&self.projection, &self.weights, &self.input, &self.domains], &[&self.labels])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -84,7 +77,7 @@ impl Stage for ExportModel {
             self.weights.display()
         );
         ensure!(
-            is_made_from(&self.domains, &self.input)?,
+            outputs.is_made_from(&self.domains, &self.input)?,
             "{}: these are not the domains of --input; run find-domains on it",
             self.domains.display()
         );
@@ -102,7 +95,7 @@ impl Stage for ExportModel {
             domains.names.len(),
             labels.names.len()
         );
-        let prior = Table::provenance_within(&self.domains).and_then(|domains| domains.spatial_prior());
+        let prior = Table::provenance_of(&self.domains)?.and_then(|domains| domains.spatial_prior());
         let mut arrays = Reference::new(&embedding, domains, labels, prior, self.settings.reference_spots).arrays()?;
         projection.add_to(&mut arrays)?;
         weave.add_to(&mut arrays)?;

@@ -10,8 +10,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Sizes, Stage, paths, values};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values;
 use crate::core::{Interval, check_contigs, contig_key};
+use crate::formats::checksums;
 use crate::formats::ownership::{MANIFEST, MANIFEST_HEADER};
 use crate::formats::tables::{Outputs, findings};
 use crate::formats::variants::{self, Snp};
@@ -61,18 +63,12 @@ pub struct Settings {
 
 impl Stage for ExportPeaks {
     const NAME: &str = "export-peaks";
+    const OUTPUTS: &[&str] = &["outdir"];
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(self.bim.iter().chain([&self.markers, &self.tested]), &[&self.chain])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.outdir]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -110,7 +106,8 @@ impl Stage for ExportPeaks {
             fs::create_dir(&folder)?;
             let lines: Vec<String> =
                 sets.par_iter().map(|set| set.write(&folder, &chromosomes)).collect::<Result<_>>()?;
-            Ok(fs::write(folder.join(MANIFEST), format!("{MANIFEST_HEADER}\n{}", lines.concat()))?)
+            fs::write(folder.join(MANIFEST), format!("{MANIFEST_HEADER}\n{}", lines.concat()))?;
+            checksums::list_all(&folder)
         })
     }
 }

@@ -8,7 +8,8 @@ use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Sizes, Stage, WrongCall, paths, values};
+use super::harness::{Resources, Sizes, Stage, WrongCall, paths};
+use super::values;
 use crate::core::{Labels, Spots};
 use crate::formats::tables::{Columns, Kind, Outputs, per_spot, records};
 use crate::methods::annotation::name_every_region;
@@ -122,18 +123,14 @@ impl Stage for FindDomains {
     const NAME: &str = "find-domains";
     const PAPER: &[(&str, &str)] =
         &[("starts", "1"), ("clustering", "published"), ("spatial-prior", "0"), ("exact-up-to", "0")];
+    const OUTPUTS: &[&str] = &["output", "levels", "fit", "choice"];
+    // The domains to start from may be of any embedding.
+    const MIXES_RUNS: bool = true;
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths([&self.input], &[&self.graph, &self.labels, &self.start])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.levels, &self.fit, &self.choice])
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {

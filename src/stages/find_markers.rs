@@ -9,11 +9,12 @@ use clap::{ArgAction, Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::values::{self, Grouping};
-use super::harness::{Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values::{self, Grouping};
 use crate::core::{Feature, Labels, Modality};
 use crate::formats::tables::study::{Member, Study};
 use crate::formats::tables::{Kind, Outputs, features, findings, slice};
+use crate::methods::markers::takes_single_slices;
 use crate::methods::markers::{Design, Selection, select};
 
 /// Their number is not known until they are read.
@@ -75,22 +76,17 @@ pub struct Settings {
 impl Stage for FindMarkers {
     const NAME: &str = "find-markers";
     const PAPER: &[(&str, &str)] = &[("within-slices", "false"), ("best-peaks", "300"), ("min-share", "0.03")];
+    const OUTPUTS: &[&str] = &["output", "tested", "all-tests"];
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(self.folders.iter().chain([&self.groups]), &[])
     }
 
-    fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.tested, &self.all_tests])
-    }
-
     fn memory(&self, sizes: &Sizes) -> usize {
-        let is_one_at_a_time = self.is_stratified() && self.settings.min_share == 0.0;
+        // The modality is not known yet, and peaks take the most.
+        let is_one_at_a_time = takes_single_slices(self.is_stratified(), self.settings.min_share, Modality::Peaks);
         let held = if is_one_at_a_time { sizes.largest_slice } else { sizes.entries };
         let groups = if self.settings.by == Grouping::Slice { self.folders.len() } else { USUAL_GROUPS };
         let holds_values = slice::kind_of(&self.folders[0]).is_ok_and(|kind| kind == Kind::Values);

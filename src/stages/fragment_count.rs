@@ -9,11 +9,12 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::counting::{self, count_fragments};
-use super::harness::{Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
 use crate::core::{CountRule, Feature, Interval, Modality, Slice, check_contigs, examples};
 use crate::formats::tables::{Outputs, per_spot, quality, slice};
 use crate::formats::{feature_set, gtf, in_file};
 use crate::methods::counting::{LowCounts, Rule, carry_over, destinations, halve, start_windows};
+use crate::methods::gene_models::gene_bodies;
 use crate::methods::quality::{Lanes, STRIPE_KINDS, spot_measures};
 
 /// Counts one slice on the common peaks or genes.
@@ -67,23 +68,20 @@ enum MatrixHolds {
 
 impl Stage for FragmentCount {
     const NAME: &str = "fragment-count";
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths([&self.peaks, &self.slice], &[&self.fragments, &self.gtf])
     }
 
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
+    fn sizes(&self) -> Sizes {
+        counting::sizes_with_fragments(&[&self.peaks, &self.slice], self.fragments.as_deref())
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
         match &self.fragments {
-            Some(path) => sizes.tables() + counting::memory(path),
+            Some(_) => sizes.tables() + sizes.text_bytes / counting::TEXT_PER_BYTE_HELD,
             None => sizes.tables() + 9 * sizes.entries,
         }
     }
@@ -118,7 +116,7 @@ impl FragmentCount {
     /// The transcription starts of --gtf, if it is of the peaks' genome.
     fn starts(&self, features: &[Feature]) -> Result<Vec<Interval>> {
         let Some(path) = &self.gtf else { return Ok(Vec::new()) };
-        let starts = start_windows(&gtf::read(path)?);
+        let starts = start_windows(&gene_bodies(gtf::read(path)?));
         in_file(path, || check_contigs(starts.iter(), features.iter().filter_map(|peak| peak.interval.as_ref())))?;
         Ok(starts)
     }
@@ -136,12 +134,10 @@ impl FragmentCount {
             self.peaks.display(),
             names(features)
         );
-        let (held, evidence) = self.rule_of(&slice);
+        let held = (slice.modality() == Modality::Peaks).then(|| self.rule_of(&slice));
         slice.counts = carry_over(slice.counts, &destinations, features.len());
         info!("{}: its matrix covers {reached} of the {} common {}", slice.sample(), features.len(), slice.modality());
-        if slice.modality() == Modality::Genes {
-            return Ok(Slice { rule: None, ..slice });
-        }
+        let Some((held, evidence)) = held else { return Ok(Slice { rule: None, ..slice }) };
         let (rule, action) = match (held, self.settings.rule) {
             (CountRule::Insertion, Rule::Insertion) => (held, "kept as they are"),
             (CountRule::Insertion, _) => {
@@ -169,8 +165,7 @@ impl FragmentCount {
         let (cut_sites, evidence) = match self.settings.matrix_holds {
             MatrixHolds::Auto => (low.look_like_cut_sites(), evidence),
             stated => {
-                if slice.modality() == Modality::Peaks && (stated == MatrixHolds::CutSites) != low.look_like_cut_sites()
-                {
+                if (stated == MatrixHolds::CutSites) != low.look_like_cut_sites() {
                     warn!("{}: the values contradict --matrix-holds: {evidence}", slice.sample());
                 }
                 (stated == MatrixHolds::CutSites, "as --matrix-holds says".to_owned())

@@ -7,8 +7,8 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::values::split_name;
-use super::harness::{Sizes, Stage, WrongCall};
+use super::harness::{Resources, Sizes, Stage, WrongCall};
+use super::values::split_name;
 use crate::core::examples;
 use crate::formats::extent::Extent;
 use crate::formats::fingerprint;
@@ -66,18 +66,15 @@ impl Source {
 impl Stage for ImportLabels {
     const NAME: &str = "import-labels";
     const HASHES_INPUTS: bool = false;
+    const RESOURCES: Resources = Resources::Single;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         [self.spots.as_path()].into_iter().chain(self.sources.iter().map(|source| source.path.as_path())).collect()
     }
 
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
+    fn sizes(&self) -> Sizes {
+        Sizes::of(&[&self.spots])
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {

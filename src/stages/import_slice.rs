@@ -11,8 +11,8 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::counting;
-use super::harness::values::{count, switch};
-use super::harness::{Sizes, Stage, WrongCall, paths};
+use super::harness::{Resources, Sizes, Stage, WrongCall, paths};
+use super::values::{count, switch};
 use crate::core::{Csr, Modality, Position, Slice, Spots, examples};
 use crate::formats::matrix::{self, Matrix, Options};
 use crate::formats::positions::{self, Positions};
@@ -88,30 +88,26 @@ pub struct Settings {
 impl Stage for ImportSlice {
     const NAME: &str = "import-slice";
     const HASHES_INPUTS: bool = false;
+    const RESOURCES: Resources = Resources::Low;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths([], &[&self.matrix, &self.fragments, &self.positions])
     }
 
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
+    fn sizes(&self) -> Sizes {
+        let source = self.matrix.as_ref().or(self.fragments.as_ref());
+        let file = source.and_then(|path| vendor::resolve(path, self.role().ok()?, self.settings.bin_size).ok());
+        let sizes = Sizes::of(file.as_deref().as_slice());
+        // How much of the file a subset takes cannot be told beforehand.
+        if self.subset.is_some() { Sizes { entries: 0, ..sizes } } else { sizes }
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
-        let (file, role) = (self.matrix.as_ref().or(self.fragments.as_ref()), self.role().unwrap_or(Role::Matrix));
-        match file.and_then(|path| vendor::resolve(path, role, self.settings.bin_size).ok()) {
-            Some(path) if role == Role::Fragments => counting::memory(&path) + 500 * self.settings.most_tiles,
-            // How much of the file a subset takes cannot be told beforehand.
-            Some(path) if self.subset.is_none() => {
-                let matrix = Sizes::of(&[&path]);
-                matrix.tables() + 9 * matrix.entries + 2 * matrix.text_bytes
-            }
-            _ => sizes.tables(),
+        if self.role().is_ok_and(|role| role == Role::Fragments) {
+            sizes.text_bytes / counting::TEXT_PER_BYTE_HELD + 500 * self.settings.most_tiles
+        } else {
+            sizes.tables() + 9 * sizes.entries + 2 * sizes.text_bytes
         }
     }
 
@@ -185,7 +181,7 @@ impl ImportSlice {
         let Settings { modality, bin_size, one_based_names, .. } = self.settings;
         let options = Options {
             layer: if self.paired_rna { &self.settings.rna_layer } else { &self.settings.layer }.as_deref(),
-            subset: self.subset.as_ref().filter(|subset| !self.paired_rna || subset.applies_to(path)),
+            subset: self.subset.as_ref().filter(|subset| !self.paired_rna || matrix::has_column_of(path, subset)),
             modality: if self.paired_rna { Some(Modality::Genes) } else { modality },
             bin_size,
             one_based_names,

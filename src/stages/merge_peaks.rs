@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Sizes, Stage, paths, values};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values;
 use crate::core::{Feature, Interval, Modality, check_contigs, examples};
 use crate::formats::tables::{Kind, Outputs, features};
 use crate::formats::{bed, feature_set, in_file};
@@ -56,18 +57,11 @@ pub struct Settings {
 impl Stage for MergePeaks {
     const NAME: &str = "merge-peaks";
     const PAPER: &[(&str, &str)] = &[("min-slices", "0")];
+    const RESOURCES: Resources = Resources::Low;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(&self.inputs, &[&self.blacklist])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {

@@ -9,11 +9,12 @@ use serde::Serialize;
 use tracing::info;
 
 use super::counting::{self, tally_fragments};
-use super::harness::{Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
 use crate::core::{Csr, Feature, Interval, Modality, Spots, check_contigs, contig_key, examples};
 use crate::formats::tables::{Outputs, per_spot, slice, values};
 use crate::formats::{gtf, in_file};
 use crate::methods::counting::{FragmentCounter, PeakIndex, Rule};
+use crate::methods::gene_models::gene_bodies;
 use crate::methods::gene_scores::{GeneModel, TILE_CEILING, scores};
 
 /// Estimates each gene's activity in one slice from the accessibility in and around it, as ArchR does.
@@ -53,22 +54,20 @@ pub struct Settings {
 
 impl Stage for ScoreGenes {
     const NAME: &str = "score-genes";
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths([&self.gtf, &self.slice], &[&self.fragments])
     }
 
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
+    fn sizes(&self) -> Sizes {
+        counting::sizes_with_fragments(&[&self.slice], self.fragments.as_deref())
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
-        sizes.tables() + self.fragments.as_deref().map_or(9 * sizes.entries, |path| 2 * counting::memory(path))
+        let counted = 2 * sizes.text_bytes / counting::TEXT_PER_BYTE_HELD;
+        sizes.tables() + if self.fragments.is_some() { counted } else { 9 * sizes.entries }
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
@@ -78,7 +77,8 @@ impl Stage for ScoreGenes {
             "{}: it holds genes already; --gtf is for peaks",
             self.slice.display()
         );
-        let (mut genes, intervals) = (gtf::read(&self.gtf)?, || peaks.iter().filter_map(|peak| peak.interval.as_ref()));
+        let (mut genes, intervals) =
+            (gene_bodies(gtf::read(&self.gtf)?), || peaks.iter().filter_map(|peak| peak.interval.as_ref()));
         genes.retain(|gene| {
             self.settings.skip_contigs.iter().all(|skipped| contig_key(skipped) != contig_key(&gene.body.contig))
         });

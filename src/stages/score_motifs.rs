@@ -5,13 +5,13 @@ mod sequences;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use arrow::datatypes::{Float32Type, Float64Type, Int32Type};
+use arrow_array::types::{Float32Type, Float64Type, Int32Type};
 use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::values::{self, Grouping};
-use super::harness::{Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values::{self, Grouping};
 use crate::core::{Enrichment, Feature, Labels, Modality, Motif};
 use crate::formats::motifs;
 use crate::formats::tables::study::Study;
@@ -80,18 +80,12 @@ pub struct Settings {
 
 impl Stage for ScoreMotifs {
     const NAME: &str = "score-motifs";
+    const OUTPUTS: &[&str] = &["output", "deviations", "enrichment", "matches"];
+    const RESOURCES: Resources = Resources::High;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(self.counts.iter().chain([&self.genome, &self.motifs, &self.groups]), &[&self.markers])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.deviations, &self.enrichment, &self.matches])
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {

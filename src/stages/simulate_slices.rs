@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::values::{count, non_negative, positive, switch};
-use super::harness::{Sizes, Stage, WrongCall};
+use super::harness::{Resources, Sizes, Stage, WrongCall};
+use super::values::{count, non_negative, positive, switch};
 use crate::core::{Csr, Modality};
 use crate::formats::h5ad::{Annotations, Column, H5adWriter};
 use crate::formats::tables::Outputs;
@@ -99,18 +99,12 @@ enum Format {
 
 impl Stage for SimulateSlices {
     const NAME: &str = "simulate-slices";
+    const OUTPUTS: &[&str] = &[];
+    const FILLS: &[&str] = &["outdir"];
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
 
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
     fn inputs(&self) -> Vec<&Path> {
-        Vec::new()
-    }
-
-    /// The files are in a folder that `run` checks itself.
-    fn outputs(&self) -> Vec<&Path> {
         Vec::new()
     }
 

@@ -11,8 +11,8 @@ use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::values::{self, Method};
-use super::harness::{Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values::{self, Method};
 use crate::core::model::{Projection, Weighting};
 use crate::core::{Feature, Modality, Spots};
 use crate::formats::extent::Extent;
@@ -21,12 +21,13 @@ use crate::formats::tables::model::Part;
 use crate::formats::tables::quality::run_table;
 use crate::formats::tables::study::check_features;
 use crate::formats::tables::{Kind, Outputs, features, per_spot, records};
-use crate::methods::features::are_tiles;
 use crate::methods::quality::depth_correlations;
-use crate::methods::reduction::{Pca, PeakRules, Stacked, Transform, sample_stride, weigh_genes, weigh_peaks};
+use crate::methods::reduction::{
+    Pca, Reduced, ReductionRules, Transform, dropped_rows, sample_stride, spatialigns_fewest_features, usable,
+};
 use crate::numerics::dense::array;
 use crate::numerics::tiled::TiledMatrix;
-use slices::{Reduced, Slices, usable, warn_of_cut_sites};
+use slices::{Slices, warn_of_cut_sites};
 
 /// Reduces all slices' counts to principal components.
 ///
@@ -112,23 +113,23 @@ pub struct Settings {
 impl Stage for TfidfPca {
     const NAME: &str = "tfidf-pca";
     const PAPER: &[(&str, &str)] = &[Method::PAPER, ("min-peaks", "0"), ("min-features", "20"), ("fit-spots", "0")];
+    const OUTPUTS: &[&str] = &["output", "dropped", "loadings", "projection", "qc"];
+    const RESOURCES: Resources = Resources::High;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(&self.counts, &[&self.model])
     }
 
-    fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.dropped, &self.loadings, &self.projection, &self.qc])
-    }
-
     fn memory(&self, sizes: &Sizes) -> usize {
-        let (components, fitted) =
-            (self.settings.components, if self.model.is_some() { 0 } else { sizes.entries / self.stride(sizes.spots) });
+        let (components, fitted) = (
+            self.settings.components,
+            if self.model.is_some() {
+                0
+            } else {
+                sizes.entries / sample_stride(sizes.spots, sizes.entries, self.settings.fit_spots)
+            },
+        );
         sizes.tables()
             + (12 * fitted).max(10 * components * sizes.spots)
             + 20 * components * sizes.features.min(sizes.spots)
@@ -148,7 +149,7 @@ impl Stage for TfidfPca {
                 counts.rows.iter().any(|(columns, _)| !columns.is_empty()),
                 "no spot has {fewest} {modality} or more; lower --min-features"
             );
-            let transform = self.transform(&counts, features);
+            let transform = self.rules().transform(&counts, features);
             ensure!(
                 !transform.columns.is_empty(),
                 "none of the {} {modality} passes the filter; lower --min-share",
@@ -197,12 +198,8 @@ impl TfidfPca {
         transform: Transform,
         depths: &[f64],
     ) -> Result<(Projection, Array2<f32>)> {
-        let (Settings { components, seed, .. }, spots) = (&self.settings, matrix.rows());
-        let mut pca = if self.standardises(&features) {
-            Pca::fit_standardised(matrix, *components, *seed)?
-        } else {
-            Pca::fit(&matrix, *components, *seed)?
-        };
+        let spots = matrix.rows();
+        let mut pca = self.rules().fit(matrix, &features)?;
         info!(
             "{spots} spots by {} of {} {}; {} components capture {:.2}% of the variance",
             transform.columns.len(),
@@ -252,35 +249,38 @@ impl TfidfPca {
         Ok(found)
     }
 
-    /// METHOD: spatiAlign asks for 20 genes, which would drop most cells of a targeted panel.
     fn fewest_features(&self, features: usize) -> usize {
         match self.settings.method {
             Method::Weave | Method::Instinct => 0,
-            Method::Spatialign => self.settings.min_features.unwrap_or(20.min(features / 20)),
+            Method::Spatialign => self.settings.min_features.unwrap_or(spatialigns_fewest_features(features)),
         }
     }
 
-    fn standardises(&self, features: &[Feature]) -> bool {
-        Modality::of(features) == Modality::Genes
-            && self.settings.standardise.unwrap_or(self.settings.method == Method::Weave)
-    }
-
-    fn transform(&self, counts: &Stacked<'_>, features: &[Feature]) -> Transform {
-        let Settings { min_share, min_peaks, binarize, weighting, scale, variable_genes, .. } = self.settings;
-        // METHOD: far above a spot's real total, the logarithm would tell little but whether a gene was seen.
-        let scale = scale.or_else(|| self.standardises(features).then(|| counts.usual_total())?).unwrap_or(1e4);
-        match Modality::of(features) {
-            Modality::Peaks => {
-                // METHOD: most tiles that pass the share are background, whose noise would swamp the components.
-                let are_tiles =
-                    are_tiles(features.iter().flat_map(|peak| &peak.interval).map(|peak| [peak.start, peak.end]));
-                let most_peaks = if are_tiles { self.settings.pca_tiles } else { usize::MAX };
-                weigh_peaks(
-                    counts,
-                    &PeakRules { min_share, min_peaks, most_peaks, binarize, weighting, scale: scale as f32 },
-                )
-            }
-            Modality::Genes => weigh_genes(counts, variable_genes, scale as f32),
+    fn rules(&self) -> ReductionRules {
+        let Settings {
+            min_share,
+            min_peaks,
+            pca_tiles,
+            binarize,
+            weighting,
+            scale,
+            variable_genes,
+            components,
+            seed,
+            ..
+        } = self.settings;
+        let standardise = self.settings.standardise.unwrap_or(self.settings.method == Method::Weave);
+        ReductionRules {
+            min_share,
+            min_peaks,
+            pca_tiles,
+            binarize,
+            weighting,
+            scale,
+            standardise,
+            variable_genes,
+            components,
+            seed,
         }
     }
 
@@ -320,15 +320,4 @@ impl TfidfPca {
         }
         Ok(())
     }
-}
-
-/// `detected` is each spot's number of features.
-fn dropped_rows(detected: &[usize], fewest: usize, kept: &[usize]) -> Vec<(usize, &'static str)> {
-    let reason = |row: usize| match detected[row] {
-        0 => "no counts in the common features",
-        few if few < fewest => "fewer features than --min-features",
-        _ => "no counts in the peaks that passed the filter",
-    };
-    let mut kept = kept.iter().peekable();
-    (0..detected.len()).filter(|row| kept.next_if_eq(&row).is_none()).map(|row| (row, reason(row))).collect()
 }

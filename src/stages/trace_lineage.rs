@@ -3,25 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use arrow::datatypes::{Float32Type, Float64Type};
+use arrow_array::types::{Float32Type, Float64Type};
 use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
-use super::harness::values::{self, Grouping};
-use super::harness::{Sizes, Stage, paths};
-use crate::core::{Csr, Graph, Spots};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::values::{self, Grouping};
+use crate::core::{Csr, Graph};
 use crate::formats::in_file;
 use crate::formats::tables::study::Study;
 use crate::formats::tables::{Kind, Outputs, findings, per_spot};
 use crate::methods::clustering::fuzzy_graph;
-use crate::methods::lineage::{GeneCorrelations, paga, transitions};
-use crate::methods::reduction::log_normalised;
-use crate::numerics::nearest::{ExactLimit, Neighbours};
-use crate::numerics::statistics::median;
-
-/// CytoTRACE smooths over this many spots, each one's own included.
-const SMOOTHED_SPOTS: usize = 30;
+use crate::methods::lineage::{SMOOTHED_SPOTS, cytotrace, paga, transitions};
+use crate::numerics::nearest::Neighbours;
 
 /// Links domains or slices by PAGA, and orders the spots by CytoTRACE.
 ///
@@ -62,9 +57,9 @@ pub struct Settings {
     /// Each spot's neighbours, counting itself
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = values::count::<2, 1000>)]
     neighbours: usize,
-    /// Beyond this many spots, neighbours are approximate; 0 is never [paper: 0]
-    #[arg(long, value_name = "SPOTS", default_value_t = ExactLimit::USUAL.0, value_parser = values::exact_limit)]
-    exact_up_to: usize,
+    #[command(flatten)]
+    #[serde(flatten)]
+    exactness: values::Exactness,
     /// Seeds the search for neighbours in a large study
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -73,18 +68,12 @@ pub struct Settings {
 impl Stage for TraceLineage {
     const NAME: &str = "trace-lineage";
     const PAPER: &[(&str, &str)] = &[("exact-up-to", "0")];
+    const OUTPUTS: &[&str] = &["output", "pseudotime"];
+    const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         paths(self.folders.iter().chain([&self.input, &self.groups]), &[])
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        paths([&self.output], &[&self.pseudotime])
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -98,7 +87,7 @@ impl Stage for TraceLineage {
         let nearest = Neighbours::by_size(
             &embedding,
             others.max(SMOOTHED_SPOTS - 1),
-            ExactLimit(self.settings.exact_up_to),
+            self.settings.exactness.limit(),
             self.settings.seed,
         );
         let links = paga(&nearest.graph.first(others), &groups);
@@ -106,7 +95,18 @@ impl Stage for TraceLineage {
         outputs.table(&self.output, Kind::Lineage, findings::link_columns(&links, &groups.names))?;
         let Some(path) = &self.pseudotime else { return Ok(()) };
 
-        let scores = cytotrace(&Study::open(&self.folders, &spots)?, &spots, &nearest.graph.first(SMOOTHED_SPOTS - 1))?;
+        let study = Study::open(&self.folders, &spots)?;
+        let scores = cytotrace(
+            study.features()?.len(),
+            !study.holds_values,
+            &nearest.graph.first(SMOOTHED_SPOTS - 1),
+            |visit| {
+                study.visit(|rows, block| {
+                    visit(rows, block);
+                    Ok(())
+                })
+            },
+        )?;
         let pseudotime: Vec<f64> = scores.iter().map(|score| 1.0 - score).collect();
         let Csr { offsets, indices, values, .. } = transitions(&fuzzy_graph(&nearest, others), &pseudotime);
         let lengths: Vec<usize> = offsets.windows(2).map(|bounds| bounds[1] - bounds[0]).collect();
@@ -116,27 +116,4 @@ impl Stage for TraceLineage {
             .numbers::<Float64Type>("pseudotime", pseudotime.into_iter().map(Some));
         outputs.table(path, Kind::Pseudotime, table)
     }
-}
-
-/// Counts are scaled to the median depth and logged first.
-fn cytotrace(study: &Study, spots: &Spots, neighbours: &Graph) -> Result<Vec<f64>> {
-    let mut depths = Vec::new();
-    if !study.holds_values {
-        study.visit(|_, block| {
-            depths.extend((0..block.rows()).map(|row| block.row_total(row)));
-            Ok(())
-        })?;
-    }
-    let typical = median(depths);
-    let each_block = |add: &mut dyn FnMut(&[usize], &Csr<f32>)| {
-        study.visit(|rows, block| {
-            add(rows, typical.map(|total| log_normalised(block, total)).as_ref().unwrap_or(block));
-            Ok(())
-        })
-    };
-    let mut correlations = GeneCorrelations::new(study.features()?.len());
-    each_block(&mut |_, values| correlations.add(values))?;
-    let mut potency = correlations.best(spots.len());
-    each_block(&mut |rows, values| potency.add(rows, values))?;
-    Ok(potency.scores(neighbours))
 }

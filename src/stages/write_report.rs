@@ -9,10 +9,11 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::harness::{ResultFiles, Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths};
+use super::result_files::ResultFiles;
 use crate::formats::in_file;
 use crate::formats::palette::PALETTE;
-use crate::formats::report::render;
+use crate::formats::report;
 use crate::formats::tables::{Kind, Outputs, Table, per_spot};
 
 /// Writes one HTML file that shows a run's results, and needs no network.
@@ -84,19 +85,12 @@ pub struct Settings {
 impl Stage for WriteReport {
     const NAME: &str = "write-report";
     const WRITES: &str = "html";
+    const RESOURCES: Resources = Resources::Low;
     type Settings = Settings;
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
 
     fn inputs(&self) -> Vec<&Path> {
         let tables = self.tables().into_iter().filter_map(|(_, file, ..)| file.as_deref()).collect();
         [paths(self.counts.iter().chain(&self.genes).chain([&self.input]), &[]), self.results.paths(), tables].concat()
-    }
-
-    fn outputs(&self) -> Vec<&Path> {
-        vec![&self.output]
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -118,8 +112,7 @@ impl Stage for WriteReport {
             "tables": tables, "settings": own.earlier, "warnings": own.warnings,
         });
         data.extend(more.as_object().cloned().unwrap_or_default());
-        let page = render(&Value::Object(data))?;
-        outputs.create(&self.output, |path| Ok(std::fs::write(path, page)?))
+        outputs.create(&self.output, |path| report::write(&path, &Value::Object(data)))
     }
 }
 

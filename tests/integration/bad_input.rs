@@ -74,7 +74,7 @@ fn a_damaged_or_wrong_matrix_is_refused() {
 #[test]
 fn tables_of_the_wrong_kind_or_of_other_rows_are_refused() {
     let lab = Lab::with_slices("--spots 40");
-    lab.ok("sliceweave run --input data/samples.csv --outdir out --config quick.yaml");
+    lab.ok("sliceweave run --input data/samples.csv --outdir out");
     lab.fails(
         "train --input out/graph.parquet --output e.parquet",
         1,
@@ -108,11 +108,6 @@ fn tables_of_the_wrong_kind_or_of_other_rows_are_refused() {
         &["only for other samples"],
     );
     lab.fails("import-labels --spots out/pca.parquet --output l.parquet data/slice0.h5ad", 1, &["in several slices"]);
-    lab.fails(
-        "train --input out/pca.parquet --output e.parquet --losses l.parquet --method instinct --generator-rate 1e25",
-        1,
-        &["not finite"],
-    );
 }
 
 #[test]
@@ -123,7 +118,9 @@ fn an_output_replaces_neither_an_input_nor_someone_elses_folder() {
     lab.fails("merge-peaks --output data/../peaks.parquet peaks.parquet", 2, &["would overwrite"]);
     lab.write("notes", "mine");
     lab.fails("merge-peaks --output notes peaks.parquet", 2, &["not an output of ours"]);
-    lab.fails("import-slice --sample s --positions quick.yaml --output data", 2, &["not an output of ours"]);
+    lab.fails("import-slice --sample s --positions notes --output data", 2, &["not an output of ours"]);
+    lab.write("mine.parquet", "gene,note");
+    lab.fails("merge-peaks --output mine.parquet peaks.parquet", 2, &["not an output of ours"]);
     lab.write("samples.csv", "mine");
     lab.fails("simulate-slices --outdir .", 1, &["samples.csv", "not simulated"]);
 }

@@ -131,7 +131,7 @@ parsers! {
         let spots = Spots::of_sample("s", vec!["A".into(), "B".into()], vec![None; 2]);
         Gathered::new(&spots).add(path, Some("s"), Layout::default())
     };
-    settings: ["seed: 1\ntrain: {hidden: [3, 4], epochs: 2}\nfind_domains:\n  starts: 2\n"] => |path| Config::load(Some(path), None).map(drop);
+    settings: ["seed: 1\ntrain: {hidden: [3, 4], epochs: 2}\nfind_domains:\n  starts: 2\n"] => |path| Config::load(&sliceweave::pipeline::stages(), Some(path), None).map(drop);
     matrix_market: ["%%MatrixMarket matrix coordinate integer general\n%\n3 3 3\n1 1 2\n3 3 3\n2 3 1\n", "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n"]
         => |path| matrix::read(path, matrix::Options::default()).map(drop);
     gem: ["#OffsetX=10\ngeneID\tx\ty\tMIDCount\nA\t1\t2\t3\nB\t70\t2\t1\n", "geneID\tgeneName\tx\ty\tUMICount\tCellID\nE1\tA\t1\t2\t3\t7\nE2\tB\t1\t2\t1\t0\n"]

@@ -4,14 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ndarray::Array2;
-use rand::RngExt;
-use sliceweave::core::{Position, Slice, Spots};
+use sliceweave::core::Slice;
 use sliceweave::formats::tables::slice;
-use sliceweave::numerics::random::stream;
 use tempfile::TempDir;
-
-pub const QUICK: &str = "train: {stage1-steps: 10, stage2-steps: 10}\n";
 
 pub struct Lab(TempDir);
 
@@ -20,11 +15,10 @@ impl Lab {
         Self(TempDir::new().unwrap())
     }
 
-    /// With simulated slices in `data/`, and `quick.yaml`.
+    /// With simulated slices in `data/`.
     pub fn with_slices(flags: &str) -> Self {
         let lab = Self::new();
         lab.ok(&format!("simulate-slices --outdir data --features 600 --depth 400 {flags}"));
-        lab.write("quick.yaml", QUICK);
         lab
     }
 
@@ -74,38 +68,5 @@ impl Lab {
             assert!(printed.contains(text), "{line}\nlacks {text:?}:\n{printed}");
         }
         assert_eq!(names(), before, "{line} left a file behind");
-    }
-}
-
-pub fn random_matrix(rows: usize, columns: usize, seed: u64) -> Array2<f32> {
-    let random = &mut stream(seed, 0);
-    Array2::from_shape_simple_fn((rows, columns), || random.random_range(-1.0..1.0))
-}
-
-/// Slices of these sizes, with positions if there are any.
-pub fn spots_of(sizes: &[usize], positions: &[Position]) -> Spots {
-    let mut spots = Spots::default();
-    for (slice, &size) in sizes.iter().enumerate() {
-        for _ in 0..size {
-            spots.push(&format!("slice{slice}"), &spots.len().to_string(), positions.get(spots.len()).copied());
-        }
-    }
-    spots
-}
-
-pub fn square_grid(side: usize) -> Vec<Position> {
-    (0..side * side).map(|spot| [(spot % side) as f64, (spot / side) as f64]).collect()
-}
-
-/// The largest difference, as a share of the largest expected value.
-#[track_caller]
-pub fn assert_close(what: &str, actual: &[f32], expected: &[f32], tolerance: f32) {
-    assert_eq!(actual.len(), expected.len(), "{what}");
-    let scale = expected.iter().fold(0f32, |largest, value| largest.max(value.abs()));
-    for (actual, expected) in actual.iter().zip(expected) {
-        assert!(
-            (actual - expected).abs() <= tolerance * scale,
-            "{what}: {actual} against {expected}, on a scale of {scale}"
-        );
     }
 }

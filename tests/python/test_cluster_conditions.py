@@ -10,7 +10,9 @@ import stat
 import subprocess
 import time
 
+import h5py
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from helpers import write, write_h5ad
 from support.programs import arguments, stage
@@ -112,6 +114,7 @@ def test_damage_gives_an_error_or_where_it_can_be_told_the_right_result(lab, tmp
 def test_a_kill_leaves_only_whole_files_and_the_run_goes_on_from_them(lab, tmp_path):
     def files(folder):
         paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+        paths = (path for path in paths if path.name not in ("run.log", "timings.tsv"))
         return {path: (folder / path).read_bytes() for path in paths if not any(part[0] == "." for part in path.parts)}
 
     right = files(lab / "out")
@@ -182,7 +185,9 @@ def test_a_second_run_in_one_folder_is_refused_and_slurms_reservation_limits_the
     assert "on 1 threads" in call(lab, f"{RUN} --outdir=out", env=os.environ | {"SLURM_CPUS_PER_TASK": "1"}).stderr
 
 
-@pytest.mark.parametrize("name", ["report.html", "integrated.h5ad", "peak-sets/notes.txt", "markers.parquet"])
+@pytest.mark.parametrize(
+    "name", ["report.html", "integrated.h5ad", "peak-sets/notes.txt", "markers.parquet", "run.log", "timings.tsv"]
+)
 def test_a_run_replaces_nothing_of_the_users(lab, tmp_path, name):
     if name.endswith("h5ad"):
         write_h5ad(tmp_path / name, [[1]])
@@ -192,3 +197,22 @@ def test_a_run_replaces_nothing_of_the_users(lab, tmp_path, name):
         write(tmp_path / name, "mine")
     before, done = (tmp_path / name).read_bytes(), call(lab, f"{RUN} --outdir={tmp_path}")
     assert done.returncode == 1 and "no stage wrote" in done.stderr and (tmp_path / name).read_bytes() == before
+
+
+def test_a_run_replaces_no_result_that_its_reader_has_saved_again(lab, tmp_path):
+    out = shutil.copytree(lab / "out", tmp_path / "out")
+    table = pq.read_table(out / "domains.parquet")
+    pq.write_table(table.append_column("mine", table["domain"]), out / "domains.parquet")
+    pd.read_parquet(out / "counts/slice0.counts/qc.parquet").to_parquet(out / "counts/slice0.counts/qc.parquet")
+    with h5py.File(out / "integrated.h5ad", "r+") as file:
+        file["X/data"][0] += 1
+    edited = {name: (out / name).read_bytes() for name in ["domains.parquet", "integrated.h5ad"]}
+    done = call(lab, f"{RUN} --outdir={out}")
+    assert done.returncode == 1 and all(f"{name}: no stage wrote" in done.stderr for name in [*edited, "slice0.counts"])
+    assert all((out / name).read_bytes() == content for name, content in edited.items())
+
+    # The domains are still those of the markers, until one is changed.
+    report = f"write-report --input=out/embedding.parquet --markers=out/markers.parquet --domains={out}/domains.parquet"
+    assert call(lab, f"{report} --output={tmp_path}/a.html").returncode == 0
+    table.to_pandas().assign(domain=lambda own: own.domain.clip(1)).to_parquet(out / "domains.parquet")
+    assert "markers does not belong with the domains" in call(lab, f"{report} --output={tmp_path}/b.html").stderr

@@ -50,15 +50,6 @@ def labelled(folder, text, samples="a", for_each=False, **flags):
     return pd.read_parquet(folder / "l.parquet").label.fillna("").tolist()
 
 
-def right_or_refused(read, expected, cause):
-    try:
-        result = read()
-    except RuntimeError as error:
-        assert cause in str(error)
-    else:
-        assert result == expected
-
-
 def test_scaffolds_on_one_side_only_are_reported_and_keep_their_columns(tmp_path):
     fragments = "chr1\t5\t50\tAAC\nchr1\t5\t50\tAAG\nGL456.1\t5\t50\tAAG\n"
     counts, log = counted(tmp_path, fragments, "chr1\t0\t99\nKI270.1\t0\t99\n")
@@ -98,7 +89,7 @@ def test_a_stated_counting_rule_that_the_values_contradict_gets_a_warning(tmp_pa
 def test_labels_with_cell_ranger_aggrs_suffixes_do_not_go_to_the_next_slice(tmp_path):
     rows = "".join(f"{barcode}-{number},of {number}\n" for number in (1, 2, 3) for barcode in ("AAC", "AAG"))
     expected = ["of 1", "of 1", "of 2", "of 2", "of 3", "of 3"]
-    right_or_refused(lambda: labelled(tmp_path, "Barcode,label\n" + rows, "abc"), expected, "`sample` column")
+    assert labelled(tmp_path, "Barcode,label\n" + rows, "abc") == expected
     assert labelled(tmp_path, "Barcode,label\n" + rows, "abc", for_each=True) == expected
 
 
@@ -126,7 +117,7 @@ def test_a_no_break_space_does_not_make_a_second_label(tmp_path):
 def test_spots_do_not_vanish_without_a_warning_when_the_positions_are_cut_short(tmp_path):
     positions = write(tmp_path / "p.csv", "".join(f"spot{row},1,0,{row},0,{row}\n" for row in range(4)))
     files = {"matrix": write_h5ad(tmp_path / "m.h5ad", COUNTS), "positions": positions, "output": tmp_path / "s.slice"}
-    right_or_refused(lambda: "warning" in stage("import-slice", sample="s", **files), True, "p.csv")
+    assert "warning" in stage("import-slice", sample="s", **files)
 
 
 @pytest.mark.parametrize(("on", "off"), [("1.0", "0.0"), ("TRUE", "FALSE"), ("true", "false"), ("yes", "no")])
@@ -140,8 +131,8 @@ def test_the_tissue_flag_means_the_same_in_every_file(tmp_path, on, off):
 
 
 def test_points_that_group_thousands_are_not_taken_for_decimals(tmp_path):
-    expected = {"AAC": [867, 2000], "AAG": [1133, 2000]}
-    right_or_refused(lambda: placed(tmp_path, "barcode;x;y\nAAC;867;2.000\nAAG;1.133;2.000\n"), expected, "thousands")
+    with pytest.raises(RuntimeError, match="thousands"):
+        placed(tmp_path, "barcode;x;y\nAAC;867;2.000\nAAG;1.133;2.000\n")
 
 
 @pytest.mark.parametrize(
@@ -162,7 +153,8 @@ def test_an_embeddings_first_dimension_is_not_taken_for_its_barcodes(tmp_path):
     table.insert(0, "sample", ["a", "b"] * 20)
     table.to_csv(tmp_path / "e.csv", index=False)
     flags = {"input": tmp_path / "e.csv", "groups": "mixing", "output": tmp_path / "m.parquet"}
-    right_or_refused(lambda: "3 dimensions" in stage("evaluate", **flags), True, "barcode")
+    with pytest.raises(RuntimeError, match="barcode"):
+        stage("evaluate", **flags)
 
 
 def test_distant_copies_of_a_gene_are_not_fused(tmp_path):
@@ -180,7 +172,8 @@ def scored_genes(folder, text):
 
 
 def test_a_gtf_whose_lines_end_in_cr_does_not_give_its_first_gene_alone(tmp_path):
-    right_or_refused(lambda: scored_genes(tmp_path, GENES.replace("\n", "\r")), 8, "CR")
+    with pytest.raises(RuntimeError, match="CR"):
+        scored_genes(tmp_path, GENES.replace("\n", "\r"))
 
 
 def test_a_gtf_that_pandas_or_excel_saved_is_read(tmp_path):
@@ -290,7 +283,7 @@ def test_a_run_that_fills_the_disk_names_the_file_and_goes_on_once_there_is_room
     subprocess.run(call, check=True, capture_output=True)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-user")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="AVX2 is x86's")
 def test_a_cpu_without_avx2_counts_and_reduces_alike(tmp_path):
     stage("simulate-slices", outdir=tmp_path, spots=30, slices=1, features=100, depth=150, format="fragments")
     for name, prefix in (("own", []), ("old", ["qemu-x86_64", "-cpu", "Nehalem"])):

@@ -51,16 +51,31 @@ def test_compression_filters(tmp_path, layout, options):
     assert (spots[["x", "y"]].to_numpy() == grid(20)[:300]).all()
 
 
-@pytest.mark.parametrize("codec", ["zstd", "lz4", "zlib", "blosclz"])
-def test_blosc_is_read_or_named(tmp_path, codec):
-    with h5py.File(write_h5ad(tmp_path / "m.h5ad", COUNTS), "r+") as file:
+def refiltered(folder, **filters):
+    with h5py.File(write_h5ad(folder / "m.h5ad", COUNTS), "r+") as file:
         for name in ("X/data", "X/indices"):
             values = file.pop(name)[()]
-            file.create_dataset(name, data=values, chunks=(20_000,), **hdf5plugin.Blosc(cname=codec))
-    if codec == "blosclz":
-        refused("BloscLZ", "import-slice", sample="s", matrix=tmp_path / "m.h5ad", output=tmp_path / "s.slice")
-    else:
-        assert (imported(tmp_path, matrix=tmp_path / "m.h5ad")[0].to_numpy() == COUNTS).all()
+            file.create_dataset(name, data=values, chunks=(20_000,), **filters)
+    return folder / "m.h5ad"
+
+
+@pytest.mark.parametrize("shuffle", [hdf5plugin.Blosc.SHUFFLE, hdf5plugin.Blosc.BITSHUFFLE])
+@pytest.mark.parametrize("codec", ["zstd", "lz4", "zlib", "blosclz"])
+def test_blosc_is_read(tmp_path, codec, shuffle):
+    matrix = refiltered(tmp_path, **hdf5plugin.Blosc(cname=codec, shuffle=shuffle))
+    assert (imported(tmp_path, matrix=matrix)[0].to_numpy() == COUNTS).all()
+
+
+@pytest.mark.parametrize("filters", [{}, {"compression": "gzip"}, hdf5plugin.Zstd(), hdf5plugin.Blosc(clevel=0)])
+def test_fletchers_checksum_is_verified(tmp_path, filters):
+    matrix = refiltered(tmp_path, fletcher32=True, **filters)
+    assert (imported(tmp_path, matrix=matrix)[0].to_numpy() == COUNTS).all()
+    with h5py.File(matrix) as file:
+        chunk = file["X/data"].id.get_chunk_info(0)
+    content = bytearray(matrix.read_bytes())
+    content[chunk.byte_offset + chunk.size // 2] ^= 1
+    matrix.write_bytes(content)
+    refused("letcher", "import-slice", sample="s", matrix=matrix, output=tmp_path / "bad.slice")
 
 
 def test_unsorted_and_repeated_indices_a_nullable_index_and_raw(tmp_path):

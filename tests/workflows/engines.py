@@ -68,6 +68,7 @@ class Engine:
     def add_recorders(self, binaries):
         # `sliceweave run` calls the binaries that are beside its own.
         driver = shutil.copy(binaries / "sliceweave", self.bin / "driver")
+        (self.bin / "train-network").symlink_to(binaries / "train-network")
         for name in BINARIES:
             real = driver if name == "sliceweave" else binaries / name
             script = RECORDER.format(name=name, record=shlex.quote(str(self.record)), real=shlex.quote(str(real)))
@@ -79,9 +80,9 @@ class Engine:
         return [Call(*line.split("\t")) for line in lines]
 
     def execute(self, command):
-        """Returns how often each binary was called."""
+        """Returns how often each binary was called, and keeps what was printed."""
         self.record.unlink(missing_ok=True)
-        execute(command, cwd=self.folder, env=self.environment)
+        self.printed = execute(command, cwd=self.folder, env=self.environment)
         return Counter(call.binary for call in self.calls())
 
     def run(self, *extra, **options):

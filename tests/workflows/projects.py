@@ -114,12 +114,12 @@ def with_every_input(project):
 
 
 def digests(results):
-    """Every file of a run but the engines' hidden ones."""
+    """Every file of a run but the engines' hidden ones, the log and the timings."""
     paths = [path.relative_to(results) for path in results.rglob("*") if path.is_file()]
     return {
         str(path): hashlib.sha256((results / path).read_bytes()).hexdigest()
         for path in paths
-        if not any(part.startswith(".") for part in path.parts)
+        if not any(part.startswith(".") for part in path.parts) and path.name not in ("run.log", "timings.tsv")
     }
 
 

@@ -4,9 +4,10 @@ import os
 import signal
 import subprocess
 import time
+from collections import Counter
 
 import pytest
-from engines import ENGINES, TIME_LIMIT, Driver
+from engines import ENGINES, TIME_LIMIT, Driver, Nextflow
 from projects import FROM_DOMAINS, QUICK, digests, from_scratch
 
 
@@ -41,7 +42,8 @@ def test_an_edit_reruns_only_what_depends_on_it(kind, project, tmp_path):
 def check_rarer_edits(kind, project, tmp_path):
     engine = kind(tmp_path / "engine")
     rerun(engine, project)
-    assert not rerun(engine, project)
+    # Nextflow checks the folder of results at every start.
+    assert rerun(engine, project) == Counter(sliceweave=int(kind is Nextflow))
 
     project.settings.write_text(QUICK + "domains: 2\n")
     assert stages(rerun(engine, project)) == FROM_DOMAINS

@@ -39,7 +39,7 @@ def test_a_model_under_a_results_name_is_not_overwritten(kind, project, tmp_path
     model = engine.results / "embedding.parquet"
     model.write_text("a model")
     assert f"would overwrite its input {model}" in engine.failure(model=model, **project.options)
-    assert (model.read_text(), engine.calls()) == ("a model", [])
+    assert (model.read_text(), {call.binary for call in engine.calls()}) == ("a model", {"sliceweave"})
 
 
 def test_snakemake_refuses_the_results_of_sliceweave_run(tmp_path):

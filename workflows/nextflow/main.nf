@@ -1,9 +1,8 @@
 #!/usr/bin/env nextflow
 
-include { fileOptions ; optionalFile ; settingOptions } from './functions/options'
-include { helpText ; parameterFaults ; readSchema } from './functions/parameters'
-include { protectFromStubs } from './functions/overwriting'
-include { SLICEWEAVE       } from './subworkflows/sliceweave'
+include { optionalFile } from './functions/channels'
+include { helpText ; parameterFaults ; parameterNames ; readSchema } from './functions/parameters'
+include { SLICEWEAVE   } from './subworkflows/sliceweave'
 
 workflow {
     def schema = readSchema(projectDir.resolve('nextflow_schema.json'))
@@ -15,10 +14,7 @@ workflow {
         error(faults.join('\n'))
     }
     else {
-        def options = params.subMap(settingOptions() + fileOptions() + ['bim', 'outdir'])
-        if (workflow.stubRun) {
-            protectFromStubs(options)
-        }
+        def options = params.subMap(parameterNames(schema) - ['input', 'settings', 'help', 'container', 'conda_env'])
         SLICEWEAVE(channel.value(optionalFile(params.input)), optionalFile(params.settings), options)
     }
 }

@@ -1,6 +1,6 @@
 //! Writes an h5ad whose matrices arrive in blocks of rows.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hdf5_pure::{
@@ -9,8 +9,11 @@ use hdf5_pure::{
 };
 
 use crate::core::{Csr, Labels};
+use crate::formats::seal;
 use crate::formats::tables::METADATA_KEY;
 
+/// Says that the file had a seal, which HDF5 cuts off when it changes the file.
+pub const SEALED_KEY: &str = "sliceweave-sealed";
 const CHUNK_ENTRIES: u64 = 1 << 16;
 
 pub enum Column {
@@ -40,6 +43,7 @@ pub struct Annotations {
 }
 
 pub struct H5adWriter {
+    path: PathBuf,
     file: File,
     /// For `X` and then each layer: `data`, `indices` and `indptr`, and the entries so far.
     matrices: Vec<([Dataset; 3], usize)>,
@@ -49,6 +53,7 @@ impl H5adWriter {
     pub fn create(path: &Path, annotations: &Annotations) -> Result<Self> {
         let mut file = FileBuilder::new();
         encoding("anndata", "0.1.0").into_iter().for_each(|(name, value)| file.set_attr(name, value));
+        file.set_attr(SEALED_KEY, AttrValue::VarLenString("a checksum follows the HDF5 data".to_owned()));
         file.set_attr(METADATA_KEY, AttrValue::VarLenString(annotations.provenance.clone()));
         let mut add = |name: &str, fill: &dyn Fn(&mut GroupBuilder)| {
             let mut group = file.create_group(name);
@@ -77,7 +82,7 @@ impl H5adWriter {
                 ["data", "indices", "indptr"].map(|part| file.dataset(&format!("{group}/{part}")));
             Ok(([data?, indices?, offsets?], 0))
         };
-        Ok(Self { matrices: groups.map(matrix).collect::<Result<_>>()?, file })
+        Ok(Self { path: path.to_owned(), matrices: groups.map(matrix).collect::<Result<_>>()?, file })
     }
 
     /// `matrix` is 0 for `X`, and counts on through the layers.
@@ -95,7 +100,8 @@ impl H5adWriter {
     }
 
     pub fn finish(self) -> Result<()> {
-        Ok(self.file.close()?)
+        self.file.close()?;
+        seal::append(&self.path, ["", ""])
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 
 use super::{Array, Hdf5};
-use crate::core::{Csr, in_turns};
+use crate::core::Csr;
 use crate::formats::count::to_count;
 
 const WINDOW_ENTRIES: usize = 1 << 18;
@@ -54,11 +54,5 @@ pub fn dense(array: &Array<'_>, span: Range<usize>) -> Result<Csr<u32>> {
         let mut dense = vec![0; rows.len() * columns];
         array.convert(rows, &mut dense, to_count).map(|()| Csr::from_dense(&dense, columns))
     };
-    let mut matrix = Csr::new(columns);
-    for numbers in in_turns(span.len().div_ceil(window)) {
-        for block in numbers.into_par_iter().map(block).collect::<Vec<_>>() {
-            matrix.append(&block?);
-        }
-    }
-    Ok(matrix)
+    Csr::from_blocks(columns, span.len().div_ceil(window), || (), |(), number| block(number))
 }

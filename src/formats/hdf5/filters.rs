@@ -1,8 +1,6 @@
-//! The compression filters that HDF5 leaves to plug-ins: Zstandard, and Blosc around it, LZ4 or zlib.
+//! The compression filters that HDF5 leaves to plug-ins: Zstandard and Blosc.
 
-use std::io::Read;
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use hdf5_pure::Filter;
 
 const SHUFFLE: u16 = 2;
@@ -22,7 +20,11 @@ pub fn undo(filter: &Filter, mut bytes: Vec<u8>, size: usize, width: usize) -> R
     match filter.id().get() {
         SHUFFLE => Ok(unshuffle(&bytes, width)),
         FLETCHER => {
-            bytes.truncate(bytes.len().saturating_sub(4));
+            let stored = bytes.split_off(bytes.len().saturating_sub(4));
+            ensure!(
+                stored == fletcher(&bytes).to_le_bytes(),
+                "a chunk's Fletcher checksum is wrong, so the file is damaged; copy it again"
+            );
             Ok(bytes)
         }
         ZSTANDARD => Ok(zstd::bulk::decompress(&bytes, size)?),
@@ -42,36 +44,28 @@ fn unshuffle(bytes: &[u8], width: usize) -> Vec<u8> {
     whole
 }
 
-/// Blosc 1: a header of 16 bytes, the offsets of blocks, and in each block one stream or one per byte of an element.
+#[allow(unsafe_code)]
 fn blosc(packed: &[u8], size: usize) -> Result<Vec<u8>> {
-    const CUT: &str = "a Blosc chunk is damaged";
-    let word = |at: usize| {
-        packed.get(at..).and_then(<[u8]>::first_chunk).map(|bytes| u32::from_le_bytes(*bytes) as usize).context(CUT)
+    let (mut bytes, mut declared) = (vec![0u8; size], 0);
+    // SAFETY: the first call makes sure that the second reads within `packed`, and that writes at most `size` bytes.
+    let written = unsafe {
+        let is_valid = blosc_src::blosc_cbuffer_validate(packed.as_ptr().cast(), packed.len(), &mut declared) == 0;
+        is_valid.then(|| blosc_src::blosc_decompress_ctx(packed.as_ptr().cast(), bytes.as_mut_ptr().cast(), size, 1))
     };
-    let (block_size, flags, width) = (word(8)?, packed[2], usize::from(packed[3]));
-    ensure!(word(4)? == size && block_size > 0 && width > 0, CUT);
-    let [is_shuffled, is_stored, is_bit_shuffled, is_unsplit] = [0, 1, 2, 4].map(|bit| flags >> bit & 1 == 1);
-    if is_stored {
-        return Ok(packed.get(16..).context(CUT)?.to_vec());
-    }
-    ensure!(!is_bit_shuffled, "it uses Blosc's bit shuffle; {REMEDY}");
-    let mut bytes = Vec::new();
-    for block in 0..size.div_ceil(block_size) {
-        let length = block_size.min(size - block * block_size);
-        let streams = if is_unsplit || length < block_size || width > 16 || length / width < 128 { 1 } else { width };
-        let (mut at, mut planes, stream_size) = (word(16 + 4 * block)?, Vec::new(), length / streams);
-        for _ in 0..streams {
-            let stream = packed.get(at + 4..at + 4 + word(at)?).context(CUT)?;
-            match flags >> 5 {
-                _ if stream.len() == stream_size => planes.extend(stream),
-                1 => planes.extend(lz4_flex::block::decompress(stream, stream_size)?),
-                3 => drop(flate2::read::ZlibDecoder::new(stream).take(stream_size as u64).read_to_end(&mut planes)?),
-                4 => planes.extend(zstd::bulk::decompress(stream, stream_size)?),
-                _ => bail!("it uses Blosc with BloscLZ or Snappy; {REMEDY}"),
-            }
-            at += 4 + stream.len();
-        }
-        bytes.extend(if is_shuffled { unshuffle(&planes, width) } else { planes });
-    }
+    ensure!(
+        written.and_then(|written| usize::try_from(written).ok()) == Some(size),
+        "a Blosc chunk is damaged, or uses Snappy; copy the file again, or {REMEDY}"
+    );
     Ok(bytes)
+}
+
+/// HDF5's form of Fletcher's checksum: of big-endian words, with sums from 1 to 65535 unless all are 0.
+fn fletcher(bytes: &[u8]) -> u32 {
+    let folded = |sum: u32| (sum & 0xffff) + (sum >> 16);
+    let (mut low, mut high) = (0, 0);
+    for word in bytes.chunks(2) {
+        low = folded(low + u32::from(u16::from_be_bytes([word[0], word.get(1).copied().unwrap_or(0)])));
+        high = folded(high + low);
+    }
+    high << 16 | low
 }

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use hdf5_pure::{Chunk, DType, Dataset, Datatype, DatatypeByteOrder, FilterDisposition};
 use rustc_hash::FxHashMap;
 
-use super::{DAMAGED, filters};
+use super::filters;
+use super::source::DAMAGED;
 
 /// HDF5's own limit.
 const LARGEST_CHUNK: usize = u32::MAX as usize;

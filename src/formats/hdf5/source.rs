@@ -6,6 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use hdf5_pure::{FormatError, Source};
 
+pub const DAMAGED: &str = "the HDF5 file is truncated or damaged; copy or save it again";
+
 const SMALL_READ: usize = 512;
 const WINDOW: u64 = 1 << 14;
 

@@ -4,10 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListArray, PrimitiveArray, RecordBatch, StringArray};
-use arrow::buffer::OffsetBuffer;
-use arrow::compute::{CastOptions, cast_with_options, concat_batches};
-use arrow::datatypes::{ArrowPrimitiveType, DataType, Field, Float64Type};
+use arrow_array::cast::AsArray;
+use arrow_array::types::{ArrowPrimitiveType, Float64Type};
+use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, PrimitiveArray, RecordBatch, StringArray};
+use arrow_buffer::OffsetBuffer;
+use arrow_cast::{CastOptions, cast_with_options};
+use arrow_schema::{DataType, Field};
+use arrow_select::concat::concat_batches;
 use serde_json::{Map, Value};
 
 use super::provenance::{Kind, Provenance};
@@ -44,12 +47,6 @@ impl Table {
     /// What the table says about itself, if one of our stages wrote it.
     pub fn provenance_of(path: &Path) -> Result<Option<Provenance>> {
         guarded(|| storage::provenance_in(storage::read_schema(path)?.as_ref()))
-    }
-
-    /// The same for a table or a slice's folder, and nothing for any other file.
-    pub fn provenance_within(path: &Path) -> Option<Provenance> {
-        let table = if path.is_dir() { &path.join(super::slice::SPOTS_FILE) } else { path };
-        Self::provenance_of(table).ok().flatten()
     }
 
     /// Some rows as JSON objects, without the columns of lists.

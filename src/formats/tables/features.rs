@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use arrow::datatypes::{Float32Type, Int64Type, UInt64Type};
+use arrow_array::types::{Float32Type, Int64Type, UInt64Type};
 use ndarray::Array2;
 use rayon::prelude::*;
 

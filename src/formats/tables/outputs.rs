@@ -1,23 +1,33 @@
 //! A stage's outputs, which appear together when it has succeeded.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::columns::Columns;
+use super::columns::{Columns, Table};
 use super::provenance::{Kind, Provenance};
 use super::writer::TableWriter;
 use crate::formats::pending::Pending;
+
+/// What the inputs say about the stages before this one. [`Provenance`] has the same fields.
+#[derive(Default)]
+pub struct Inherited {
+    pub earlier: BTreeMap<String, serde_json::Value>,
+    pub warnings: BTreeSet<String>,
+    pub describes: BTreeMap<String, String>,
+}
 
 pub struct Outputs {
     pub stage: String,
     pub settings: serde_json::Value,
     /// Hashes of the inputs' content.
     pub inputs: Vec<String>,
+    /// The inputs, in the same order.
+    paths: Vec<PathBuf>,
     /// Gives the warnings so far.
     warnings: Box<dyn Fn() -> Vec<String>>,
-    /// What the inputs say about the stages before this one.
-    ancestors: Vec<Provenance>,
+    inherited: Inherited,
     pending: Vec<Pending>,
 }
 
@@ -25,11 +35,19 @@ impl Outputs {
     pub fn new(
         stage: &str,
         settings: serde_json::Value,
-        inputs: Vec<String>,
-        ancestors: Vec<Provenance>,
+        (paths, inputs): (Vec<PathBuf>, Vec<String>),
+        inherited: Inherited,
         warnings: impl Fn() -> Vec<String> + 'static,
     ) -> Self {
-        Self { stage: stage.to_owned(), settings, inputs, ancestors, warnings: Box::new(warnings), pending: Vec::new() }
+        Self {
+            stage: stage.to_owned(),
+            settings,
+            inputs,
+            paths,
+            inherited,
+            warnings: Box::new(warnings),
+            pending: Vec::new(),
+        }
     }
 
     pub fn provenance(&self, kind: Kind) -> Provenance {
@@ -41,11 +59,16 @@ impl Outputs {
             settings: self.settings.clone(),
             inputs: self.inputs.clone(),
             count_rule: None,
-            earlier: (self.ancestors.iter())
-                .flat_map(|own| own.earlier.clone().into_iter().chain([(own.stage.clone(), own.settings.clone())]))
-                .collect(),
-            warnings: self.ancestors.iter().flat_map(|own| own.warnings.clone()).chain((self.warnings)()).collect(),
+            earlier: self.inherited.earlier.clone(),
+            warnings: self.inherited.warnings.iter().cloned().chain((self.warnings)()).collect(),
+            describes: self.inherited.describes.clone(),
         }
+    }
+
+    /// Whether the stage that wrote `table` read `input`, which is one of this stage's too. A user's own table is trusted.
+    pub fn is_made_from(&self, table: &Path, input: &Path) -> Result<bool> {
+        let hash = self.paths.iter().zip(&self.inputs).find(|(path, _)| *path == input).map(|(_, hash)| hash);
+        Ok(Table::provenance_of(table)?.is_none_or(|own| hash.is_some_and(|hash| own.inputs.contains(hash))))
     }
 
     /// Has `write` create, at the path that it is given, the file or folder that will become `target`.

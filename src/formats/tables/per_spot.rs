@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type, UInt32Type};
+use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
 use ndarray::Array2;
 
-use super::{Columns, Kind, Table, check_kind};
+use super::folder::spots_table;
+use super::{Columns, Kind, Provenance, Table, check_kind, storage};
 use crate::core::{Domains, Graph, Labels, Spots};
-use crate::formats::{in_file, text};
+use crate::formats::{guarded, in_file, text};
 
 pub(super) const SPOT_COLUMNS: [&str; 4] = ["sample", "barcode", "x", "y"];
 
@@ -39,13 +40,22 @@ fn checked(spots: Spots) -> Result<Spots> {
 
 /// The spots of any per-spot table, or of a slice's folder.
 pub fn read_spots(path: &Path) -> Result<Spots> {
-    let path = if path.is_dir() { &path.join(super::slice::SPOTS_FILE) } else { path };
-    in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), |_| Ok(()))?)?))
+    read_checked_spots(&spots_table(path), |_| Ok(()))
 }
 
 /// The same for a table of one of these kinds.
 pub fn read_spots_of(path: &Path, kinds: &[Kind]) -> Result<Spots> {
-    in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), |own| check_kind(own, kinds))?)?))
+    read_checked_spots(path, |own| check_kind(own, kinds))
+}
+
+fn read_checked_spots(path: &Path, check: impl FnOnce(Option<&Provenance>) -> Result<()>) -> Result<Spots> {
+    in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), check)?)?))
+}
+
+/// The column `domain` alone, if the table has one.
+pub fn read_domain_names(path: &Path) -> Option<Vec<Option<String>>> {
+    let has_domains = guarded(|| storage::read_schema(path)).ok()?.column_with_name("domain").is_some();
+    has_domains.then(|| guarded(|| Table::read_checked(path, Some(&["domain"]), |_| Ok(()))?.strings("domain")).ok())?
 }
 
 /// Adds a matrix as a column of lists, a row each.
@@ -144,11 +154,11 @@ pub fn graph_columns(spots: &Spots, graph: &Graph) -> Columns {
 
 pub fn read_graph(path: &Path, spots: &Spots) -> Result<Graph> {
     read_aligned(path, Kind::Graph, spots, |table| {
-        let (offsets, neighbours) = table.lists::<UInt32Type>("neighbours")?;
+        let (offsets, neighbours) = table.lists::<Int32Type>("neighbours")?;
         if let Some(stray) = neighbours.iter().find(|&&row| row as usize >= spots.len()) {
             bail!("neighbour {stray} is not one of the {} rows; number the rows from 0", spots.len());
         }
-        let graph = Graph { offsets, neighbours };
+        let graph = Graph { offsets, neighbours: bytemuck::cast_vec(neighbours) };
         if let Some((row, other)) = graph.edges().find(|&(row, other)| spots.slice[row] != spots.slice[other]) {
             bail!(
                 "row {row} is linked to row {other} of another slice; number the rows through the whole table, and link within slices"

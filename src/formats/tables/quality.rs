@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use arrow::datatypes::{Float64Type, Int32Type};
+use arrow_array::types::{Float64Type, Int32Type};
 
+use super::folder::QUALITY_FILE;
 use super::per_spot::{SPOT_COLUMNS, spot_columns};
-use super::slice::QUALITY_FILE;
 use super::{Columns, Kind, Table};
 use crate::core::Spots;
 use crate::formats::in_file;

@@ -1,6 +1,6 @@
 //! The tables whose rows are neither a run's spots nor its features.
 
-use arrow::datatypes::{Float64Type, Int32Type};
+use arrow_array::types::{Float64Type, Int32Type};
 
 use super::Columns;
 use crate::core::{Score, Spots};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use arrow::datatypes::{Float32Type, Float64Type};
+use arrow_array::types::{Float32Type, Float64Type};
 
 use super::per_spot::{label_column, read_aligned, spot_columns};
 use super::{Columns, Kind, Table};

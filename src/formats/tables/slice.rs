@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use arrow::datatypes::{ArrowPrimitiveType, Float32Type, Int32Type};
+use arrow_array::types::{ArrowPrimitiveType, Float32Type, Int32Type};
 
 use super::columns::check_kind;
+use super::folder::{FEATURES_FILE, QUALITY_FILE, SPOTS_FILE};
 use super::per_spot::{read_spots, spot_columns};
 use super::writer::{TableWriter, write_table};
 use super::{Columns, Kind, Outputs, Provenance, Table, features, storage};
@@ -15,10 +16,6 @@ use crate::core::{CountRule, Csr, Feature, Slice, Spots, examples};
 use crate::formats::in_file;
 use crate::formats::signature::Signature;
 
-pub const SPOTS_FILE: &str = "spots.parquet";
-pub const FEATURES_FILE: &str = "features.parquet";
-pub(super) const QUALITY_FILE: &str = "qc.parquet";
-pub const TABLES: [&str; 3] = [SPOTS_FILE, FEATURES_FILE, QUALITY_FILE];
 /// Small enough for a core's cache, and far below the 2^31 values that one Arrow list column can hold.
 pub(super) const GROUP_ENTRIES: usize = 1 << 18;
 const GROUP_ROWS: usize = 1 << 16;

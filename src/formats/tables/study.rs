@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::{Kind, quality, slice};
-use crate::core::{BarcodeIndex, Csr, Feature, Spots, examples};
+use crate::core::{BarcodeIndex, Batch, Csr, Feature, Spots, examples};
 use crate::formats::in_file;
 
 /// Folders of the run's slices, in the run's order.
@@ -89,18 +89,9 @@ impl Study {
         entries: usize,
         mut visit: impl FnMut(&[usize], &Csr<f32>) -> Result<()>,
     ) -> Result<()> {
-        let (mut rows, mut batch) = (Vec::new(), Csr::new(self.members[0].features.len()));
-        self.visit(|own, block| {
-            rows.extend_from_slice(own);
-            batch.append(block);
-            if batch.values.len() >= entries {
-                visit(&rows, &batch)?;
-                rows.clear();
-                batch.clear();
-            }
-            Ok(())
-        })?;
-        if rows.is_empty() { Ok(()) } else { visit(&rows, &batch) }
+        let mut batch = Batch::new(self.members[0].features.len(), entries);
+        self.visit(|rows, block| batch.add(rows, block, &mut visit))?;
+        batch.flush(visit)
     }
 
     /// The run's rows in the order of [`Self::visit`].

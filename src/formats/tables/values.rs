@@ -1,29 +1,15 @@
 //! `S.values/`: a slice's folder with adjusted values or gene scores in place of counts.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
-use arrow::datatypes::{Float32Type, Int32Type};
+use anyhow::Result;
+use arrow_array::types::{Float32Type, Int32Type};
 
 use super::per_spot::spot_columns;
 use super::slice::{GROUP_ENTRIES, write_folder};
 use super::{Columns, Kind, Outputs};
 use crate::core::{Csr, Feature, Spots};
-use crate::formats::ownership::is_our_folder;
-use crate::formats::sheet::check_name;
-
-/// Where a sample's values go, if that replaces nothing but earlier values.
-pub fn folder_in(parent: &Path, sample: &str) -> Result<PathBuf> {
-    check_name(sample)?;
-    let folder = parent.join(format!("{sample}.values"));
-    ensure!(
-        !folder.exists() || is_our_folder(&folder),
-        "{}: this exists and is not an output of ours",
-        folder.display()
-    );
-    Ok(folder)
-}
 
 /// `block` makes the values of some rows, row by row. Only a few blocks are in memory at once.
 pub fn write_dense(

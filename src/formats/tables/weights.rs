@@ -92,10 +92,16 @@ impl Arrays {
         Ok(self)
     }
 
-    /// Whether the header is whole and another program's. A damaged file could be anyone's.
-    pub fn are_foreign(path: &Path) -> Result<bool> {
-        let header = SafeTensors::read_metadata(&fs::read(path)?).map(|(_, header)| header);
-        Ok(header.is_ok_and(|header| !header.metadata().as_ref().is_some_and(|all| all.contains_key(METADATA_KEY))))
+    /// Whether the file is as a stage wrote it, or too damaged to be of use to anyone.
+    pub fn are_ours_or_cut_short(path: &Path) -> Result<bool> {
+        let is_cut_short = SafeTensors::read_metadata(&fs::read(path)?).is_err();
+        Ok(is_cut_short || Self::read(path, &[Kind::Model, Kind::Weights, Kind::Projection]).is_ok())
+    }
+
+    /// What the file says about itself.
+    pub fn provenance_of(path: &Path) -> Option<Provenance> {
+        let (_, header) = SafeTensors::read_metadata(&fs::read(path).ok()?).ok()?;
+        Provenance::parse(header.metadata().as_ref()?.get(METADATA_KEY)?).ok()
     }
 
     fn checksum(&self) -> String {

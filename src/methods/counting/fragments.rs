@@ -5,7 +5,6 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use clap::ValueEnum;
 use serde::Serialize;
 
 use super::peak_index::{ContigPeaks, PeakIndex};
@@ -15,7 +14,7 @@ use crate::methods::quality::{FragmentTally, NUCLEOSOME, TSS_CENTRE, TSS_FLANK};
 const HITS_PER_BATCH: usize = 1 << 16;
 const EXAMPLES_KEPT: usize = 5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
     /// One if either end of a fragment lies in the peak

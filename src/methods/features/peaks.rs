@@ -103,3 +103,38 @@ fn join<'a>(sets: impl ExactSizeIterator<Item = &'a [[u64; 2]]>, overlap: u64) -
     }
     joined
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::numerics::random::stream;
+
+    #[test]
+    fn merged_peaks_are_the_covered_stretches_that_every_slice_supports() {
+        let peak = |start, end| Interval { contig: "chr1".to_owned(), start, end };
+        for case in 0..200 {
+            let random = &mut stream(2, case);
+            let mut any_peak = |_| {
+                let start = random.random_range(0..300);
+                peak(start, start + random.random_range(1..30))
+            };
+            let sets: Vec<Vec<Interval>> =
+                (0..2 + case % 2).map(|_| (0..2 + case % 13).map(&mut any_peak).collect()).collect();
+            let covered: Vec<u64> = (0..330)
+                .filter(|base| sets.concat().iter().any(|peak| (peak.start..peak.end).contains(base)))
+                .collect();
+            let stretches =
+                covered.chunk_by(|a, b| a + 1 == *b).map(|bases| peak(bases[0], bases[bases.len() - 1] + 1));
+            let supported = |stretch: &Interval| {
+                sets.iter().all(|set| set.iter().any(|peak| (stretch.start..stretch.end).contains(&peak.start)))
+            };
+            let expected: Vec<Interval> =
+                stretches.filter(supported).filter(|stretch| (21..60).contains(&stretch.width())).collect();
+            let sets: Vec<PeakSet> = sets.iter().map(|set| PeakSet::new(set.iter())).collect();
+            let rules = MergeRules { min_width: 20, max_width: 60, min_slices: sets.len() };
+            assert_eq!(merge_peaks(&sets.iter().collect::<Vec<_>>(), &rules).peaks, expected);
+        }
+    }
+}

@@ -1,16 +1,48 @@
 //! CytoTRACE (Gulati et al. 2020) as CellRank's kernel computes it: less mature spots express more genes.
 
+use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::core::{Csr, Graph};
+use crate::methods::reduction::log_normalised;
+use crate::numerics::statistics::median;
 
+/// Scores are smoothed over this many spots, each one's own included.
+pub const SMOOTHED_SPOTS: usize = 30;
 const GENES: usize = 200;
 /// A spot keeps this share of its edges, up to this many, whichever way they run.
 const FREE_SHARE: f64 = 0.3;
 const MOST_FREE: usize = 30;
 
+/// Takes a block of spots' values, with each row's number.
+type Visit<'a> = &'a mut dyn FnMut(&[usize], &Csr<f32>);
+
+/// Each spot's score. `each_block` goes through all spots once for each call. Counts are scaled to the median depth and logged first.
+pub fn cytotrace(
+    genes: usize,
+    are_counts: bool,
+    neighbours: &Graph,
+    each_block: impl Fn(Visit<'_>) -> Result<()>,
+) -> Result<Vec<f64>> {
+    let mut depths = Vec::new();
+    if are_counts {
+        each_block(&mut |_, block| depths.extend((0..block.rows()).map(|row| block.row_total(row))))?;
+    }
+    let typical = median(depths);
+    let each_normalised = |visit: Visit<'_>| {
+        each_block(&mut |rows, block| {
+            visit(rows, typical.map(|total| log_normalised(block, total)).as_ref().unwrap_or(block))
+        })
+    };
+    let mut correlations = GeneCorrelations::new(genes);
+    each_normalised(&mut |_, values| correlations.add(values))?;
+    let mut potency = correlations.best(neighbours.rows());
+    each_normalised(&mut |rows, values| potency.add(rows, values))?;
+    Ok(potency.scores(neighbours))
+}
+
 /// A first pass over the values: how each gene follows the number of genes that a spot has above 0.
-pub struct GeneCorrelations {
+struct GeneCorrelations {
     /// The spots, and the sum and the squares of their numbers.
     spots: [f64; 3],
     /// Each gene's sum, squares, and products with those numbers.
@@ -18,11 +50,11 @@ pub struct GeneCorrelations {
 }
 
 impl GeneCorrelations {
-    pub fn new(genes: usize) -> Self {
+    fn new(genes: usize) -> Self {
         Self { spots: [0.0; 3], genes: vec![[0.0; 3]; genes] }
     }
 
-    pub fn add(&mut self, values: &Csr<f32>) {
+    fn add(&mut self, values: &Csr<f32>) {
         for row in 0..values.rows() {
             let number = values.row(row).1.iter().filter(|&&value| value > 0.0).count() as f64;
             self.spots = [self.spots[0] + 1.0, self.spots[1] + number, self.spots[2] + number * number];
@@ -33,7 +65,7 @@ impl GeneCorrelations {
         }
     }
 
-    pub fn best(&self, spots: usize) -> Potency {
+    fn best(&self, spots: usize) -> Potency {
         let [count, numbers, _] = self.spots;
         // Up to a factor that all genes share.
         let correlation = |&[sum, squares, products]: &[f64; 3]| {
@@ -49,13 +81,13 @@ impl GeneCorrelations {
 }
 
 /// A second pass: each spot's sum over the genes that follow it best.
-pub struct Potency {
+struct Potency {
     is_chosen: Vec<bool>,
     sums: Vec<f64>,
 }
 
 impl Potency {
-    pub fn add(&mut self, rows: &[usize], values: &Csr<f32>) {
+    fn add(&mut self, rows: &[usize], values: &Csr<f32>) {
         for (own, &row) in rows.iter().enumerate() {
             self.sums[row] =
                 values.entries(own).filter(|&(gene, _)| self.is_chosen[gene]).map(|(_, value)| f64::from(value)).sum();
@@ -63,7 +95,7 @@ impl Potency {
     }
 
     /// Averaged over each spot and its neighbours, and rescaled to run from 0 to 1.
-    pub fn scores(&self, neighbours: &Graph) -> Vec<f64> {
+    fn scores(&self, neighbours: &Graph) -> Vec<f64> {
         let mean = |row: usize| {
             neighbours.row(row).iter().fold(self.sums[row], |sum, &other| sum + self.sums[other as usize])
                 / (1 + neighbours.row(row).len()) as f64

@@ -37,7 +37,7 @@ impl Trial {
 
     /// Whether the slices may come one at a time, and give the result that they would together.
     pub fn takes_single_slices(&self) -> bool {
-        self.design.is_stratified && (self.design.min_share == 0.0 || self.modality == Modality::Genes)
+        takes_single_slices(self.design.is_stratified, self.design.min_share, self.modality)
     }
 
     /// Shares are ranked, not their logarithms: one division rounds equal ratios alike, and keeps others apart.
@@ -100,4 +100,9 @@ impl Trial {
         let contrasts = self.sums.contrasts(&columns);
         (columns, contrasts)
     }
+}
+
+/// A least share of peaks is of all slices' spots, so it needs them together.
+pub fn takes_single_slices(is_stratified: bool, min_share: f64, modality: Modality) -> bool {
+    is_stratified && (min_share == 0.0 || modality == Modality::Genes)
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use ndarray::Array2;
 use rand::seq::IndexedRandom;
 
-use super::{Effort, Judge, SAMPLE_SIZE, SAMPLED};
+use super::judge::{Effort, Judge, SAMPLE_SIZE, SAMPLED};
 use crate::numerics::by_row::select_rows;
 use crate::numerics::nearest::Neighbours;
 use crate::numerics::random::stream;

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::judge::NEIGHBOURS;
 use super::labelled::Labelled;
-use super::{NEIGHBOURS, mean};
+use super::mean;
 use crate::core::{Graph, Outcome, Score, Spots};
 use crate::numerics::nearest::Neighbours;
 

@@ -6,7 +6,8 @@ use ndarray::Array2;
 use rand::seq::IndexedRandom;
 
 use super::contingency::Contingency;
-use super::{Judge, SAMPLE_SIZE, SAMPLED, mean};
+use super::judge::{Judge, SAMPLE_SIZE, SAMPLED};
+use super::mean;
 use crate::core::{Outcome, Score};
 use crate::methods::annotation::{transfer, voters};
 use crate::numerics::random::stream;

@@ -158,3 +158,47 @@ pub(super) fn side_by_side(blocks: &[Vec<Strip>], columns: usize) -> Array2<f32>
     });
     array(all, columns)
 }
+
+#[cfg(test)]
+mod tests {
+    use faer::Mat;
+
+    use super::*;
+    use crate::numerics::synthetic::{assert_close, random_matrix};
+
+    /// Tall, wide, tiny, and of lower rank than the components asked for.
+    #[test]
+    fn pca_captures_what_a_dense_svd_does() {
+        for (rows, columns, distinct_rows, components) in
+            [(900, 500, 900, 40), (450, 1200, 450, 40), (12, 300, 12, 100), (600, 700, 5, 20)]
+        {
+            let distinct = random_matrix(distinct_rows, columns, 2).mapv(|value| if value > 0.7 { value } else { 0.0 });
+            let dense = Array2::from_shape_fn((rows, columns), |(row, column)| {
+                distinct[(row % distinct_rows, column)] * (1.0 + 30.0 / (1 + column) as f32)
+            });
+            let matrix = TiledMatrix::from_rows(rows, columns, |row, entries| {
+                entries.extend((0..).zip(dense.row(row).to_vec()).filter(|entry| entry.1 > 0.0))
+            });
+            let pca = Pca::fit(&matrix, components, 0).unwrap();
+
+            let centred = &dense - &dense.mean_axis(ndarray::Axis(0)).unwrap();
+            let singular =
+                Mat::from_fn(rows, columns, |row, column| f64::from(centred[(row, column)])).singular_values().unwrap();
+            let squares = |count: usize| singular.iter().take(count).map(|value| value * value).sum::<f64>();
+            assert_eq!(pca.scores.ncols(), components.min(rows - 1));
+            assert!(
+                (pca.captured / (squares(components) / squares(usize::MAX)) - 1.0).abs() < 4e-3,
+                "{rows} x {columns}: {}",
+                pca.captured
+            );
+            let leading = pca.scores.column(0).mapv(f64::from).pow2().sum() / squares(1);
+            assert!((leading - 1.0).abs() < 1e-4, "{rows} x {columns}: {leading}");
+            assert_close(
+                "scores",
+                pca.scores.as_slice().unwrap(),
+                centred.dot(&pca.loadings).as_slice().unwrap(),
+                1e-4,
+            );
+        }
+    }
+}

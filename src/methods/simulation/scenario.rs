@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+pub const CELLS_PER_SPOT: usize = 9;
 /// The templates' width and height, in spots.
 pub const TEMPLATE_SIZE: [usize; 2] = [50, 40];
 /// Where no rectangle applies.

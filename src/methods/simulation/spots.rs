@@ -5,12 +5,11 @@ use std::ops::Range;
 
 use rand::RngExt;
 
+use super::CELLS_PER_SPOT;
 use super::scenario::TEMPLATE_SIZE;
 use super::{CellPool, Purpose, Scenario};
 use crate::core::{Csr, Position, RowAccumulator};
 use crate::numerics::random::Random;
-
-pub const CELLS_PER_SPOT: usize = 9;
 
 pub struct SimulatedSpot {
     /// Its place on the grid, row by row.

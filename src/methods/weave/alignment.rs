@@ -8,8 +8,8 @@ use anyhow::Result;
 use faer::Mat;
 use ndarray::{Array1, Array2, Axis};
 
-use super::slice::Slice;
-use super::{Kinship, TISSUE_ODDS, evened, usual_square};
+use super::evening::{evened, usual_square};
+use super::slice::{Slice, TISSUE_ODDS};
 use crate::core::Graph;
 use crate::numerics::by_row::{beside, centre, row_of, select_rows};
 use crate::numerics::dense::{cross, ridge, times, trace, widened};
@@ -29,6 +29,16 @@ pub const ROUNDS: usize = 4;
 const STIFFNESS: f64 = 0.4;
 /// Two tissues share their pattern from this RV coefficient (Robert and Escoufier 1976) on.
 const LEAST_RV: f64 = 0.1;
+
+/// How a slice relates to the tissue that it is aligned with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kinship {
+    Related,
+    /// It has no pattern in common with that tissue by which to check its place.
+    Unchecked,
+    /// It lies far off and has other patterns. It is not aligned.
+    Unrelated,
+}
 
 /// A long match is either a domain with a batch effect of its own, or a new domain paired with one that the slice lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use ndarray::{Array1, Array2, Axis};
 
-use super::alignment::{ANCHORS, Matching, Target};
-use super::slice::Slice;
-use super::{Input, Kinship, evened, unevened};
+use super::alignment::{ANCHORS, Kinship, Matching, Target};
+use super::evening::{evened, unevened};
+use super::slice::{Input, Slice};
 use crate::core::model::{Reference, Weave};
 use crate::core::{Domains, Labels, Spots};
 use crate::methods::annotation::{Vote, discount_far, vote};

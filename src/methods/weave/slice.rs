@@ -6,12 +6,21 @@ use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
 use super::pattern::Pattern;
-use super::{Input, TISSUE_ODDS};
-use crate::core::Spots;
 use crate::core::model::Weave;
+use crate::core::{Graph, Spots};
 use crate::numerics::by_row::{add_row, centre, change_rows, row_of, select_rows};
 use crate::numerics::dense::{cross, ridge, times, trace, widened};
 use crate::numerics::smoothing::Smoother;
+
+/// A shift along an axis is as likely tissue as artefact if its square is this many times the tissue's variance there.
+pub const TISSUE_ODDS: f64 = 8.0;
+
+pub struct Input {
+    pub components: Array2<f32>,
+    /// Each spot's total count.
+    pub depths: Option<Vec<f64>>,
+    pub graph: Graph,
+}
 
 pub struct Slice {
     pub rows: Vec<usize>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::stages::harness::WrongCall;
-use crate::stages::harness::values::split_name;
+use crate::stages::values::split_name;
 
 #[derive(Clone)]
 pub struct Source {

@@ -1,25 +1,38 @@
-//! The system's allocator, with large pages for large arrays, and advice where it runs out.
+//! The binaries' allocator: the system's, with large pages for large arrays, and advice where it runs out.
 
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
+use super::limits::address_limit;
+
 /// The memory of smaller arrays is reused, and that of these is mapped afresh.
 const LARGE_ARRAY: usize = 1 << 25;
 const PAGE: usize = 4096;
 
-struct Explaining;
-
-#[global_allocator]
-static ALLOCATOR: Explaining = Explaining;
+pub struct Allocator;
 
 /// By default glibc hands freed arrays back at once, and every page of the next one must be faulted in again.
-pub fn keep_some_freed_memory() {
+pub fn tune() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: these calls only set two of the allocator's thresholds.
+    // SAFETY: these calls only set the allocator's options.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_ARRAY as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * LARGE_ARRAY as i32);
+        // glibc reserves 64 MB of address space for each thread's heap.
+        if address_limit().is_some() {
+            libc::mallopt(libc::M_ARENA_MAX, 2);
+        }
+    }
+}
+
+/// For training a network, whose every step frees and allocates the same large arrays.
+pub fn keep_all_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these calls only set the allocator's options.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_MAX, 0);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
     }
 }
 
@@ -33,7 +46,7 @@ fn checked(memory: *mut u8, size: usize) -> *mut u8 {
             libc::_exit(1);
         }
     }
-    // Faulting in small pages takes a third of the time that filling a large array does.
+    // Large pages take fewer faults to fill.
     if size >= LARGE_ARRAY {
         let lead = memory as usize % PAGE;
         // SAFETY: the advice changes no content, and may fail. It covers the whole mapping, which can then still be resized.
@@ -49,7 +62,7 @@ fn checked(memory: *mut u8, size: usize) -> *mut u8 {
 }
 
 // SAFETY: every call is passed on to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Explaining {
+unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         checked(unsafe { System.alloc(layout) }, layout.size())
     }

@@ -2,16 +2,19 @@
 //! sections, flags.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{ArgMatches, Args, Command, ValueEnum};
-use serde::Serialize;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, FromArgMatches, ValueEnum};
 use serde_yaml::Value;
 
-use super::{Stage, WrongCall};
+use super::definition::Definition;
+use super::flags::{Common, Preset};
+use super::paths::check_input;
+use super::process::WrongCall;
 use crate::formats::{in_file, text};
-use crate::stages;
 
 /// Settings that may stand at the file's top level, for every stage that has them.
 const SHARED_KEYS: [&str; 6] = ["seed", "method", "domains", "spatial", "label-column", "device"];
@@ -19,55 +22,16 @@ const SHARED_KEYS: [&str; 6] = ["seed", "method", "domains", "spatial", "label-c
 /// Flags' names without their dashes, and their values.
 type Settings = BTreeMap<String, String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Preset {
-    /// Each method as its authors' program computes it
-    Paper,
-}
-
-/// A stage's settings, apart from its files and its code.
-pub struct Section {
-    pub name: &'static str,
-    paper: &'static [(&'static str, &'static str)],
-    add_flags: fn(Command) -> Command,
-    to_yaml: fn(&ArgMatches) -> Result<Value>,
-}
-
-impl Section {
-    pub const fn new<T: Args + Serialize>(name: &'static str, paper: &'static [(&'static str, &'static str)]) -> Self {
-        Self {
-            name,
-            paper,
-            add_flags: T::augment_args,
-            to_yaml: |matches| Ok(serde_yaml::to_value(T::from_arg_matches(matches)?)?),
-        }
-    }
-
-    pub const fn of<S: Stage>() -> Self {
-        Self::new::<S::Settings>(S::NAME, S::PAPER)
-    }
-
-    fn command(&self) -> Command {
-        (self.add_flags)(Command::new(self.name).no_binary_name(true).disable_help_flag(true))
-    }
-
-    fn keys(&self) -> Vec<String> {
-        self.command().get_arguments().filter_map(|flag| flag.get_long().map(str::to_owned)).collect()
-    }
-
-    fn parse(&self, settings: &Settings) -> Result<ArgMatches> {
-        let flags = settings.iter().map(|(key, value)| format!("--{key}={value}"));
-        self.command().try_get_matches_from(flags).map_err(|error| {
-            let message = error.to_string();
-            let lines: Vec<&str> = message
-                .trim_start_matches("error: ")
-                .lines()
-                .take_while(|line| !line.is_empty())
-                .map(str::trim)
-                .collect();
-            anyhow::anyhow!("`{}`: {}", self.name, lines.join(" "))
-        })
-    }
+/// Parses a stage's call. The preset's and the file's settings become flags, unless the user gave that flag.
+/// So each setting has one definition, one default and one check.
+pub fn parse_call(stage: &Definition, stages: &[Definition], mut arguments: Vec<OsString>) -> Result<ArgMatches> {
+    let typed = stage.command().try_get_matches_from(&arguments)?;
+    let common = Common::from_arg_matches(&typed)?;
+    let settings = Config::load(stages, common.config.as_deref(), common.preset)?.settings_of(stage);
+    let untyped =
+        settings.iter().filter(|(key, _)| typed.value_source(&key.replace('-', "_")) != Some(ValueSource::CommandLine));
+    arguments.splice(1..1, untyped.map(|(key, value)| format!("--{key}={value}").into()));
+    Ok(stage.command().try_get_matches_from(arguments)?)
 }
 
 #[derive(Default)]
@@ -79,19 +43,20 @@ pub struct Config {
 
 impl Config {
     /// Reads the file and checks all of it, whichever stage asks.
-    pub fn load(path: Option<&Path>, preset: Option<Preset>) -> Result<Self> {
+    pub fn load(stages: &[Definition], path: Option<&Path>, preset: Option<Preset>) -> Result<Self> {
         let mut config = Self { preset, ..Self::default() };
         if let Some(path) = path {
-            super::check_input(path)?;
-            in_file(path, || config.read(&text::read(path)?)).map_err(|error| WrongCall(format!("{error:#}")))?;
+            check_input(path)?;
+            in_file(path, || config.read(stages, &text::read(path)?))
+                .map_err(|error| WrongCall(format!("{error:#}")))?;
         }
         Ok(config)
     }
 
-    fn read(&mut self, yaml: &str) -> Result<()> {
+    fn read(&mut self, stages: &[Definition], yaml: &str) -> Result<()> {
         for (key, value) in entries(&serde_yaml::from_str(yaml).context("this is not valid YAML")?)? {
-            if let Some(section) = stages::sections().find(|section| section.name == key) {
-                let keys = section.keys();
+            if let Some(section) = stages.iter().find(|section| section.name == key) {
+                let keys = section.setting_names();
                 for (key, value) in entries(value).with_context(|| format!("section `{}`", section.name))? {
                     ensure!(
                         keys.contains(&key),
@@ -111,7 +76,7 @@ impl Config {
                     .map(|name| Preset::from_str(&name, true).ok().context("the only `preset` is `paper`"));
                 self.preset = self.preset.or(named.transpose()?);
             } else {
-                let sections: Vec<&str> = stages::sections().map(|section| section.name).collect();
+                let sections: Vec<&str> = stages.iter().map(|section| section.name).collect();
                 bail!(
                     "unknown key `{key}`; the top level takes preset, {}, and the sections {}",
                     SHARED_KEYS.join(", "),
@@ -119,7 +84,7 @@ impl Config {
                 );
             }
         }
-        stages::sections().try_for_each(|section| section.parse(&self.settings_of(section)).map(drop))
+        stages.iter().try_for_each(|section| self.parsed(section).map(drop))
     }
 
     /// Applies one of the driver's flags to every stage that has it, over whatever the file says.
@@ -129,8 +94,8 @@ impl Config {
     }
 
     /// The settings of one stage that do not come from its defaults.
-    pub fn settings_of(&self, section: &Section) -> Settings {
-        let keys = section.keys();
+    fn settings_of(&self, section: &Definition) -> Settings {
+        let keys = section.setting_names();
         let preset = section.paper.iter().filter(|_| self.preset == Some(Preset::Paper));
         (preset.map(|&(key, value)| (key.to_owned(), value.to_owned())))
             .chain(self.shared.clone().into_iter().filter(|(key, _)| keys.contains(key)))
@@ -138,16 +103,28 @@ impl Config {
             .collect()
     }
 
-    /// One stage's settings, for the driver to wire it by.
-    pub fn resolved<T: Args>(&self, name: &str) -> Result<T> {
-        let section = stages::sections().find(|section| section.name == name).context("there is no such stage")?;
-        Ok(T::from_arg_matches(&section.parse(&self.settings_of(section))?)?)
+    /// The same as flags.
+    pub fn flags_of(&self, section: &Definition) -> Vec<String> {
+        self.settings_of(section).iter().map(|(key, value)| format!("--{key}={value}")).collect()
+    }
+
+    fn parsed(&self, section: &Definition) -> Result<ArgMatches> {
+        section.settings().try_get_matches_from(self.flags_of(section)).map_err(|error| {
+            let message = error.to_string();
+            let cause = message.trim_start_matches("error: ").lines().take_while(|line| !line.is_empty());
+            WrongCall(format!("`{}`: {}", section.name, cause.map(str::trim).collect::<Vec<_>>().join(" "))).into()
+        })
+    }
+
+    /// One stage's settings, for the plan to go by.
+    pub fn resolved<T: Args>(&self, section: &Definition) -> Result<T> {
+        Ok(T::from_arg_matches(&self.parsed(section)?)?)
     }
 
     /// A settings file for one stage alone, with every setting spelled out.
-    pub fn resolved_yaml(&self, section: &Section) -> Result<String> {
-        let matches = section.parse(&self.settings_of(section)).map_err(|error| WrongCall(error.to_string()))?;
-        Ok(serde_yaml::to_string(&BTreeMap::from([(section.name, (section.to_yaml)(&matches)?)]))?)
+    pub fn resolved_yaml(&self, section: &Definition) -> Result<String> {
+        let matches = self.parsed(section)?;
+        Ok(serde_yaml::to_string(&BTreeMap::from([(section.name, (section.settings_to_yaml)(&matches)?)]))?)
     }
 }
 

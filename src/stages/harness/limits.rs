@@ -5,7 +5,7 @@
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The bytes of address space that `ulimit -v` allows.
-fn address_limit() -> Option<u64> {
+pub fn address_limit() -> Option<u64> {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
     // SAFETY: the call only fills in `limit`.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
@@ -38,10 +38,4 @@ pub fn memory_limit() -> Option<(u64, &'static str)> {
 pub fn respect_limits() {
     // SAFETY: a write past `ulimit -f` then fails like one to a full disk, in place of killing the process.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    // glibc reserves 64 MB of address space for each thread's heap.
-    #[cfg(target_env = "gnu")]
-    if address_limit().is_some() {
-        // SAFETY: the call only sets one of the allocator's options.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
-    }
 }

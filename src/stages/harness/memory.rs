@@ -51,9 +51,13 @@ impl Sizes {
     }
 }
 
+/// A whole process's bytes, from a stage's estimate.
+pub fn with_overhead(bytes: usize, threads: usize) -> usize {
+    bytes.saturating_add(BASE_BYTES + BYTES_PER_THREAD * threads)
+}
+
 /// It goes on in any case, since an estimate may be too high.
-pub fn announce(bytes: usize, threads: usize) {
-    let needed = bytes.saturating_add(BASE_BYTES + BYTES_PER_THREAD * threads);
+pub fn announce(needed: usize) {
     let gigabytes = |bytes: f64| format!("{:.2} GB", bytes / 1e9);
     match memory_limit().filter(|&(limit, _)| limit < needed as u64) {
         Some((limit, source)) => warn!(

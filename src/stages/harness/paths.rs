@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::WrongCall;
+use super::process::WrongCall;
 use crate::formats::in_file;
-use crate::formats::ownership::{is_our_file, is_our_folder};
+use crate::formats::ownership::is_replaceable;
 
 pub fn check_input(path: &Path) -> Result<()> {
     in_file(path, || {
@@ -43,12 +43,8 @@ pub fn check(inputs: &[&Path], config: Option<&Path>, outputs: &[&Path], writes:
         if others.into_iter().any(|suffix| suffix != writes && is_named(suffix)) {
             return refuse(format!("this stage writes {writes}, not what this name says"));
         }
-        // A table under one of our own names may be a damaged output, which is what a rerun is for.
-        let is_ours = || is_our_file(output) || ["parquet", "arrow", "safetensors"].into_iter().any(is_named);
-        if fs::metadata(output)
-            .is_ok_and(|old| if old.is_file() { old.len() > 0 && !is_ours() } else { !is_our_folder(output) })
-        {
-            return refuse("this exists and is not an output of ours".to_owned());
+        if !is_replaceable(output) {
+            return refuse("this exists and is not an output of ours, or was edited".to_owned());
         }
         if let Some(other) = inputs.iter().chain(&config).chain(&outputs[..number]).find(|other| overlap(other, output))
         {

@@ -1,5 +1,6 @@
 //! The slices to reduce, read whole or in part, and what is known of their spots.
 
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,11 +8,10 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use tracing::{info, warn};
 
-use crate::core::{CountRule, Csr, Feature, Spots};
+use crate::core::{Batch, CountRule, Csr, Feature, Spots};
 use crate::formats::in_file;
 use crate::formats::tables::slice;
 use crate::formats::tables::study::check_features;
-use crate::methods::reduction::{Stacked, Transform};
 use crate::numerics::random::is_sampled;
 
 /// Slices are projected in batches of about this many counts.
@@ -67,15 +67,15 @@ impl<'a> Slices<'a> {
 
     /// Shows `visit` one slice's counts in batches. Returns whether they are of cut sites.
     pub fn visit_batches(&self, folder: &Path, mut visit: impl FnMut(&Csr<u32>)) -> Result<bool> {
-        let mut batch = Csr::new(self.features.len());
+        let mut batch = Batch::new(self.features.len(), BATCH_ENTRIES);
+        let mut visit = |_: &[usize], counts: &Csr<u32>| {
+            visit(counts);
+            Ok::<_, Infallible>(())
+        };
         let rule = slice::visit_counts(folder, self.features.len(), |block| {
-            if batch.values.len() >= BATCH_ENTRIES {
-                visit(&batch);
-                batch.clear();
-            }
-            batch.append(&block);
+            let Ok(()) = batch.add(&[], &block, &mut visit);
         })?;
-        visit(&batch);
+        let Ok(()) = batch.flush(visit);
         Ok(rule == Some(CountRule::Insertion))
     }
 }
@@ -86,33 +86,4 @@ pub fn warn_of_cut_sites(first: &Path, second: &Path) {
         first.display(),
         second.display()
     );
-}
-
-/// The slices' rows, with those of fewer than `fewest` features emptied.
-pub fn usable(features: usize, slices: &[Csr<u32>], fewest: usize) -> Stacked<'_> {
-    let mut counts = Stacked::new(features, slices);
-    counts.rows.iter_mut().filter(|(columns, _)| columns.len() < fewest).for_each(|row| *row = (&[], &[]));
-    counts
-}
-
-#[derive(Default)]
-pub struct Reduced {
-    /// Every spot's number of features.
-    pub detected: Vec<usize>,
-    /// The spots that are kept, with their total counts and components.
-    pub rows: Vec<usize>,
-    pub depths: Vec<f64>,
-    pub components: Vec<f32>,
-}
-
-impl Reduced {
-    /// Notes the spots of the next slices. Returns the rows of `counts` that are kept.
-    pub fn add(&mut self, slices: &[Csr<u32>], counts: &Stacked<'_>, transform: &Transform) -> Vec<usize> {
-        let kept: Vec<usize> = (0..counts.rows.len()).filter(|&row| transform.has_values(counts.rows[row])).collect();
-        self.rows.extend(kept.iter().map(|row| row + self.detected.len()));
-        self.depths
-            .extend(kept.iter().map(|&row| counts.rows[row].1.iter().copied().map(u64::from).sum::<u64>() as f64));
-        self.detected.extend(slices.iter().flat_map(|own| (0..own.rows()).map(|row| own.row(row).0.len())));
-        kept
-    }
 }

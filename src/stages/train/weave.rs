@@ -7,13 +7,14 @@ use ndarray::Array2;
 use tracing::{info, warn};
 
 use super::{Train, Trained};
-use sliceweave::core::Spots;
-use sliceweave::core::model::Weave;
-use sliceweave::formats::tables::model::Part;
-use sliceweave::formats::tables::study::Study;
-use sliceweave::formats::tables::{Outputs, records, values};
-use sliceweave::methods::weave::{Correction, Woven};
-use sliceweave::stages::harness::{WrongCall, read_weave_input, warn_of_kinships};
+use crate::core::Spots;
+use crate::core::model::Weave;
+use crate::formats::tables::model::Part;
+use crate::formats::tables::study::Study;
+use crate::formats::tables::{Outputs, records, values};
+use crate::methods::weave::{Correction, Woven};
+use crate::stages::harness::WrongCall;
+use crate::stages::weave_input::{read_weave_input, warn_of_kinships};
 
 const BLOCK_ENTRIES: usize = 1 << 22;
 

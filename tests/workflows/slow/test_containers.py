@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from builds import LIBTORCH, build_cache
-from engines import BINARIES, ROOT, Nextflow, Snakemake, execute
+from engines import BINARIES, ROOT, Nextflow, Snakemake, attempt, execute
 from projects import DEMO, tables
 
 # Sandboxes and CI machines refuse crun's cgroups, and Podman's and Apptainer's raised limits.
@@ -77,7 +77,7 @@ def demo_in_podman(image, results):
 
 
 def test_podman_runs_the_demo_as_a_user(image, tmp_path, demo_tables):
-    assert execute(["podman", "run", "--rm", image, "ls", "/usr/local/bin"]).split() == BINARIES
+    assert execute(["podman", "run", "--rm", image, "ls", "/usr/local/bin"]).split() == sorted([*BINARIES, "train-network"])
     assert demo_in_podman(image, tmp_path / "results") == demo_tables
 
 
@@ -89,10 +89,10 @@ def test_nextflow_runs_the_demo_under_podman(image, tmp_path, referenced_demo_ta
 
 def test_nextflow_runs_the_demo_under_apptainer(sif, tmp_path, referenced_demo_tables):
     # Nextflow starts Apptainer with an empty environment.
-    (tmp_path / "nextflow.config").write_text("apptainer.runOptions = '--no-privs'\n")
+    (tmp_path / "nextflow.config").write_text("apptainer.runOptions = '--no-privs'\nprocess.containerOptions = '--no-eval'\n")
     engine = Nextflow(tmp_path, binaries=None, parser="v1")
     engine.run("-profile", "test,apptainer,gpu", "-with-trace", container=sif, device="auto")
-    (with_gpu,) = (job for job in tmp_path.glob("work/*/*/.command.run") if " --nv " in job.read_text())
+    (with_gpu,) = (job for job in tmp_path.glob("work/*/*/.command.run") if " --no-eval --nv " in job.read_text())
     assert "SLICEWEAVE_TRAIN" in with_gpu.read_text()
     assert tables(engine.results) == referenced_demo_tables
 
@@ -103,10 +103,19 @@ def test_snakemake_runs_the_demo_under_apptainer(sif, tmp_path, demo_tables):
     assert tables(engine.results) == demo_tables
 
 
+def test_the_small_image_runs_the_demo_and_says_that_it_has_no_networks(tmp_path, demo_tables):
+    with build_cache() as cache:
+        image = build("small", cache)
+    assert int(execute(["podman", "run", "--rm", image, "du", "-sm", "/usr/local"]).split()[0]) * 2**20 < 250e6
+    assert demo_in_podman(image, tmp_path / "results") == demo_tables
+    plan = ["sliceweave", "plan", "--input=/demo/samples.csv", "--outdir=/tmp/out", "--method=instinct"]
+    assert "not installed" in attempt(["podman", "run", "--rm", f"--volume={DEMO.parent}:/demo:ro", image, *plan]).stdout
+
+
 def test_the_cuda_image_runs_the_demo_without_a_gpu(tmp_path, demo_tables):
     with build_cache() as cache:
         image = build("cuda", cache)
-    assert "libtorch_cuda.so" in execute(["podman", "run", "--rm", image, "ldd", "/usr/local/bin/train"])
+    assert "libtorch_cuda.so" in execute(["podman", "run", "--rm", image, "ldd", "/usr/local/bin/train-network"])
     # Another build of libtorch may round differently.
     found = demo_in_podman(image, tmp_path / "results")
     assert found.keys() == demo_tables.keys()

@@ -36,7 +36,9 @@ def test_a_killed_stage_is_tried_again_with_more_memory(kind, switch, pattern, u
     stage.write_text(stage.read_text().replace("exec ", f"mkdir {tmp_path}/tried && exit 137\nexec "))
     output = execute(engine.command(*switch, **project.options), cwd=engine.folder, env=engine.environment)
     output += "".join(trace.read_text() for trace in engine.folder.glob("trace*.txt"))
-    first = 2000 + 16 * (engine.results / "pca.parquet").stat().st_size // 1_000_000
+    module = (ROOT / "workflows/nextflow/modules/build_graph/main.nf").read_text()
+    base, factor = map(float, re.search(r"load_mb: { \((\d+) \+ ([\d.]+) ", module).groups())
+    first = 1000 + int(base + factor * (engine.results / "pca.parquet").stat().st_size / 1e6)
     assert [int(amount) // unit for amount in re.findall(pattern, output)] == [first, 2 * first]
 
 

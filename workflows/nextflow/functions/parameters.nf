@@ -5,6 +5,10 @@ def readSchema(Path schema) {
     return new groovy.json.JsonSlurper().parseText(schema.text)['$defs'].values()
 }
 
+def parameterNames(groups) {
+    return groups.collectMany { group -> group['properties'].keySet() as List }
+}
+
 def helpText(groups) {
     def sections = groups.collect { group ->
         def lines = group['properties'].collect { name, entry -> "  --${name.padRight(14)}${entry.description}" }
@@ -14,7 +18,7 @@ def helpText(groups) {
 }
 
 def parameterFaults(groups, Map given, List stray, run) {
-    def known = groups.collectMany { group -> group['properties'].keySet() as List }
+    def known = parameterNames(groups)
     def missing = groups.collectMany { group -> group.required ?: [] }.findAll { name -> given[name] == null }
     // A site's configuration may define parameters of its own, so only typed ones can be unknown.
     def typed = run.commandLine.tokenize().collect { word -> word.takeWhile { letter -> letter != '=' } }
@@ -33,6 +37,10 @@ def parameterFaults(groups, Map given, List stray, run) {
     }
     if ('conda' in profiles && !given.conda_env) {
         faults += 'this profile needs --conda_env FOLDER; docs/installing.md shows how to make one'
+    }
+    def earlier = given.outdir && run.stubRun ? file(given.outdir.toString(), glob: false).resolve('domains.parquet') : null
+    if (earlier != null && earlier.exists() && earlier.size() > 0) {
+        faults += "-stub-run would replace ${earlier} and the other results with empty files; choose another --outdir"
     }
     return faults
 }

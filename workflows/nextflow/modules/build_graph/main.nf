@@ -1,28 +1,56 @@
-include { flags ; stageCall } from '../../functions/command'
-include { loadMb } from '../../functions/resources'
-
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
 process SLICEWEAVE_BUILD_GRAPH {
     label 'process_single'
-    ext load_mb: { loadMb([spots]) }
+    // The stage's own estimate of its memory, with a margin.
+    ext load_mb: { (250 + 10.7 * megabytes([pca])).toInteger() }
+
+    conda "${moduleDir}/environment.yml"
+    container 'sliceweave:0.2.0'
 
     input:
-    path spots, stageAs: 'spots/*'
+    path pca, stageAs: 'pca/*'
     val settings
 
     output:
     path "${prefix}.parquet", emit: graph
+    path 'stage.log', topic: sliceweave_logs, emit: logs
+    tuple val("${task.process}"), val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), topic: versions, emit: versions_sliceweave
 
     script:
+    def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: 'graph'
     """
-    ${stageCall('build-graph', settings, task)} \\
-        ${flags(input: spots)} \\
-        --output=${prefix}.parquet
+    set -o pipefail
+    printf '%s\\n' ${words('', settings.readLines())} > settings.yaml
+
+    build-graph \\
+        --config settings.yaml \\
+        --threads ${task.cpus} \\
+        ${args} \\
+        ${words('--input=', pca)} \\
+        --output=${prefix}.parquet \\
+        2>&1 | tee stage.log >&2
     """
 
     stub:
     prefix = task.ext.prefix ?: 'graph'
     """
     touch ${prefix}.parquet
+    touch stage.log
     """
+}
+
+// Each value as one word of the shell, after the prefix, so that users' names and paths stay text.
+def words(String prefix, values) {
+    def given = (values instanceof List ? values.toList() : [values]).findAll { value -> value != null && value.toString() }
+    return given.collect { value -> "'" + (prefix + value).replace("'", "'\\''") + "'" }.join(' ')
+}
+
+// The size of some inputs once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads.
+def megabytes(List inputs) {
+    def paths = inputs.collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }.collect { staged -> staged.toRealPath() }
+    def read = paths.collectMany { path ->
+        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /\.parquet$|matrix\.(h5|mtx)/ } : [path]
+    }
+    return read.collect { path -> path.size() * (path.name.endsWith('gz') ? 4 : 1) }.sum(0) / 1000000
 }

@@ -1,7 +1,20 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_build_graph
-description: Finds each spot's neighbours in space
+description: "Links each spot to itself and to its neighbours in its own slice"
+keywords: [spatial, ATAC-seq, integration]
+tools:
+  - sliceweave:
+      description: "Integrates spatial ATAC and RNA slices: one embedding, shared domains and labels"
+      licence: [MIT]
 input:
-  - spots: A table of the run's spots
-  - settings: The text of plan/build-graph.yaml, or an empty string for the defaults
+  - pca:
+      type: file
+      description: "The spots and their positions"
+  - settings:
+      type: string
+      description: "The text of plan/build-graph.yaml, or an empty string for the defaults"
 output:
-  graph: Each spot's neighbours in its slice
+  graph:
+    - "${prefix}.parquet":
+        type: file
+        description: "The table to write"

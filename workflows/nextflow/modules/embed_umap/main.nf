@@ -1,9 +1,11 @@
-include { flags ; stageCall } from '../../functions/command'
-include { loadMb } from '../../functions/resources'
-
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
 process SLICEWEAVE_EMBED_UMAP {
     label 'process_medium'
-    ext load_mb: { loadMb([embedding, before]) }
+    // The stage's own estimate of its memory, with a margin.
+    ext load_mb: { (350 + 17.4 * megabytes([embedding, before])).toInteger() }
+
+    conda "${moduleDir}/environment.yml"
+    container 'sliceweave:0.2.0'
 
     input:
     path embedding, stageAs: 'embedding/*'
@@ -12,18 +14,45 @@ process SLICEWEAVE_EMBED_UMAP {
 
     output:
     path "${prefix}.parquet", emit: umap
+    path 'stage.log', topic: sliceweave_logs, emit: logs
+    tuple val("${task.process}"), val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), topic: versions, emit: versions_sliceweave
 
     script:
+    def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: 'umap'
     """
-    ${stageCall('embed-umap', settings, task)} \\
-        ${flags(input: embedding, before: before)} \\
-        --output=${prefix}.parquet
+    set -o pipefail
+    printf '%s\\n' ${words('', settings.readLines())} > settings.yaml
+
+    embed-umap \\
+        --config settings.yaml \\
+        --threads ${task.cpus} \\
+        ${args} \\
+        ${words('--input=', embedding)} \\
+        ${words('--before=', before)} \\
+        --output=${prefix}.parquet \\
+        2>&1 | tee stage.log >&2
     """
 
     stub:
     prefix = task.ext.prefix ?: 'umap'
     """
     touch ${prefix}.parquet
+    touch stage.log
     """
+}
+
+// Each value as one word of the shell, after the prefix, so that users' names and paths stay text.
+def words(String prefix, values) {
+    def given = (values instanceof List ? values.toList() : [values]).findAll { value -> value != null && value.toString() }
+    return given.collect { value -> "'" + (prefix + value).replace("'", "'\\''") + "'" }.join(' ')
+}
+
+// The size of some inputs once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads.
+def megabytes(List inputs) {
+    def paths = inputs.collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }.collect { staged -> staged.toRealPath() }
+    def read = paths.collectMany { path ->
+        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /\.parquet$|matrix\.(h5|mtx)/ } : [path]
+    }
+    return read.collect { path -> path.size() * (path.name.endsWith('gz') ? 4 : 1) }.sum(0) / 1000000
 }

@@ -1,8 +1,23 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_embed_umap
-description: Lays the spots out in two dimensions
+description: "Lays the spots out in two dimensions by UMAP, after integration and before it"
+keywords: [spatial, ATAC-seq, integration]
+tools:
+  - sliceweave:
+      description: "Integrates spatial ATAC and RNA slices: one embedding, shared domains and labels"
+      licence: [MIT]
 input:
-  - embedding: The embedding
-  - before: The components before integration, or an empty list
-  - settings: The text of plan/embed-umap.yaml, or an empty string for the defaults
+  - embedding:
+      type: file
+      description: "The embedding"
+  - before:
+      type: file
+      description: "The components before integration, for a second layout. Optional: [] for none"
+  - settings:
+      type: string
+      description: "The text of plan/embed-umap.yaml, or an empty string for the defaults"
 output:
-  umap: UMAP, after and before integration
+  umap:
+    - "${prefix}.parquet":
+        type: file
+        description: "The table to write"

@@ -1,33 +1,63 @@
-include { flags ; namedFlags ; operands ; stageCall } from '../../functions/command'
-include { loadMb } from '../../functions/resources'
-
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
 process SLICEWEAVE_EXPORT_H5AD {
     label 'process_low'
-    ext load_mb: { loadMb([embedding, tables, adjusted, counts]) }
+    // The stage's own estimate of its memory, with a margin.
+    ext load_mb: { (400 + 10.7 * megabytes([embedding, tables]) + 4.2 * megabytes([adjusted, counts])).toInteger() }
+
+    conda "${moduleDir}/environment.yml"
+    container 'sliceweave:0.2.0'
 
     input:
     path embedding, stageAs: 'embedding/*'
-    tuple val(names), path(tables, stageAs: 'table?/*', arity: '0..*')
-    tuple val(adjusted_samples), path(adjusted, stageAs: 'adjusted?/*', arity: '0..*')
-    tuple val(samples), path(counts, stageAs: 'slice?/*', arity: '0..*')
+    tuple val(table_flags), path(tables, stageAs: 'tables?/*', arity: '0..*')
+    tuple val(adjusted_names), path(adjusted, stageAs: 'adjusted?/*', arity: '0..*')
+    tuple val(counts_names), path(counts, stageAs: 'counts?/*', arity: '0..*')
     val settings
 
     output:
     path "${prefix}.h5ad", emit: h5ad
+    path 'stage.log', topic: sliceweave_logs, emit: logs
+    tuple val("${task.process}"), val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), topic: versions, emit: versions_sliceweave
 
     script:
+    def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: 'integrated'
+    def named_tables = [table_flags, tables.toList()].transpose().collect { flag, table -> words('--' + flag.replace('_', '-') + '=', table) }
     """
-    ${stageCall('export-h5ad', settings, task)} \\
-        ${flags(input: embedding, adjusted: adjusted)} \\
-        ${namedFlags(names, tables)} \\
+    set -o pipefail
+    printf '%s\\n' ${words('', settings.readLines())} > settings.yaml
+
+    export-h5ad \\
+        --config settings.yaml \\
+        --threads ${task.cpus} \\
+        ${args} \\
+        ${words('--input=', embedding)} \\
+        ${words('--adjusted=', adjusted)} \\
+        ${named_tables.join(' ')} \\
         --output=${prefix}.h5ad \\
-        ${operands(counts)}
+        -- ${words('', counts)} \\
+        2>&1 | tee stage.log >&2
     """
 
     stub:
     prefix = task.ext.prefix ?: 'integrated'
     """
     touch ${prefix}.h5ad
+    touch stage.log
     """
+}
+
+// Each value as one word of the shell, after the prefix, so that users' names and paths stay text.
+def words(String prefix, values) {
+    def given = (values instanceof List ? values.toList() : [values]).findAll { value -> value != null && value.toString() }
+    return given.collect { value -> "'" + (prefix + value).replace("'", "'\\''") + "'" }.join(' ')
+}
+
+// The size of some inputs once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads.
+def megabytes(List inputs) {
+    def paths = inputs.collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }.collect { staged -> staged.toRealPath() }
+    def read = paths.collectMany { path ->
+        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /\.parquet$|matrix\.(h5|mtx)/ } : [path]
+    }
+    return read.collect { path -> path.size() * (path.name.endsWith('gz') ? 4 : 1) }.sum(0) / 1000000
 }

@@ -1,12 +1,14 @@
-include { flags ; operands ; stageCall } from '../../functions/command'
-include { loadMb } from '../../functions/resources'
-
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
 process SLICEWEAVE_FIND_MARKERS {
     label 'process_medium'
-    ext load_mb: { loadMb([folders, groups]) }
+    // The stage's own estimate of its memory, with a margin.
+    ext load_mb: { (600 + 15.4 * megabytes([folders]) + 6.9 * megabytes([groups])).toInteger() }
+
+    conda "${moduleDir}/environment.yml"
+    container 'sliceweave:0.2.0'
 
     input:
-    tuple val(samples), path(folders, stageAs: 'slice?/*', arity: '1..*')
+    tuple val(folders_names), path(folders, stageAs: 'folders?/*', arity: '0..*')
     path groups, stageAs: 'groups/*'
     tuple val(markers_name), val(tested_name)
     val settings
@@ -14,20 +16,47 @@ process SLICEWEAVE_FIND_MARKERS {
     output:
     path "${prefix}.parquet", emit: markers
     path "${tested_name}.parquet", emit: tested
+    path 'stage.log', topic: sliceweave_logs, emit: logs
+    tuple val("${task.process}"), val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), topic: versions, emit: versions_sliceweave
 
     script:
+    def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: markers_name
     """
-    ${stageCall('find-markers', settings, task)} \\
-        ${flags(groups: groups)} \\
+    set -o pipefail
+    printf '%s\\n' ${words('', settings.readLines())} > settings.yaml
+
+    find-markers \\
+        --config settings.yaml \\
+        --threads ${task.cpus} \\
+        ${args} \\
+        ${words('--groups=', groups)} \\
         --output=${prefix}.parquet \\
         --tested=${tested_name}.parquet \\
-        ${operands(folders)}
+        -- ${words('', folders)} \\
+        2>&1 | tee stage.log >&2
     """
 
     stub:
     prefix = task.ext.prefix ?: markers_name
     """
-    touch ${prefix}.parquet ${tested_name}.parquet
+    touch ${prefix}.parquet
+    touch ${tested_name}.parquet
+    touch stage.log
     """
+}
+
+// Each value as one word of the shell, after the prefix, so that users' names and paths stay text.
+def words(String prefix, values) {
+    def given = (values instanceof List ? values.toList() : [values]).findAll { value -> value != null && value.toString() }
+    return given.collect { value -> "'" + (prefix + value).replace("'", "'\\''") + "'" }.join(' ')
+}
+
+// The size of some inputs once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads.
+def megabytes(List inputs) {
+    def paths = inputs.collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }.collect { staged -> staged.toRealPath() }
+    def read = paths.collectMany { path ->
+        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /\.parquet$|matrix\.(h5|mtx)/ } : [path]
+    }
+    return read.collect { path -> path.size() * (path.name.endsWith('gz') ? 4 : 1) }.sum(0) / 1000000
 }

@@ -1,12 +1,36 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_find_markers
-description: Finds each domain's specific peaks or genes
+description: "Finds the peaks or genes that are specific to each domain, label or slice"
+keywords: [spatial, ATAC-seq, integration]
+tools:
+  - sliceweave:
+      description: "Integrates spatial ATAC and RNA slices: one embedding, shared domains and labels"
+      licence: [MIT]
 input:
-  - samples: The slices' names, in the files' order
-    folders: Each slice's counts, paired RNA or gene scores
-  - groups: The domains
-  - markers_name: The stem of the table of markers
-    tested_name: The stem of the table of tested features
-  - settings: The text of plan/find-markers.yaml, or an empty string for the defaults
+  - - folders_names:
+        type: list
+        description: "A name for each, in their order"
+    - folders:
+        type: file
+        description: "The slices: counts, paired RNA from import-slice, gene scores or adjusted values"
+  - groups:
+      type: file
+      description: "Domains, labels or annotations. Spots of no group are left out"
+  - - markers_name:
+        type: string
+        description: "That output's name, without its suffix"
+    - tested_name:
+        type: string
+        description: "That output's name, without its suffix"
+  - settings:
+      type: string
+      description: "The text of plan/find-markers.yaml, or an empty string for the defaults"
 output:
-  markers: Each domain's markers
-  tested: The features that were tested
+  markers:
+    - "${prefix}.parquet":
+        type: file
+        description: "The table to write"
+  tested:
+    - "${tested_name}.parquet":
+        type: file
+        description: "Also write the features that were tested, for enrich-terms and export-peaks"

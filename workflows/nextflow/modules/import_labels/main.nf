@@ -1,33 +1,62 @@
-include { flags ; operands ; quote ; stageCall } from '../../functions/command'
-include { loadMb } from '../../functions/resources'
-
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
 process SLICEWEAVE_IMPORT_LABELS {
     label 'process_single'
-    ext load_mb: { loadMb([spots, files]) }
+    // The stage's own estimate of its memory, with a margin.
+    ext load_mb: { (100 + 5 * megabytes([spots])).toInteger() }
+
+    conda "${moduleDir}/environment.yml"
+    container 'sliceweave:0.2.0'
 
     input:
     path spots, stageAs: 'spots/*'
-    tuple val(samples), path(files, stageAs: 'slice?/*', arity: '0..*')
-    val subsets
+    tuple val(sources_names), path(sources, stageAs: 'sources?/*', arity: '0..*')
+    val subset
     val settings
 
     output:
     path "${prefix}.parquet", emit: labels
+    path 'stage.log', topic: sliceweave_logs, emit: logs
+    tuple val("${task.process}"), val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), topic: versions, emit: versions_sliceweave
 
     script:
+    def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: 'labels'
-    def sources = [samples, files.toList()].transpose().collect { sample, source -> sample + '=' + source.toString() }
-    def picks = subsets.collect { sample, subset -> "--subset ${quote(sample)} ${quote(subset)}" }
+    def named_sources = [sources_names, sources.toList()].transpose().collect { sample, path -> words("${sample}=", path) }
+    def named_subset = subset.collect { sample, text -> words('', ['--subset', sample, text]) }
     """
-    ${stageCall('import-labels', settings, task)} \\
-        ${picks.join(' ')} ${flags(spots: spots)} \\
+    set -o pipefail
+    printf '%s\\n' ${words('', settings.readLines())} > settings.yaml
+
+    import-labels \\
+        --config settings.yaml \\
+        --threads ${task.cpus} \\
+        ${args} \\
+        ${words('--spots=', spots)} \\
+        ${named_subset.join(' ')} \\
         --output=${prefix}.parquet \\
-        ${operands(sources)}
+        -- ${named_sources.join(' ')} \\
+        2>&1 | tee stage.log >&2
     """
 
     stub:
     prefix = task.ext.prefix ?: 'labels'
     """
     touch ${prefix}.parquet
+    touch stage.log
     """
+}
+
+// Each value as one word of the shell, after the prefix, so that users' names and paths stay text.
+def words(String prefix, values) {
+    def given = (values instanceof List ? values.toList() : [values]).findAll { value -> value != null && value.toString() }
+    return given.collect { value -> "'" + (prefix + value).replace("'", "'\\''") + "'" }.join(' ')
+}
+
+// The size of some inputs once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads.
+def megabytes(List inputs) {
+    def paths = inputs.collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }.collect { staged -> staged.toRealPath() }
+    def read = paths.collectMany { path ->
+        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /\.parquet$|matrix\.(h5|mtx)/ } : [path]
+    }
+    return read.collect { path -> path.size() * (path.name.endsWith('gz') ? 4 : 1) }.sum(0) / 1000000
 }

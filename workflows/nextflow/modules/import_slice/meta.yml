@@ -1,12 +1,35 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_import_slice
-description: Reads one slice's counts and positions into a slice folder
+description: "Reads one slice's counts and positions into a slice folder"
+keywords: [spatial, ATAC-seq, integration]
+tools:
+  - sliceweave:
+      description: "Integrates spatial ATAC and RNA slices: one embedding, shared domains and labels"
+      licence: [MIT]
 input:
-  - meta: A map whose `id` is the slice's name
-    subset: COLUMN=VALUE, for a matrix that holds several slices, or an empty string
-    matrix: Raw counts, or an empty list
-    fragments: Fragments to count in genome tiles, or an empty list
-    positions: A table of barcode, x and y, or an empty list
-  - is_rna: Whether this is the slice's paired RNA, of which only the genes are read
-  - settings: The text of plan/import-slice.yaml, or an empty string for the defaults
+  - - meta:
+        type: map
+        description: "Its id names the slice"
+    - subset:
+        type: string
+        description: "For an h5ad that holds several slices: the rows of this one"
+    - matrix:
+        type: file
+        description: "Raw counts of peaks or genes: h5ad, 10x HDF5, Matrix Market, Stereo-seq GEM, or a vendor's folder. Optional: [] for none"
+    - fragments:
+        type: file
+        description: "In place of a matrix: fragments to count in genome tiles, or a vendor's folder that has them. Optional: [] for none"
+    - positions:
+        type: file
+        description: "A table of barcode, x and y [default: those that the matrix or the folder has]. Optional: [] for none"
+  - paired_rna:
+      type: boolean
+      description: "The matrix is RNA of the same spots: take its genes and --rna-layer, and --subset only if it has that column"
+  - settings:
+      type: string
+      description: "The text of plan/import-slice.yaml, or an empty string for the defaults"
 output:
-  slice: The meta map and the slice folder
+  slice:
+    - "${parent}/${prefix}.slice":
+        type: directory
+        description: "The folder to write"

@@ -1,9 +1,26 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_merge_peaks
-description: Makes one set of peaks for all slices, or finds the genes that they share
+description: "Makes one set of peaks for all slices, or finds the genes that they share"
+keywords: [spatial, ATAC-seq, integration]
+tools:
+  - sliceweave:
+      description: "Integrates spatial ATAC and RNA slices: one embedding, shared domains and labels"
+      licence: [MIT]
 input:
-  - samples: The slices' names, in the files' order. Without them, Nextflow's cache would miss a change of order
-    sources: A slice folder or a BED file for each slice
-  - blacklist: Regions whose peaks to leave out, or an empty list
-  - settings: The text of plan/merge-peaks.yaml, or an empty string for the defaults
+  - - inputs_names:
+        type: list
+        description: "A name for each, in their order"
+    - inputs:
+        type: file
+        description: "One per slice: a slice folder, or a BED or narrowPeak file"
+  - blacklist:
+      type: file
+      description: "Leave out the peaks that touch these regions, such as ENCODE's blacklist. Optional: [] for none"
+  - settings:
+      type: string
+      description: "The text of plan/merge-peaks.yaml, or an empty string for the defaults"
 output:
-  peaks: The common peaks or genes
+  peaks:
+    - "${prefix}.parquet":
+        type: file
+        description: "The table to write"

@@ -1,14 +1,43 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_score_motifs
-description: Scores motifs in each spot and each domain
+description: "Finds motifs in the peaks, and scores each spot's accessibility at them as chromVAR does"
+keywords: [spatial, ATAC-seq, integration]
+tools:
+  - sliceweave:
+      description: "Integrates spatial ATAC and RNA slices: one embedding, shared domains and labels"
+      licence: [MIT]
 input:
-  - samples: The slices' names, in the files' order
-    counts: A counts folder for each slice
-  - genome: The genome, as FASTA
-  - motifs: Motifs in JASPAR's or MEME's format
-  - groups: The domains
-  - markers: Each domain's specific peaks
-  - settings: The text of plan/score-motifs.yaml, or an empty string for the defaults
+  - - counts_names:
+        type: list
+        description: "A name for each, in their order"
+    - counts:
+        type: file
+        description: "The slices, from fragment-count"
+  - genome:
+      type: file
+      description: "The genome, plain or compressed"
+  - motifs:
+      type: file
+      description: "Motifs in JASPAR's or MEME's format"
+  - groups:
+      type: file
+      description: "Domains, labels or annotations, whose rows are the spots to score"
+  - markers:
+      type: file
+      description: "The groups' specific peaks, from find-markers. Optional: [] for none"
+  - settings:
+      type: string
+      description: "The text of plan/score-motifs.yaml, or an empty string for the defaults"
 output:
-  motifs: The motifs, by their variability
-  deviations: Each spot's motif scores
-  enrichment: Each domain's motifs
+  motifs:
+    - "${prefix}.parquet":
+        type: file
+        description: "The table of motifs to write"
+  deviations:
+    - "deviations.parquet":
+        type: file
+        description: "Also write each spot's deviations and z-scores, in the order of the motif file"
+  enrichment:
+    - "motif-enrichment.parquet":
+        type: file
+        description: "Also write each group's mean z-scores, and the enrichment in its markers"

@@ -1,15 +1,47 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_train
-description: Trains the model that integrates the slices
+description: "Learns an embedding in which the slices' batch effects are gone"
+keywords: [spatial, ATAC-seq, integration]
+tools:
+  - sliceweave:
+      description: "Integrates spatial ATAC and RNA slices: one embedding, shared domains and labels"
+      licence: [MIT]
 input:
-  - pca: For weave and INSTINCT the components, otherwise an empty list
-  - graph: The spatial graph
-  - samples: For spatiAlign and for adjusted values the slices' names, otherwise an empty list
-    counts: Their counts folders
-  - adjusted: Whether to write adjusted values
-  - for_model: Whether to write the weights
-  - settings: The text of plan/train.yaml, or an empty string for the defaults
+  - pca:
+      type: file
+      description: "For weave and INSTINCT: the components, from tfidf-pca. Optional: [] for none"
+  - graph:
+      type: file
+      description: "The neighbours, from build-graph. Optional: [] for none"
+  - - counts_names:
+        type: list
+        description: "A name for each, in their order"
+    - counts:
+        type: file
+        description: "For spatiAlign, and for --adjusted: the slices, from fragment-count"
+  - write_adjusted:
+      type: boolean
+      description: "For weave and spatiAlign: also write each slice's adjusted values, as DIR/S.values"
+  - write_weights:
+      type: boolean
+      description: "Also write the trained weights"
+  - settings:
+      type: string
+      description: "The text of plan/train.yaml, or an empty string for the defaults"
 output:
-  embedding: The embedding, free of batch effects
-  losses: The losses during training
-  weights: The trained weights, for export-model, if they were asked for
-  adjusted: A list of the slices' folders of adjusted values, under their escaped names; empty if none were asked for
+  embedding:
+    - "${prefix}.parquet":
+        type: file
+        description: "The table to write"
+  losses:
+    - "losses.parquet":
+        type: file
+        description: "Also write every step's unweighted losses"
+  adjusted:
+    - "adjusted/*.values":
+        type: directory
+        description: "For weave and spatiAlign: also write each slice's adjusted values, as DIR/S.values"
+  weights:
+    - "weights.safetensors":
+        type: file
+        description: "Also write the trained weights"

@@ -1,84 +1,73 @@
-// From the components to the domains and their scores, as in src/driver/tasks/integration.rs.
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
+// From the components to the domains. A process whose step the run lacks gets no settings, and so does not run.
 
-include { escapeName } from '../../functions/command'
-include { isOn ; optionalFile } from '../../functions/options'
-include { either ; hasStep ; inSheetOrder ; planWith ; readSheet ; rowsOf ; settingsOf } from '../../functions/plan'
-include { SLICEWEAVE_ANNOTATE      } from '../../modules/annotate'
-include { SLICEWEAVE_APPLY_MODEL   } from '../../modules/apply_model'
-include { SLICEWEAVE_BUILD_GRAPH   } from '../../modules/build_graph'
-include { SLICEWEAVE_EVALUATE      } from '../../modules/evaluate'
-include { SLICEWEAVE_EXPORT_MODEL  } from '../../modules/export_model'
-include { SLICEWEAVE_FIND_DOMAINS  } from '../../modules/find_domains'
+include { optionalFile ; isMade ; settingsOf ; textsOf ; cellsOf ; firstMade ; inSheetOrder ; bySlice } from '../../functions/channels'
 include { SLICEWEAVE_IMPORT_LABELS } from '../../modules/import_labels'
+include { SLICEWEAVE_BUILD_GRAPH   } from '../../modules/build_graph'
 include { SLICEWEAVE_TRAIN         } from '../../modules/train'
+include { SLICEWEAVE_APPLY_MODEL   } from '../../modules/apply_model'
+include { SLICEWEAVE_FIND_DOMAINS  } from '../../modules/find_domains'
+include { SLICEWEAVE_ANNOTATE      } from '../../modules/annotate'
+include { SLICEWEAVE_EXPORT_MODEL  } from '../../modules/export_model'
+include { SLICEWEAVE_EVALUATE      } from '../../modules/evaluate'
 
 workflow SLICEWEAVE_INTEGRATION {
     take:
-    ch_plan
-    made    // a map of the earlier stages' channels, by the names under which they are emitted
-    options
+    ch_plan // the folder that `sliceweave plan` wrote
+    made    // a map of the earlier phases' channels, by the names under which they are emitted
+    options // as for SLICEWEAVE
 
     main:
-    ch_spots = options.embedding ? channel.value(optionalFile(options.embedding)) : made.pca
-    ch_labelled = ch_plan.map { plan -> readSheet(plan).findAll { row -> row.labels } }
     SLICEWEAVE_IMPORT_LABELS(
-        ch_spots,
-        ch_labelled.map { rows -> [rows.collect { row -> row.sample }, rows.collect { row -> optionalFile(row.labels) }] },
-        ch_labelled.map { rows -> rows.findAll { row -> row.subset }.collectEntries { row -> [row.sample, row.subset] } },
-        settingsOf(ch_plan, 'import-labels'),
+        options.embedding ? optionalFile(options.embedding) : made.pca,
+        cellsOf(ch_plan, 'labels'),
+        textsOf(ch_plan, 'subset'),
+        settingsOf(ch_plan, 'import_labels', [options.embedding, options.pca], ['labels']),
     )
     labels = SLICEWEAVE_IMPORT_LABELS.out.labels
 
-    if (options.graph) {
-        graph = channel.value(optionalFile(options.graph))
-    }
-    else {
-        SLICEWEAVE_BUILD_GRAPH(ch_spots, settingsOf(ch_plan, 'build-graph'))
-        graph = SLICEWEAVE_BUILD_GRAPH.out.graph
-    }
+    SLICEWEAVE_BUILD_GRAPH(
+        options.embedding ? optionalFile(options.embedding) : made.pca,
+        settingsOf(ch_plan, 'build_graph', [options.embedding, options.pca]),
+    )
+    graph = options.graph ? channel.value(optionalFile(options.graph)) : SLICEWEAVE_BUILD_GRAPH.out.graph
 
-    losses = channel.empty()
-    weights = channel.empty()
-    adjusted = channel.empty()
-    if (options.model) {
-        SLICEWEAVE_APPLY_MODEL(optionalFile(options.model), ch_spots, graph, settingsOf(ch_plan, 'apply-model'))
-        embedding = SLICEWEAVE_APPLY_MODEL.out.embedding
-    }
-    else if (options.embedding) {
-        embedding = ch_spots
-    }
-    else {
-        SLICEWEAVE_TRAIN(
-            either(ch_plan, 'train_on_counts', channel.value([]), made.pca),
-            graph,
-            inSheetOrder(made.counts, ch_plan, isOn(options.adjusted) ? 'counts' : 'train_on_counts'),
-            isOn(options.adjusted),
-            ch_plan.map { plan -> hasStep(plan, 'export_model') },
-            settingsOf(ch_plan, 'train'),
-        )
-        embedding = SLICEWEAVE_TRAIN.out.embedding
-        losses = SLICEWEAVE_TRAIN.out.losses
-        weights = SLICEWEAVE_TRAIN.out.weights
-        adjusted = rowsOf(ch_plan)
-            .map { meta, _row -> [escapeName(meta.id) + '.values', meta] }
-            .join(SLICEWEAVE_TRAIN.out.adjusted.flatMap { folders -> folders.collect { folder -> [folder.name, folder] } })
-            .map { _name, meta, folder -> [meta, folder] }
-    }
+    SLICEWEAVE_TRAIN(
+        firstMade(ch_plan, [pca: made.pca], 'trains_on_components'),
+        graph,
+        inSheetOrder(ch_plan, [counts: made.counts], 'trains_on_counts'),
+        isMade(ch_plan, 'adjusted'),
+        isMade(ch_plan, 'weights'),
+        settingsOf(ch_plan, 'train', [options.pca, options.graph]),
+    )
+    losses = SLICEWEAVE_TRAIN.out.losses
+    adjusted = bySlice(ch_plan, SLICEWEAVE_TRAIN.out.adjusted, '.values')
+    weights = SLICEWEAVE_TRAIN.out.weights
 
-    if (options.model) {
-        domains = SLICEWEAVE_APPLY_MODEL.out.domains
-        levels = channel.empty()
-        choice = channel.empty()
-        annotations = SLICEWEAVE_APPLY_MODEL.out.annotations
-    }
-    else {
-        SLICEWEAVE_FIND_DOMAINS(embedding, labels, graph, settingsOf(ch_plan, 'find-domains'))
-        domains = SLICEWEAVE_FIND_DOMAINS.out.domains
-        levels = SLICEWEAVE_FIND_DOMAINS.out.levels
-        choice = SLICEWEAVE_FIND_DOMAINS.out.choice
-        SLICEWEAVE_ANNOTATE(embedding, labels, settingsOf(ch_plan, 'annotate'))
-        annotations = SLICEWEAVE_ANNOTATE.out.annotations
-    }
+    SLICEWEAVE_APPLY_MODEL(
+        optionalFile(options.model),
+        made.pca,
+        graph,
+        settingsOf(ch_plan, 'apply_model', [options.model, options.pca, options.graph]),
+    )
+    embedding = options.embedding ? channel.value(optionalFile(options.embedding)) : SLICEWEAVE_TRAIN.out.embedding.mix(SLICEWEAVE_APPLY_MODEL.out.embedding).first()
+
+    SLICEWEAVE_FIND_DOMAINS(
+        embedding,
+        labels,
+        graph,
+        settingsOf(ch_plan, 'find_domains', [options.embedding, options.graph]),
+    )
+    domains = SLICEWEAVE_APPLY_MODEL.out.domains.mix(SLICEWEAVE_FIND_DOMAINS.out.domains).first()
+    levels = SLICEWEAVE_FIND_DOMAINS.out.levels
+    choice = SLICEWEAVE_FIND_DOMAINS.out.choice
+
+    SLICEWEAVE_ANNOTATE(
+        embedding,
+        labels,
+        settingsOf(ch_plan, 'annotate', [options.embedding]),
+    )
+    annotations = SLICEWEAVE_APPLY_MODEL.out.annotations.mix(SLICEWEAVE_ANNOTATE.out.annotations).first()
 
     SLICEWEAVE_EXPORT_MODEL(
         embedding,
@@ -86,11 +75,18 @@ workflow SLICEWEAVE_INTEGRATION {
         domains,
         made.projection,
         weights,
-        settingsOf(planWith(ch_plan, 'export_model'), 'export-model'),
+        settingsOf(ch_plan, 'export_model', [options.embedding]),
     )
     model = SLICEWEAVE_EXPORT_MODEL.out.model
 
-    SLICEWEAVE_EVALUATE(embedding, labels, domains, graph, made.pca.ifEmpty([]), settingsOf(ch_plan, 'evaluate'))
+    SLICEWEAVE_EVALUATE(
+        embedding,
+        labels,
+        domains,
+        graph,
+        firstMade(ch_plan, [pca: made.pca]),
+        settingsOf(ch_plan, 'evaluate', [options.embedding, options.graph, options.pca]),
+    )
     metrics = SLICEWEAVE_EVALUATE.out.metrics
 
     emit:
@@ -98,12 +94,12 @@ workflow SLICEWEAVE_INTEGRATION {
     graph
     embedding
     losses
-    weights
     adjusted
+    weights
     domains
+    annotations
     levels
     choice
-    annotations
     model
     metrics
 }

@@ -1,107 +1,136 @@
-// From the domains to what they mean, and the files to look at, as in src/driver/tasks/interpretation.rs.
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
+// From the domains to what they mean. A process whose step the run lacks gets no settings, and so does not run.
 
-include { isOn ; optionalFile ; severalFiles } from '../../functions/options'
-include { either ; inSheetOrder ; namedTables ; planWith ; planWithout ; rowsOf ; settingsOf } from '../../functions/plan'
-include { SLICEWEAVE_EMBED_UMAP    } from '../../modules/embed_umap'
-include { SLICEWEAVE_ENRICH_TERMS  } from '../../modules/enrich_terms'
-include { SLICEWEAVE_EXPORT_H5AD   } from '../../modules/export_h5ad'
-include { SLICEWEAVE_EXPORT_PEAKS  } from '../../modules/export_peaks'
-include { SLICEWEAVE_FIND_MARKERS  } from '../../modules/find_markers'
-include { SLICEWEAVE_SCORE_GENES   } from '../../modules/score_genes'
-include { SLICEWEAVE_SCORE_MOTIFS  } from '../../modules/score_motifs'
-include { SLICEWEAVE_TRACE_LINEAGE } from '../../modules/trace_lineage'
-include { SLICEWEAVE_WRITE_REPORT  } from '../../modules/write_report'
+include { optionalFile ; severalFiles ; withLocations ; stamped ; unstamped ; settingsOf ; rowsOf ; firstMade ; inSheetOrder ; namedTables } from '../../functions/channels'
+include { SLICEWEAVE_SCORE_GENES                                  } from '../../modules/score_genes'
+include { SLICEWEAVE_FIND_MARKERS                                 } from '../../modules/find_markers'
 include { SLICEWEAVE_FIND_MARKERS as SLICEWEAVE_FIND_GENE_MARKERS } from '../../modules/find_markers'
+include { SLICEWEAVE_SCORE_MOTIFS                                 } from '../../modules/score_motifs'
+include { SLICEWEAVE_ENRICH_TERMS                                 } from '../../modules/enrich_terms'
+include { SLICEWEAVE_EXPORT_PEAKS                                 } from '../../modules/export_peaks'
+include { SLICEWEAVE_TRACE_LINEAGE                                } from '../../modules/trace_lineage'
+include { SLICEWEAVE_EMBED_UMAP                                   } from '../../modules/embed_umap'
+include { SLICEWEAVE_EXPORT_H5AD                                  } from '../../modules/export_h5ad'
+include { SLICEWEAVE_WRITE_REPORT                                 } from '../../modules/write_report'
 
 workflow SLICEWEAVE_INTERPRETATION {
     take:
-    ch_plan
-    made    // a map of the earlier stages' channels, by the names under which they are emitted
-    options
+    ch_plan // the folder that `sliceweave plan` wrote
+    made    // a map of the earlier phases' channels, by the names under which they are emitted
+    options // as for SLICEWEAVE
 
     main:
     SLICEWEAVE_SCORE_GENES(
-        made.counts.join(rowsOf(planWith(ch_plan, 'gene_scores'))).map { meta, folder, row ->
-            [meta, folder, optionalFile(row.fragments)]
+        rowsOf(ch_plan, 'score_genes').join(made.counts).map { meta, row, own_counts ->
+            stamped(meta, [own_counts, optionalFile(row.fragments)])
         },
         optionalFile(options.gtf),
-        settingsOf(ch_plan, 'score-genes'),
+        settingsOf(ch_plan, 'score_genes', [options.gtf]),
     )
-    gene_scores = SLICEWEAVE_SCORE_GENES.out.gene_scores
+    gene_scores = unstamped(SLICEWEAVE_SCORE_GENES.out.gene_scores)
 
-    ch_fitting = planWithout(ch_plan, 'apply')
-    ch_counts = inSheetOrder(made.counts, ch_plan, 'counts')
-    ch_genes = either(ch_plan, 'rna', inSheetOrder(made.rna, ch_plan, 'rna'), inSheetOrder(gene_scores, ch_plan, 'gene_scores'))
-
-    SLICEWEAVE_FIND_MARKERS(ch_counts, made.domains, ['markers', 'tested'], settingsOf(planWith(ch_fitting, 'counts'), 'find-markers'))
+    SLICEWEAVE_FIND_MARKERS(
+        inSheetOrder(ch_plan, [counts: made.counts]),
+        made.domains,
+        ['markers', 'tested'],
+        settingsOf(ch_plan, 'find_markers'),
+    )
     markers = SLICEWEAVE_FIND_MARKERS.out.markers
     tested = SLICEWEAVE_FIND_MARKERS.out.tested
 
     SLICEWEAVE_FIND_GENE_MARKERS(
-        ch_genes,
+        inSheetOrder(ch_plan, [rna: made.rna, gene_scores: gene_scores]),
         made.domains,
         ['gene-markers', 'tested-genes'],
-        settingsOf(planWith(ch_plan, 'gene_markers'), 'find-markers'),
+        settingsOf(ch_plan, 'find_gene_markers'),
     )
     gene_markers = SLICEWEAVE_FIND_GENE_MARKERS.out.markers
     tested_genes = SLICEWEAVE_FIND_GENE_MARKERS.out.tested
 
     SLICEWEAVE_SCORE_MOTIFS(
-        ch_counts,
+        inSheetOrder(ch_plan, [counts: made.counts]),
         optionalFile(options.genome),
         optionalFile(options.motifs),
         made.domains,
         markers,
-        settingsOf(ch_plan.filter { _plan -> options.genome }, 'score-motifs'),
+        settingsOf(ch_plan, 'score_motifs', [options.genome, options.motifs]),
     )
     motifs = SLICEWEAVE_SCORE_MOTIFS.out.motifs
     deviations = SLICEWEAVE_SCORE_MOTIFS.out.deviations
     motif_enrichment = SLICEWEAVE_SCORE_MOTIFS.out.enrichment
 
     SLICEWEAVE_ENRICH_TERMS(
-        either(ch_plan, 'gene_markers', gene_markers, markers),
-        either(ch_plan, 'gene_markers', tested_genes, tested),
+        firstMade(ch_plan, [gene_markers: gene_markers, markers: markers]),
+        firstMade(ch_plan, [tested_genes: tested_genes, tested: tested]),
         optionalFile(options.gene_sets),
-        settingsOf(ch_plan.filter { _plan -> options.gene_sets }, 'enrich-terms'),
+        settingsOf(ch_plan, 'enrich_terms', [options.gene_sets]),
     )
     terms = SLICEWEAVE_ENRICH_TERMS.out.terms
 
-    def bim = severalFiles(options.bim)
     SLICEWEAVE_EXPORT_PEAKS(
         markers,
         tested,
         optionalFile(options.chain),
-        [bim.collect { path -> path.toString() }, bim],
-        settingsOf(planWith(ch_plan, 'peak_sets'), 'export-peaks'),
+        withLocations(severalFiles(options.bim)),
+        settingsOf(ch_plan, 'export_peaks', [options.chain, severalFiles(options.bim)]),
     )
     peak_sets = SLICEWEAVE_EXPORT_PEAKS.out.peak_sets
 
-    SLICEWEAVE_TRACE_LINEAGE(made.embedding, made.domains, ch_counts, settingsOf(ch_fitting, 'trace-lineage'))
+    SLICEWEAVE_TRACE_LINEAGE(
+        made.embedding,
+        made.domains,
+        inSheetOrder(ch_plan, [counts: made.counts]),
+        settingsOf(ch_plan, 'trace_lineage', [options.embedding]),
+    )
     lineage = SLICEWEAVE_TRACE_LINEAGE.out.lineage
     pseudotime = SLICEWEAVE_TRACE_LINEAGE.out.pseudotime
 
-    SLICEWEAVE_EMBED_UMAP(made.embedding, made.pca.ifEmpty([]), settingsOf(ch_fitting, 'embed-umap'))
+    SLICEWEAVE_EMBED_UMAP(
+        made.embedding,
+        firstMade(ch_plan, [pca: made.pca]),
+        settingsOf(ch_plan, 'embed_umap', [options.embedding, options.pca]),
+    )
     umap = SLICEWEAVE_EMBED_UMAP.out.umap
 
-    def of_spots = made.subMap(['domains', 'labels', 'annotations']) + [umap: umap, pseudotime: pseudotime]
-    def findings = made.subMap(['metrics', 'losses', 'choice', 'qc']) + [
-        lineage: lineage,
-        markers: markers,
-        gene_markers: gene_markers,
-        motifs: motifs,
-        motif_enrichment: motif_enrichment,
-        terms: terms,
-    ]
     SLICEWEAVE_EXPORT_H5AD(
         made.embedding,
-        namedTables(of_spots + [before: made.pca]),
-        isOn(options.adjusted) ? inSheetOrder(made.adjusted, ch_plan, 'counts') : [[], []],
-        ch_counts,
-        settingsOf(ch_plan, 'export-h5ad'),
+        namedTables(
+            domains: made.domains,
+            labels: made.labels,
+            annotations: made.annotations,
+            umap: umap,
+            pseudotime: pseudotime,
+            before: made.pca,
+        ),
+        inSheetOrder(ch_plan, [adjusted: made.adjusted]),
+        inSheetOrder(ch_plan, [counts: made.counts]),
+        settingsOf(ch_plan, 'export_h5ad', [options.embedding, options.pca]),
     )
     h5ad = SLICEWEAVE_EXPORT_H5AD.out.h5ad
 
-    SLICEWEAVE_WRITE_REPORT(made.embedding, namedTables(of_spots + findings), ch_genes, ch_counts, settingsOf(ch_plan, 'write-report'))
+    SLICEWEAVE_WRITE_REPORT(
+        made.embedding,
+        namedTables(
+            domains: made.domains,
+            labels: made.labels,
+            annotations: made.annotations,
+            umap: umap,
+            pseudotime: pseudotime,
+            lineage: lineage,
+            metrics: made.metrics,
+            losses: made.losses,
+            choice: made.choice,
+            qc: made.qc,
+            markers: markers,
+            gene_markers: gene_markers,
+            motifs: motifs,
+            motif_enrichment: motif_enrichment,
+            terms: terms,
+        ),
+        inSheetOrder(ch_plan, [rna: made.rna, gene_scores: gene_scores]),
+        inSheetOrder(ch_plan, [counts: made.counts]),
+        settingsOf(ch_plan, 'write_report', [options.embedding]),
+    )
     report = SLICEWEAVE_WRITE_REPORT.out.report
 
     emit:

@@ -1,72 +1,60 @@
-// From the users' files to the components, as in src/driver/tasks/reduction.rs.
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
+// From the users' files to the components. A process whose step the run lacks gets no settings, and so does not run.
 
-include { optionalFile } from '../../functions/options'
-include { hasStep ; inSheetOrder ; planWith ; rowsOf ; settingsOf } from '../../functions/plan'
-include { SLICEWEAVE_FRAGMENT_COUNT } from '../../modules/fragment_count'
-include { SLICEWEAVE_IMPORT_SLICE   } from '../../modules/import_slice'
-include { SLICEWEAVE_KEEP_SLICE     } from '../../modules/keep_slice'
-include { SLICEWEAVE_MERGE_PEAKS    } from '../../modules/merge_peaks'
-include { SLICEWEAVE_TFIDF_PCA      } from '../../modules/tfidf_pca'
-// Here, since the strict parser of Nextflow 25.04 lets only one file include a module.
+include { optionalFile ; stamped ; unstamped ; isMade ; settingsOf ; rowsOf ; inSheetOrder ; cellOr } from '../../functions/channels'
+include { SLICEWEAVE_IMPORT_SLICE                          } from '../../modules/import_slice'
 include { SLICEWEAVE_IMPORT_SLICE as SLICEWEAVE_IMPORT_RNA } from '../../modules/import_slice'
+include { SLICEWEAVE_MERGE_PEAKS                           } from '../../modules/merge_peaks'
+include { SLICEWEAVE_FRAGMENT_COUNT                        } from '../../modules/fragment_count'
+include { SLICEWEAVE_TFIDF_PCA                             } from '../../modules/tfidf_pca'
+include { SLICEWEAVE_KEEP_SLICE                            } from '../../modules/keep_slice'
 
 workflow SLICEWEAVE_REDUCTION {
     take:
-    ch_plan
-    options
+    ch_plan // the folder that `sliceweave plan` wrote
+    options // as for SLICEWEAVE
 
     main:
-    ch_counting = planWith(ch_plan, 'counts')
-    ch_rows = rowsOf(ch_counting)
-
     SLICEWEAVE_IMPORT_SLICE(
-        ch_rows.map { meta, row ->
-            [meta, row.subset, optionalFile(row.matrix), optionalFile(row.tiled), optionalFile(row.positions)]
+        rowsOf(ch_plan, 'import_slice').map { meta, row ->
+            stamped(meta, [row.subset, optionalFile(row.matrix), optionalFile(row.tiled), optionalFile(row.positions)])
         },
         false,
-        settingsOf(ch_plan, 'import-slice'),
+        settingsOf(ch_plan, 'import_slice'),
     )
-    SLICEWEAVE_IMPORT_RNA(
-        rowsOf(planWith(ch_plan, 'rna')).map { meta, row -> [meta, row.subset, optionalFile(row.rna), [], []] },
-        true,
-        settingsOf(ch_plan, 'import-slice'),
-    )
-    rna = SLICEWEAVE_IMPORT_RNA.out.slice
-
-    SLICEWEAVE_KEEP_SLICE(SLICEWEAVE_IMPORT_SLICE.out.slice.map { meta, slice -> [meta, slice.listFiles() as List] })
+    SLICEWEAVE_KEEP_SLICE(unstamped(SLICEWEAVE_IMPORT_SLICE.out.slice).map { meta, folder -> [meta, folder.listFiles() as List] })
     slices = SLICEWEAVE_KEEP_SLICE.out.slice
-    ch_imported = slices.join(ch_rows)
 
-    if (options.peaks) {
-        peaks = channel.value(optionalFile(options.peaks))
-    }
-    else if (options.model) {
-        peaks = channel.empty()
-    }
-    else {
-        ch_sources = ch_imported.map { meta, slice, row -> [meta, row.peaks ? optionalFile(row.peaks) : slice] }
-        SLICEWEAVE_MERGE_PEAKS(
-            inSheetOrder(ch_sources, ch_plan, 'counts'),
-            optionalFile(options.blacklist),
-            settingsOf(ch_counting, 'merge-peaks'),
-        )
-        peaks = SLICEWEAVE_MERGE_PEAKS.out.peaks
-    }
+    SLICEWEAVE_IMPORT_RNA(
+        rowsOf(ch_plan, 'import_rna').map { meta, row ->
+            stamped(meta, [row.subset, optionalFile(row.rna), [], []])
+        },
+        true,
+        settingsOf(ch_plan, 'import_rna'),
+    )
+    rna = unstamped(SLICEWEAVE_IMPORT_RNA.out.slice)
+
+    SLICEWEAVE_MERGE_PEAKS(
+        inSheetOrder(ch_plan, [slices: cellOr(ch_plan, 'peaks', slices)]),
+        optionalFile(options.blacklist),
+        settingsOf(ch_plan, 'merge_peaks', [options.blacklist], ['peaks']),
+    )
+    peaks = options.peaks ? channel.value(optionalFile(options.peaks)) : SLICEWEAVE_MERGE_PEAKS.out.peaks
 
     SLICEWEAVE_FRAGMENT_COUNT(
-        ch_imported.map { meta, slice, row ->
-            [meta, slice, optionalFile(row.fragments), row.fragments ? optionalFile(options.gtf) : []]
+        rowsOf(ch_plan, 'fragment_count').join(slices).map { meta, row, own_slices ->
+            stamped(meta, [own_slices, optionalFile(row.fragments), row.fragments ? optionalFile(options.gtf) : []])
         },
         options.model ? optionalFile(options.model) : peaks,
-        settingsOf(ch_plan, 'fragment-count'),
+        settingsOf(ch_plan, 'fragment_count', [options.model, options.peaks]),
     )
-    counts = SLICEWEAVE_FRAGMENT_COUNT.out.counts
+    counts = unstamped(SLICEWEAVE_FRAGMENT_COUNT.out.counts)
 
     SLICEWEAVE_TFIDF_PCA(
-        inSheetOrder(counts, ch_plan, 'counts'),
+        inSheetOrder(ch_plan, [counts: counts]),
         optionalFile(options.model),
-        ch_plan.map { plan -> hasStep(plan, 'export_model') },
-        settingsOf(ch_counting, 'tfidf-pca'),
+        isMade(ch_plan, 'projection'),
+        settingsOf(ch_plan, 'tfidf_pca', [options.model]),
     )
     pca = options.pca ? channel.value(optionalFile(options.pca)) : SLICEWEAVE_TFIDF_PCA.out.pca
     dropped = SLICEWEAVE_TFIDF_PCA.out.dropped

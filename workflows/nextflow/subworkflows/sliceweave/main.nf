@@ -1,12 +1,11 @@
-// The graph of stages, as in src/driver/tasks.rs.
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
+// All stages, from a sheet to the report. A channel stays empty if the run lacks its stage.
 
-include { fileOptions ; severalFiles } from '../../functions/options'
-include { protectInputs } from '../../functions/overwriting'
-include { readSheet } from '../../functions/plan'
-include { SLICEWEAVE_PLAN           } from '../../modules/plan'
+include { optionalFile ; severalFiles } from '../../functions/channels'
+include { SLICEWEAVE_PREPARATION    } from '../preparation'
+include { SLICEWEAVE_REDUCTION      } from '../reduction'
 include { SLICEWEAVE_INTEGRATION    } from '../integration'
 include { SLICEWEAVE_INTERPRETATION } from '../interpretation'
-include { SLICEWEAVE_REDUCTION      } from '../reduction'
 
 workflow SLICEWEAVE {
     take:
@@ -15,21 +14,23 @@ workflow SLICEWEAVE {
     options       // a map of the flags of `sliceweave run` or `apply`, such as [domains: 7, pca: 'mine.parquet']
 
     main:
-    def bim = severalFiles(options.bim)
-    ch_located = ch_sheet.map { sheet ->
-        protectInputs([sheet, settings_file] + fileOptions().collect { name -> options[name] } + bim, options)
-        // A container sees the sheet's folder only under its real name.
-        [sheet.parent.toRealPath().resolve(sheet.name).toString(), sheet]
-    }
-    def plan_flags = options.findAll { name, _value -> name != 'outdir' }.collectEntries { name, value -> [name, value?.toString()] }
-    SLICEWEAVE_PLAN(ch_located, settings_file, plan_flags + [bim: bim.collect { path -> path.toString() }])
-    versions = SLICEWEAVE_PLAN.out.versions
-    // Every stage waits for this, so none publishes before the check.
-    plan = SLICEWEAVE_PLAN.out.files.collect().map { written ->
-        def folder = written.first().parent
-        protectInputs(readSheet(folder).collectMany { row -> [row.matrix, row.fragments, row.peaks, row.positions, row.labels, row.rna] }, options)
-        folder
-    }
+    def given = [
+        model: optionalFile(options.model),
+        blacklist: optionalFile(options.blacklist),
+        gtf: optionalFile(options.gtf),
+        genome: optionalFile(options.genome),
+        motifs: optionalFile(options.motifs),
+        gene_sets: optionalFile(options.gene_sets),
+        chain: optionalFile(options.chain),
+        bim: severalFiles(options.bim),
+        peaks: optionalFile(options.peaks),
+        pca: optionalFile(options.pca),
+        graph: optionalFile(options.graph),
+        embedding: optionalFile(options.embedding),
+    ]
+    SLICEWEAVE_PREPARATION(ch_sheet, settings_file, options + given)
+    plan = SLICEWEAVE_PREPARATION.out.plan
+    versions = SLICEWEAVE_PREPARATION.out.versions
 
     SLICEWEAVE_REDUCTION(plan, options)
     slices = SLICEWEAVE_REDUCTION.out.slices
@@ -40,33 +41,47 @@ workflow SLICEWEAVE {
     dropped = SLICEWEAVE_REDUCTION.out.dropped
     qc = SLICEWEAVE_REDUCTION.out.qc
     projection = SLICEWEAVE_REDUCTION.out.projection
-    def reduced = [rna: rna, counts: counts, pca: pca, qc: qc, projection: projection]
 
-    SLICEWEAVE_INTEGRATION(plan, reduced, options)
+    SLICEWEAVE_INTEGRATION(
+        plan,
+        [
+            counts: counts,
+            pca: pca,
+            projection: projection,
+        ],
+        options,
+    )
     labels = SLICEWEAVE_INTEGRATION.out.labels
     graph = SLICEWEAVE_INTEGRATION.out.graph
     embedding = SLICEWEAVE_INTEGRATION.out.embedding
     losses = SLICEWEAVE_INTEGRATION.out.losses
-    weights = SLICEWEAVE_INTEGRATION.out.weights
     adjusted = SLICEWEAVE_INTEGRATION.out.adjusted
+    weights = SLICEWEAVE_INTEGRATION.out.weights
     domains = SLICEWEAVE_INTEGRATION.out.domains
+    annotations = SLICEWEAVE_INTEGRATION.out.annotations
     levels = SLICEWEAVE_INTEGRATION.out.levels
     choice = SLICEWEAVE_INTEGRATION.out.choice
-    annotations = SLICEWEAVE_INTEGRATION.out.annotations
     model = SLICEWEAVE_INTEGRATION.out.model
     metrics = SLICEWEAVE_INTEGRATION.out.metrics
-    def integrated = [
-        labels: labels,
-        embedding: embedding,
-        losses: losses,
-        adjusted: adjusted,
-        domains: domains,
-        choice: choice,
-        annotations: annotations,
-        metrics: metrics,
-    ]
 
-    SLICEWEAVE_INTERPRETATION(plan, reduced + integrated, options)
+    SLICEWEAVE_INTERPRETATION(
+        plan,
+        [
+            rna: rna,
+            counts: counts,
+            pca: pca,
+            qc: qc,
+            labels: labels,
+            embedding: embedding,
+            losses: losses,
+            adjusted: adjusted,
+            domains: domains,
+            annotations: annotations,
+            choice: choice,
+            metrics: metrics,
+        ],
+        options,
+    )
     gene_scores = SLICEWEAVE_INTERPRETATION.out.gene_scores
     markers = SLICEWEAVE_INTERPRETATION.out.markers
     tested = SLICEWEAVE_INTERPRETATION.out.tested
@@ -98,12 +113,12 @@ workflow SLICEWEAVE {
     graph
     embedding
     losses
-    weights
     adjusted
+    weights
     domains
+    annotations
     levels
     choice
-    annotations
     model
     metrics
     gene_scores

@@ -1,110 +1,80 @@
-# The config, and how its values become flags.
+# The config, the rules' flags, and what a job asks of a cluster.
 
+import csv
 import glob
+import hashlib
+import json
+import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
+from snakemake.io import is_flagged
 from snakemake.utils import validate
 
 validate(config, "../schemas/config.schema.yaml")
 
-STAGES = [
-    "import-slice",
-    "merge-peaks",
-    "fragment-count",
-    "tfidf-pca",
-    "import-labels",
-    "build-graph",
-    "train",
-    "find-domains",
-    "annotate",
-    "export-model",
-    "apply-model",
-    "evaluate",
-    "find-markers",
-    "score-genes",
-    "score-motifs",
-    "enrich-terms",
-    "export-peaks",
-    "trace-lineage",
-    "embed-umap",
-    "export-h5ad",
-    "write-report",
-]
-SETTINGS = [
-    "preset",
-    "method",
-    "domains",
-    "spatial",
-    "seed",
-    "label_column",
-    "device",
-    "adjusted",
-]
-# The keys that name one file. `bim` names several.
-REFERENCES = ["blacklist", "gtf", "genome", "motifs", "gene_sets", "chain"]
-OWN_FILES = ["model", "peaks", "pca", "graph", "embedding"]
-
 IMAGE = config.get("container")
-# A rule's outputs are fixed before there is a plan. Inputs and targets follow its steps.
-REDUCES = not (config.get("pca") or config.get("embedding"))
-APPLIES = bool(config.get("model"))
-TRAINS = not (APPLIES or config.get("embedding"))
-INTERPRETS = REDUCES and not APPLIES
-ADJUSTED = str(config.get("adjusted")).lower() in ("true", "yes", "on")
+# Every rule reads these. If another program has written in the results' folder, or Snakemake's records are gone,
+# one is missing, and so no file is taken for current.
+BEGAN = ["<results>/.snakemake-began", ".snakemake/sliceweave_<results>/began"]
 
 
 def environment(wildcards: Any) -> str | None:
     return config.get("conda_env")
 
 
-def given(key: str) -> str | list[str]:
-    """A rule takes an empty list for an absent file."""
-    return config.get(key) or []
-
-
-def several_files(key: str) -> list[str]:
-    """From a list, or from text with commas. A pattern's files are sorted by name."""
-    names = given(key).split(",") if isinstance(given(key), str) else given(key)
+def given(key: str) -> list[Any]:
+    """An option's values. Several files come as a list or with commas, and a pattern's are sorted by name."""
+    value = config.get(key)
+    if key not in FILE_LISTS:
+        return [] if value in (None, "") else [value]
+    names = value.split(",") if isinstance(value, str) else value or []
     return [path for name in names for path in sorted(glob.glob(name)) or [name]]
 
 
-def table(name: str) -> str:
-    """The user's own file, or else the one that a rule makes."""
-    return config.get(name) or f"<results>/{name}.parquet"
+def has(*keys: str) -> bool:
+    """Whether the run has any of these options."""
+    is_on = lambda key: str(config.get(key)).lower() in ("true", "yes", "on")
+    return any(is_on(key) if key in SWITCHES else given(key) for key in keys)
 
 
-def model_part(name: str) -> str:
-    """Only the plan knows whether a run exports a model. So a rule always has this output, which stays empty if not."""
-    return f"<results>/.model-parts/{name}.safetensors"
-
-
-SPOTS = table("embedding" if config.get("embedding") else "pca")
-BIM = several_files("bim")
-
-
-def flags(**values: object) -> str:
+def flags(**values: Any) -> str:
     """`--name=value`, quoted, for each that has a value, and for each item of a list."""
     return shlex.join(
         f"--{name.replace('_', '-')}={item}"
         for name, value in values.items()
         for item in (value if isinstance(value, list) else [value])
-        if item not in (None, "")
+        if item != ""
     )
 
 
-def optional(*names: str) -> Callable[..., str]:
-    """The flags for those of a rule's named inputs that are present."""
-    return lambda wildcards, input: flags(**{name: input[name] for name in names})
-
-
-def named_inputs(wildcards: Any, input: Any) -> str:
-    """A flag for each of a rule's inputs, by its name. The rule passes the settings and the counts itself."""
-    return flags(
-        **{
-            name: files
-            for name, files in input.items()
-            if name not in ("settings", "counts")
-        }
+def input_flags(but: Sequence[str] = ()) -> Callable[..., str]:
+    """A flag for each of a rule's inputs, by its name."""
+    others = {"settings", "began", *but}
+    return lambda wildcards, input: flags(
+        **{name: files for name, files in input.items() if name not in others}
     )
+
+
+def megabytes(inputs: str | list[str]) -> float:
+    """Once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads."""
+    paths = [Path(name) for name in ([inputs] if isinstance(inputs, str) else inputs)]
+    within = [file for path in paths for file in path.rglob("*")]
+    paths += [file for file in within if re.search(r"parquet$|matrix\.", file.name)]
+    size = lambda file: file.stat().st_size * (4 if file.name.endswith("gz") else 1)
+    return sum(size(path) for path in paths if path.is_file()) / 1e6
+
+
+def requests(minutes: int, base_mb: int, **factors: float) -> dict[str, Any]:
+    """The stage's own estimate of memory, by the sizes of its inputs. Memory and time grow with each retry."""
+
+    def load(input: Any) -> int:
+        sized = (factor * megabytes(input[name]) for name, factor in factors.items())
+        return int(base_mb + sum(sized))
+
+    return {
+        "mem_mb": lambda wildcards, input, attempt: (1000 + load(input)) * attempt,
+        "runtime": lambda _, input, attempt: (minutes + load(input) // 200) * attempt,
+    }

@@ -1,110 +1,66 @@
-# The rules' inputs that depend on the plan.
+# The rules' input functions. Each gives a list, which is empty for an absent file.
 
-import hashlib
-
-
-def imported(name: str) -> str:
-    """Editing a label in an h5ad rewrites this folder, so its time must not count. Its digest does."""
-    return ancient(str(checkpoints.import_slice.get(sample=name).output[0]))
+Source = Callable[[Any], list[str]] | list[str]
 
 
-def slice_digest(name: str) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(Path(imported(name)).glob("*.parquet")):
-        with path.open("rb") as content:
-            digest.update(hashlib.file_digest(content, "sha256").digest())
-    return digest.hexdigest()
+def files_of(source: Source, wildcards: Any) -> list[str]:
+    return source(wildcards) if callable(source) else source
 
 
-def own_slice(wildcards: Any) -> str:
-    return imported(wildcards.sample)
+def result(name: str) -> Source:
+    """The user's own file, or the one that a rule makes, if the run has either."""
+
+    def files(wildcards: Any) -> list[str]:
+        if name in OWN_FILES and has(name) or name not in planned("results"):
+            return given(name) if name in OWN_FILES else []
+        sample = getattr(wildcards, "sample", None)
+        if name in CHECKPOINTS:
+            # Its time must not count, only its content: see `stamp`.
+            done = getattr(checkpoints, CHECKPOINTS[name]).get(sample=sample)
+            return [ancient(str(done.output[0]))]
+        return [RESULTS[name].format(sample=sample)]
+
+    return files
 
 
-def own_slice_digest(wildcards: Any) -> str:
-    return slice_digest(wildcards.sample)
+def rules_spelling(path: str) -> str | None:
+    """If a host's rule makes the file. The plan's paths are absolute, but a rule matches only its own spelling."""
+    spellings = (os.path.relpath(path), os.path.normpath(path))
+    is_made = lambda own: any(maker.is_producer(own) for maker in workflow.rules)
+    return next(filter(is_made, spellings), None)
 
 
-def peak_sources(wildcards: Any) -> list[str]:
-    return [
-        as_rules_spell_it(row["peaks"]) if row["peaks"] else imported(name)
-        for name, row in slices().items()
-    ]
+def cell(column: str) -> Source:
+    path = lambda wildcards: slices()[wildcards.sample][column]
+    return lambda own: [rules_spelling(path(own)) or path(own)] if path(own) else []
 
 
-def peak_source_digests(wildcards: Any) -> list[str]:
-    return [slice_digest(name) for name, row in slices().items() if not row["peaks"]]
+def first_of(*sources: Source) -> Source:
+    return lambda own: next(filter(None, (files_of(one, own) for one in sources)), [])
 
 
-def fragments_gtf(wildcards: Any) -> str | list[str]:
-    return given("gtf") if slices()[wildcards.sample]["fragments"] else []
+def of_all_slices(*sources: Source) -> Source:
+    of_slice = lambda name: first_of(*sources)(SimpleNamespace(sample=name))
+    return lambda wildcards: [file for name in slices() for file in of_slice(name)]
 
 
-def with_step(step: str, present: Any, absent: Any = ()) -> Callable[..., Any]:
-    """One input if the run has this step, and otherwise the other."""
-    return lambda wildcards: (present if has_step(step) else absent) or []
+def only_with(companion: Source, source: Source) -> Source:
+    return lambda own: files_of(source, own) if files_of(companion, own) else []
 
 
-def slice_folders(step: str, pattern: str) -> list[str]:
-    """One kind of folder of every slice, in the sheet's order. A run without the step has none."""
-    return [pattern.format(name) for name in slices()] if has_step(step) else []
-
-
-def all_counts(wildcards: Any) -> list[str]:
-    return slice_folders("counts", "<results>/counts/{}.counts")
-
-
-def training_counts(wildcards: Any) -> list[str]:
-    return all_counts(wildcards) if ADJUSTED or has_step("train_on_counts") else []
-
-
-def model_part_flag(name: str) -> Callable[..., str]:
-    return lambda wildcards, output: (
-        flags(**{name: output[name]}) if has_step("export_model") else ""
+def when(condition: str, source: Source) -> Source:
+    return lambda own: (
+        files_of(source, own) if condition in planned("conditions") else []
     )
 
 
-def all_gene_scores(wildcards: Any) -> list[str]:
-    return slice_folders("gene_scores", "<results>/gene-scores/{}.values")
+def all_checkpoints(wildcards: Any) -> list[str]:
+    """As plain files, so that their jobs all start at once."""
+    paths = [RESULTS[name] for name in planned("results") if name in CHECKPOINTS]
+    return [path.format(sample=name) for path in paths for name in slices()]
 
 
-def gene_folders(wildcards: Any) -> list[str]:
-    return slice_folders("rna", "<results>/rna/{}.slice") or all_gene_scores(wildcards)
-
-
-def adjusted_flags(wildcards: Any, input: Any) -> str:
-    """`train` has the slices' folders' parent as its one output."""
-    return flags(
-        adjusted=[
-            f"{parent}/{name}.values" for parent in input.adjusted for name in slices()
-        ]
-    )
-
-
-def before(wildcards: Any) -> str | list[str]:
-    """The components, if the run has any."""
-    return table("pca") if has_step("counts") else given("pca")
-
-
-def labelled_slices() -> dict[str, str]:
-    return {
-        name: as_rules_spell_it(row["labels"])
-        for name, row in slices().items()
-        if row["labels"]
-    }
-
-
-def label_files(wildcards: Any) -> list[str]:
-    return list(labelled_slices().values())
-
-
-def label_sources(wildcards: Any) -> list[str]:
-    return [f"{name}={path}" for name, path in labelled_slices().items()]
-
-
-def label_subsets(wildcards: Any) -> str:
-    subsets = [
-        ["--subset", name, row["subset"]]
-        for name, row in slices().items()
-        if row["subset"]
-    ]
-    return shlex.join(word for words in subsets for word in words)
+def all_results(wildcards: Any) -> list[str]:
+    """It waits for the checkpoints. Otherwise Snakemake would not look for changes in the jobs after them."""
+    files = lambda name: COPIES.get(name) or of_all_slices(result(name))(wildcards)
+    return sorted(set(flatten(map(files, planned("results")))))

@@ -1,14 +1,32 @@
+rule begin:
+    output:
+        BEGAN,
+    log:
+        "<logs>/begin.log",
+    localrule: True
+    conda:
+        environment
+    container:
+        IMAGE
+    shell:
+        "date +%s%N | tee {output:q} > {log:q}"
+
+
 # A job, not a call while parsing, so that it can run in the container or the conda environment.
+# Its outputs are copies, since Snakemake would delete what is in plan/ before that was checked.
 checkpoint plan:
     input:
-        sheet=given_sheet,
+        sheet=config["input"],
         config=given("settings"),
+        began=BEGAN,
     output:
-        sheet="<results>/plan/samples.csv",
-        steps="<results>/plan/steps.json",
-        settings=[f"<results>/plan/{stage}.yaml" for stage in STAGES],
+        sheet="<results>/.plan/samples.csv",
+        steps="<results>/.plan/steps.json",
+        settings=[f"<results>/.plan/{stage}.yaml" for stage in STAGES],
     log:
         "<logs>/plan.log",
+    benchmark:
+        "<benchmarks>/plan.tsv"
     localrule: True
     conda:
         environment
@@ -17,12 +35,12 @@ checkpoint plan:
     params:
         # Absolute, so that a project that has moved is planned again.
         sheet=lambda wildcards: os.path.join(os.getcwd(), config["input"]),
-        config=optional("config"),
-        flags=flags(
-            **{name: config.get(name) for name in SETTINGS + REFERENCES + OWN_FILES},
-            bim=BIM,
-        ),
+        flags=flags(config=given("settings"), **{key: given(key) for key in OPTIONS}),
         outdir=subpath(output.sheet, ancestor=2),
+        version=VERSION,
+        stamp=stamp([config["input"], *given("settings")]),
+        touched=touched_results,
     shell:
-        "sliceweave plan --input={params.sheet:q} {params.config} {params.flags}"
-        " --outdir={params.outdir:q} > {log:q} 2>&1"
+        "sliceweave plan --engine=snakemake --input={params.sheet:q} {params.flags}"
+        " --outdir={params.outdir:q} > {log:q} 2>&1 && (grep ': warning: ' {log:q} >&2 || true)"
+        ' && for copy in {output:q}; do cp -- {params.outdir:q}/plan/"${{copy##*/}}" "$copy"; done'

@@ -1,68 +1,48 @@
-# Reads what `sliceweave plan` wrote.
-
-import csv
-import json
-import os
-
-FILE_COLUMNS = ["matrix", "fragments", "peaks", "positions", "labels", "rna"]
+# Reads what `sliceweave plan` wrote, and makes flags of it.
 
 
-def has_step(step: str) -> bool:
-    """Whether the run has one of the optional steps."""
-    return json.loads(Path(checkpoints.plan.get().output.steps).read_text())[step]
-
-
-def planned(stage: str) -> str:
-    return checkpoints.plan.get().output.settings[STAGES.index(stage)]
-
-
-def settings_file(stage: str) -> Callable[..., str]:
-    """Every new plan rewrites this file, so its time must not count. Its text does."""
-
-    def when_slices_are_known(wildcards: Any) -> str:
-        # Snakemake takes back its decision to rerun a job only if that job itself waits for the checkpoint.
-        if stage != "import-slice" and has_step("counts"):
-            for name in slices():
-                imported(name)
-        return ancient(str(planned(stage)))
-
-    return when_slices_are_known
-
-
-def settings_text(stage: str) -> Callable[..., str]:
-    """As a rule's parameter, it reruns the rule when that stage's settings change."""
-    return lambda wildcards: Path(planned(stage)).read_text(encoding="utf-8")
+def planned(kind: str) -> list[str]:
+    """The run's `steps`, its `results`, or the `conditions` that hold."""
+    return json.loads(Path(checkpoints.plan.get().output.steps).read_text())[kind]
 
 
 def slices() -> dict[str, dict[str, str]]:
     """Each slice's row of the clean sheet, in the sheet's order."""
-    sheet = checkpoints.plan.get().output.sheet
-    with open(sheet, newline="", encoding="utf-8") as lines:
-        rows = {row["sample"]: row for row in csv.DictReader(lines)}
-    protect(*(row[column] for row in rows.values() for column in FILE_COLUMNS))
-    return rows
+    with open(checkpoints.plan.get().output.sheet, encoding="utf-8") as lines:
+        return {row["sample"]: row for row in csv.DictReader(lines)}
 
 
-def slice_names(wildcards: Any) -> list[str]:
-    """As a rule's parameter, it reruns the rule when the slices' order changes."""
-    return list(slices())
+def text_flag(flag: str, column: str) -> Callable[..., str]:
+    return lambda wildcards: flags(**{flag: slices()[wildcards.sample][column]})
 
 
-def as_rules_spell_it(path: str) -> str:
-    """The plan's paths are absolute, but a host's rule matches only its own spelling."""
-    for spelling in (os.path.relpath(path), os.path.normpath(path)):
-        if any(maker.is_producer(spelling) for maker in workflow.rules):
-            return spelling
-    return path
+def named_text_flags(flag: str, column: str) -> Callable[..., str]:
+    words = lambda name, row: [f"--{flag}", name, row[column]] if row[column] else []
+    return lambda _: shlex.join(sum((words(*own) for own in slices().items()), []))
 
 
-def sheet_file(column: str) -> Callable[..., str | list[str]]:
-    def of_slice(wildcards: Any) -> str | list[str]:
-        path = slices()[wildcards.sample][column]
-        return as_rules_spell_it(path) if path else []
-
-    return of_slice
+def named_files(column: str) -> Callable[..., str]:
+    rows = lambda: [row for row in slices().values() if row[column]]
+    return lambda _: shlex.join(f"{row['sample']}={row[column]}" for row in rows())
 
 
-def subset_flag(wildcards: Any) -> str:
-    return flags(subset=slices()[wildcards.sample]["subset"])
+def slice_flags(flag: str, suffix: str) -> Callable[..., str]:
+    """For an input that is the parent of a folder for each slice."""
+    within = lambda parents: [f"{p}/{own}{suffix}" for p in parents for own in slices()]
+    return lambda wildcards, input: flags(**{flag: within(input[flag])})
+
+
+def output_flag(flag: str, name: str) -> Callable[..., str]:
+    return lambda wildcards, output: (
+        flags(**{flag: output[flag]}) if name in planned("results") else ""
+    )
+
+
+def show_warnings() -> None:
+    logs = Path(str(rules.plan.log[0])).parent
+    steps = [step.replace("_", "-") for step in planned("steps")]
+    names = [f"{step}/{name}" for step in steps for name in slices()]
+    paths = [logs / f"{name}.log" for name in ["plan", *names, *steps]]
+    for path in filter(Path.exists, paths):
+        for line in re.findall(".*: warning: .*", path.read_text(errors="replace")):
+            logger.warning(line)

@@ -1,0 +1,150 @@
+# Written by `make workflows` from src/pipeline/. Edits here are lost.
+
+VERSION = "0.2.0"
+
+# Each has a file of settings in the plan.
+STAGES = [
+    "import-slice",
+    "merge-peaks",
+    "fragment-count",
+    "tfidf-pca",
+    "import-labels",
+    "build-graph",
+    "train",
+    "apply-model",
+    "find-domains",
+    "annotate",
+    "export-model",
+    "evaluate",
+    "score-genes",
+    "find-markers",
+    "score-motifs",
+    "enrich-terms",
+    "export-peaks",
+    "trace-lineage",
+    "embed-umap",
+    "export-h5ad",
+    "write-report",
+]
+
+# The names of the rules' logs and benchmarks.
+RECORDS = [
+    "import-slice",
+    "import-rna",
+    "merge-peaks",
+    "fragment-count",
+    "tfidf-pca",
+    "import-labels",
+    "build-graph",
+    "train",
+    "apply-model",
+    "find-domains",
+    "annotate",
+    "export-model",
+    "evaluate",
+    "score-genes",
+    "find-markers",
+    "find-gene-markers",
+    "score-motifs",
+    "enrich-terms",
+    "export-peaks",
+    "trace-lineage",
+    "embed-umap",
+    "export-h5ad",
+    "write-report",
+    "keep-projection",
+    "keep-weights",
+]
+
+# The config's keys that are flags of `sliceweave plan`.
+OPTIONS = [
+    "model",
+    "method",
+    "domains",
+    "spatial",
+    "seed",
+    "label_column",
+    "device",
+    "adjusted",
+    "blacklist",
+    "gtf",
+    "genome",
+    "motifs",
+    "gene_sets",
+    "chain",
+    "bim",
+    "peaks",
+    "pca",
+    "graph",
+    "embedding",
+    "preset",
+]
+
+# Those that are true or false.
+SWITCHES = [
+    "spatial",
+    "adjusted",
+]
+
+# Those that name several files.
+FILE_LISTS = [
+    "bim",
+]
+
+# Those that take the place of the result of their name.
+OWN_FILES = [
+    "peaks",
+    "pca",
+    "graph",
+    "embedding",
+]
+
+# Where the rules write each result.
+RESULTS = {
+    "slices": "<results>/slices/{sample}.slice",
+    "rna": "<results>/rna/{sample}.slice",
+    "peaks": "<results>/peaks.parquet",
+    "counts": "<results>/counts/{sample}.counts",
+    "pca": "<results>/pca.parquet",
+    "dropped": "<results>/dropped.parquet",
+    "qc": "<results>/qc.parquet",
+    "projection": "<results>/.optional/projection.safetensors",
+    "labels": "<results>/labels.parquet",
+    "graph": "<results>/graph.parquet",
+    "embedding": "<results>/embedding.parquet",
+    "losses": "<results>/losses.parquet",
+    "adjusted": "<results>/adjusted",
+    "weights": "<results>/.optional/weights.safetensors",
+    "domains": "<results>/domains.parquet",
+    "annotations": "<results>/annotations.parquet",
+    "levels": "<results>/levels.parquet",
+    "choice": "<results>/choice.parquet",
+    "model": "<results>/model.safetensors",
+    "metrics": "<results>/metrics.parquet",
+    "gene_scores": "<results>/gene-scores/{sample}.values",
+    "markers": "<results>/markers.parquet",
+    "tested": "<results>/tested.parquet",
+    "gene_markers": "<results>/gene-markers.parquet",
+    "tested_genes": "<results>/tested-genes.parquet",
+    "motifs": "<results>/motifs.parquet",
+    "deviations": "<results>/deviations.parquet",
+    "motif_enrichment": "<results>/motif-enrichment.parquet",
+    "terms": "<results>/terms.parquet",
+    "peak_sets": "<results>/peak-sets",
+    "lineage": "<results>/lineage.parquet",
+    "pseudotime": "<results>/pseudotime.parquet",
+    "umap": "<results>/umap.parquet",
+    "h5ad": "<results>/integrated.h5ad",
+    "report": "<results>/report.html",
+}
+
+# The usual places of the results that only some plans have.
+COPIES = {
+    "projection": "<results>/projection.safetensors",
+    "weights": "<results>/weights.safetensors",
+}
+
+# The results that are compared by content, each with its checkpoint.
+CHECKPOINTS = {
+    "slices": "import_slice",
+}
