@@ -3,7 +3,6 @@
 import os
 import platform
 import resource
-import shutil
 import subprocess
 import zlib
 

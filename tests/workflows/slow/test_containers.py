@@ -77,7 +77,9 @@ def demo_in_podman(image, results):
 
 
 def test_podman_runs_the_demo_as_a_user(image, tmp_path, demo_tables):
-    assert execute(["podman", "run", "--rm", image, "ls", "/usr/local/bin"]).split() == sorted([*BINARIES, "train-network"])
+    assert execute(["podman", "run", "--rm", image, "ls", "/usr/local/bin"]).split() == sorted(
+        [*BINARIES, "train-network"]
+    )
     assert demo_in_podman(image, tmp_path / "results") == demo_tables
 
 
@@ -89,7 +91,9 @@ def test_nextflow_runs_the_demo_under_podman(image, tmp_path, referenced_demo_ta
 
 def test_nextflow_runs_the_demo_under_apptainer(sif, tmp_path, referenced_demo_tables):
     # Nextflow starts Apptainer with an empty environment.
-    (tmp_path / "nextflow.config").write_text("apptainer.runOptions = '--no-privs'\nprocess.containerOptions = '--no-eval'\n")
+    (tmp_path / "nextflow.config").write_text(
+        "apptainer.runOptions = '--no-privs'\nprocess.containerOptions = '--no-eval'\n"
+    )
     engine = Nextflow(tmp_path, binaries=None, parser="v1")
     engine.run("-profile", "test,apptainer,gpu", "-with-trace", container=sif, device="auto")
     (with_gpu,) = (job for job in tmp_path.glob("work/*/*/.command.run") if " --no-eval --nv " in job.read_text())
@@ -109,7 +113,9 @@ def test_the_small_image_runs_the_demo_and_says_that_it_has_no_networks(tmp_path
     assert int(execute(["podman", "run", "--rm", image, "du", "-sm", "/usr/local"]).split()[0]) * 2**20 < 250e6
     assert demo_in_podman(image, tmp_path / "results") == demo_tables
     plan = ["sliceweave", "plan", "--input=/demo/samples.csv", "--outdir=/tmp/out", "--method=instinct"]
-    assert "not installed" in attempt(["podman", "run", "--rm", f"--volume={DEMO.parent}:/demo:ro", image, *plan]).stdout
+    assert (
+        "not installed" in attempt(["podman", "run", "--rm", f"--volume={DEMO.parent}:/demo:ro", image, *plan]).stdout
+    )
 
 
 def test_the_cuda_image_runs_the_demo_without_a_gpu(tmp_path, demo_tables):
