@@ -109,7 +109,7 @@ fn plan(plan: &Plan, engine: Option<Engine>) -> Result<()> {
         safety::disown_snakemake(plan);
     }
     if engine.is_some() {
-        safety::remove_outdated(plan, &tasks)?;
+        safety::remove_outdated(plan, &tasks, &|line| tracing::info!("{line}"))?;
     }
     plan.write()?;
     Ok(writeln!(std::io::stdout(), "The plan for {} slices is in {}", plan.samples.len(), plan.folder().display())?)

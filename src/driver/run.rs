@@ -14,6 +14,7 @@ use crate::pipeline::{Plan, Task, safety};
 use crate::stages::harness::{hold_warnings, memory_limit, take_held_warnings};
 
 const TIMINGS_FILE: &str = "timings.tsv";
+const TIMINGS_HEADER: &str = "task\tseconds\tgb\n";
 const TO_OPEN: [(&str, &str); 3] = [
     ("report.html", "open this first"),
     ("integrated.h5ad", "everything, for Scanpy and Squidpy"),
@@ -35,7 +36,12 @@ fn carry_out(plan: &Plan, console: &mut Console) -> Result<String> {
     safety::check_inputs(plan, &tasks)?;
     safety::check_outputs(plan, &tasks)?;
     let timings = outdir.join(TIMINGS_FILE);
-    ensure!(!timings.exists() || checksums::is_unedited(&timings) == Some(true), safety::not_ours(&timings));
+    // A copy of the folder may lack the hidden list.
+    let has_our_header = || std::fs::read(&timings).is_ok_and(|table| table.starts_with(TIMINGS_HEADER.as_bytes()));
+    ensure!(
+        !timings.exists() || checksums::is_unedited(&timings).unwrap_or_else(has_our_header),
+        safety::not_ours(&timings)
+    );
     let cache = Cache::open(outdir)?;
     console.open_log(outdir)?;
     safety::disown_snakemake(plan);
@@ -47,13 +53,14 @@ fn carry_out(plan: &Plan, console: &mut Console) -> Result<String> {
     let ending = schedule.run(Budget { threads, bytes });
     let outcomes = schedule.outcomes;
     let ran = outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Ran { .. })).count();
+    let log = |line: &str| console.log(&format!("sliceweave: {line}"));
     // A run that fails before it has changed anything leaves the earlier results whole.
     if ending.is_ok() || outcomes.iter().any(Outcome::has_changed_outputs) {
-        safety::remove_outdated(plan, &tasks)?;
+        safety::remove_outdated(plan, &tasks, &log)?;
     }
     for task in super::schedule::overtaken(&tasks, &outcomes) {
         let mut present = task.outputs.iter().filter(|output| output.exists());
-        present.try_for_each(|output| safety::remove_result(output, "whose inputs have changed"))?;
+        present.try_for_each(|output| safety::remove_result(output, "whose inputs have changed", &log))?;
     }
     console.add_warnings(outcomes.iter().filter_map(Outcome::usage).flat_map(|usage| &usage.warnings));
     write_timings(outdir, &tasks, &outcomes)?;
@@ -69,8 +76,7 @@ fn carry_out(plan: &Plan, console: &mut Console) -> Result<String> {
 
 /// A task that was up to date has the figures of the run that made its outputs.
 fn write_timings(outdir: &Path, tasks: &[Task], outcomes: &[Outcome]) -> Result<()> {
-    let mut table = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
-    table.write_record(["task", "seconds", "gb"])?;
+    let mut table = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::from(TIMINGS_HEADER));
     for (task, outcome) in tasks.iter().zip(outcomes) {
         if let Some(Usage { seconds, gigabytes, .. }) = outcome.usage() {
             table.write_record([&task.name, &format!("{seconds:.2}"), &format!("{gigabytes:.2}")])?;

@@ -49,7 +49,10 @@ impl<'a> Ancestry<'a> {
             for other in self.0.iter().filter(|other| other.path != input.path) {
                 let sibling =
                     other.provenance.as_ref().filter(|other| other.stage == own.stage && other.kind != own.kind);
-                let described = other.identity.as_ref().filter(|(kind, _)| *kind != own.kind.to_string());
+                // Other components than an embedding's own may well be its "before".
+                let is_components = other.provenance.as_ref().is_some_and(|other| other.kind == Kind::Pca);
+                let described =
+                    other.identity.as_ref().filter(|(kind, _)| *kind != own.kind.to_string() && !is_components);
                 if let Some(sibling) = sibling {
                     let holds = (&sibling.inputs, &sibling.settings) == (&own.inputs, &own.settings);
                     bonds.entry(sibling.kind.to_string()).or_default().push((other.path, holds));
@@ -88,6 +91,10 @@ impl<'a> Input<'a> {
             }
             Some(kind @ (Kind::Embedding | Kind::Markers)) if seal::is_there(path).unwrap_or(false) => {
                 hash.map(|hash| (kind, hash.clone()))
+            }
+            // The components and their projection come from one call, and a model needs the one that led to its weights.
+            Some(Kind::Pca | Kind::Projection) => {
+                provenance.as_ref().map(|own| (Kind::Projection, of_value(&(&own.inputs, own.settings.to_string()))))
             }
             Some(_) => None,
         };

@@ -1,5 +1,7 @@
 //! Whether something that exists may be replaced: only if a stage wrote it, and nobody has changed it since.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +20,8 @@ pub const MANIFEST: &str = "files.tsv";
 pub const MANIFEST_HEADER: &str = "file\tgroup\tcontent\trows";
 /// Snakemake puts this in every folder that a rule makes.
 pub const SNAKEMAKE_TIMESTAMP: &str = ".snakemake_timestamp";
+/// macOS puts this in every folder that its user looks at.
+const FINDER_FILE: &str = ".DS_Store";
 
 /// The files that make up one of our folders.
 pub fn own_files(folder: &Path) -> Vec<PathBuf> {
@@ -30,22 +34,28 @@ pub fn own_files(folder: &Path) -> Vec<PathBuf> {
 
 /// Whether writing here would lose nothing of the user's.
 pub fn is_replaceable(path: &Path) -> bool {
-    let judge = || match fs::metadata(path) {
-        Err(_) => Ok(true),
-        Ok(found) if found.is_dir() => is_our_folder(path),
-        Ok(found) => Ok(found.is_file() && (found.len() == 0 || is_our_file(path)?)),
-    };
-    guarded(judge).unwrap_or(false)
+    users_part(path).is_none()
 }
 
-fn is_our_folder(folder: &Path) -> Result<bool> {
-    let own = own_files(folder);
-    let is_ours = |entry: fs::DirEntry| match entry.file_name() {
-        name if name == SNAKEMAKE_TIMESTAMP || name == checksums::LIST => true,
-        name if TABLES.iter().any(|table| name == *table) => is_replaceable(&entry.path()),
-        name => checksums::is_unedited(&entry.path()).unwrap_or(own.contains(&name.into())),
+/// The file itself if it is the user's, or the first such file in a folder.
+pub fn users_part(path: &Path) -> Option<PathBuf> {
+    let judge = || match fs::metadata(path) {
+        Ok(found) if found.is_dir() => users_part_of_folder(path),
+        Ok(found) if !found.is_file() || (found.len() > 0 && !is_our_file(path)?) => Ok(Some(path.to_owned())),
+        _ => Ok(None),
     };
-    Ok(fs::read_dir(folder)?.all(|entry| entry.is_ok_and(is_ours)))
+    guarded(judge).unwrap_or(Some(path.to_owned()))
+}
+
+fn users_part_of_folder(folder: &Path) -> Result<Option<PathBuf>> {
+    let own = own_files(folder);
+    let is_ours = |name: &OsString| match name {
+        _ if [SNAKEMAKE_TIMESTAMP, FINDER_FILE, checksums::LIST].iter().any(|known| name == known) => true,
+        _ if TABLES.iter().any(|table| name == table) => is_replaceable(&folder.join(name)),
+        _ => checksums::is_unedited(&folder.join(name)).unwrap_or(own.contains(&name.into())),
+    };
+    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect::<Result<BTreeSet<_>>>()?;
+    Ok(names.iter().find(|name| !is_ours(name)).map(|name| folder.join(name)))
 }
 
 fn is_our_file(path: &Path) -> Result<bool> {

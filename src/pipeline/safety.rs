@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use tracing::{info, warn};
+use tracing::warn;
 
 use super::plan::{Plan, STEPS_FILE};
 use super::task::Task;
 use crate::formats::checksums;
-use crate::formats::ownership::{SNAKEMAKE_TIMESTAMP, is_replaceable};
+use crate::formats::ownership::{SNAKEMAKE_TIMESTAMP, is_replaceable, users_part};
 use crate::formats::pending::remove_unfinished;
 use crate::stages::harness::{check_input, resolved};
 
@@ -81,10 +81,13 @@ pub fn check_outputs(plan: &Plan, tasks: &[Task]) -> Result<()> {
         })
         .collect();
 
-    let foreign_results: Vec<&PathBuf> = results.into_par_iter().filter(|path| !is_replaceable(path)).collect();
-    let foreign_plan = planned.iter().filter(|path| path.exists() && !is_our_plan_file(path));
-    faults.extend(foreign_results.into_iter().chain(foreign_plan).map(|path| not_ours(path)));
-    let holds_a_fit = ["weights", "losses"].map(|result| plan.request.outdir.join(plan.graph.result(result).path));
+    let mut foreign: Vec<PathBuf> = results.into_par_iter().filter_map(|path| users_part(path)).collect();
+    for (path, (_, content)) in planned.iter().zip(&plan.files) {
+        let would_change = fs::read(path).is_ok_and(|present| present != *content);
+        foreign.extend((would_change && !is_our_plan_file(path)).then(|| path.clone()));
+    }
+    faults.extend(foreign.iter().map(|path| not_ours(path)));
+    let holds_a_fit = ["weights", "choice"].map(|result| plan.request.outdir.join(plan.graph.result(result).path));
     if plan.request.model.is_some() && holds_a_fit.iter().any(|path| path.exists()) {
         let outdir = plan.request.outdir.display();
         faults.push(format!("{outdir}: it holds a run's results, which would be overwritten; choose another --outdir"));
@@ -108,7 +111,7 @@ fn is_our_plan_file(path: &Path) -> bool {
 }
 
 /// Removes what an earlier run left and this one does not renew. The user's files stay, whatever their names.
-pub fn remove_outdated(plan: &Plan, tasks: &[Task]) -> Result<()> {
+pub fn remove_outdated(plan: &Plan, tasks: &[Task], log: &dyn Fn(&str)) -> Result<()> {
     let (outdir, users) = (&plan.request.outdir, users_files(plan));
     let renewed: BTreeSet<&PathBuf> = tasks.iter().flat_map(|task| &task.outputs).collect();
     let inputs =
@@ -124,7 +127,7 @@ pub fn remove_outdated(plan: &Plan, tasks: &[Task]) -> Result<()> {
             present.retain(|path| path.to_string_lossy().ends_with(result.suffix()));
         }
         for path in present.iter().filter(|path| path.exists() && !renewed.contains(path) && !inputs.overlap(path)) {
-            remove_result(path, "which this run does not make")?;
+            remove_result(path, "which this run does not make", log)?;
         }
         if result.is_per_slice() && !plan.graph.makes(result.name, &plan.facts) {
             // Either fails if there is nothing to do, or if the folder holds a file of the user's.
@@ -135,12 +138,12 @@ pub fn remove_outdated(plan: &Plan, tasks: &[Task]) -> Result<()> {
 }
 
 /// Unless it is the user's.
-pub fn remove_result(path: &Path, reason: &str) -> Result<()> {
+pub fn remove_result(path: &Path, reason: &str, log: &dyn Fn(&str)) -> Result<()> {
     if !is_replaceable(path) {
         warn!("{} is not from this run; it stays, since no stage wrote it as it is", path.display());
         return Ok(());
     }
-    info!("removing the earlier {}, {reason}", path.display());
+    log(&format!("removing the earlier {}, {reason}", path.display()));
     if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
         .with_context(|| format!("cannot remove {}", path.display()))
 }

@@ -173,6 +173,13 @@ fn a_stage_refuses_inputs_of_different_runs() {
             ),
             "does not belong",
         ),
+        (
+            call(
+                "export-model",
+                "--domains out/domains.parquet --weights out/weights.safetensors --projection other/projection.safetensors",
+            ),
+            "does not belong with the projection",
+        ),
     ] {
         lab.fails(&line, 1, &[cause, "other/", "same run"]);
     }

@@ -208,7 +208,9 @@ def test_a_run_replaces_no_result_that_its_reader_has_saved_again(lab, tmp_path)
         file["X/data"][0] += 1
     edited = {name: (out / name).read_bytes() for name in ["domains.parquet", "integrated.h5ad"]}
     done = call(lab, f"{RUN} --outdir={out}")
-    assert done.returncode == 1 and all(f"{name}: no stage wrote" in done.stderr for name in [*edited, "slice0.counts"])
+    assert done.returncode == 1 and all(
+        f"{name}: no stage wrote" in done.stderr for name in [*edited, "slice0.counts/qc.parquet"]
+    )
     assert all((out / name).read_bytes() == content for name, content in edited.items())
 
     # The domains are still those of the markers, until one is changed.

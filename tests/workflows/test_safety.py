@@ -20,7 +20,7 @@ def check_refusal(engine, own, **options):
     before, message = digests(engine.results), engine.failure(**options)
     assert digests(engine.results) == before
     for name in own:
-        assert f"{'peak-sets' if name.startswith('peak-sets') else name}: no stage wrote this" in message
+        assert f"{name}: no stage wrote this" in message
 
 
 @pytest.mark.parametrize("kind", ENGINES)
@@ -117,6 +117,32 @@ def test_nextflow_follows_ext_args_and_snakemake_does_not_take_its_files_for_cur
     shutil.rmtree(snakemake.folder / ".snakemake")
     snakemake.run(input=DEMO, domains=3)
     assert digests(snakemake.results) == from_scratch(input=DEMO, domains=3)
+
+
+def test_snakemake_with_a_file_as_its_target_neither_hides_a_failure_nor_keeps_a_stale_result(project, tmp_path):
+    engine, target = Snakemake(tmp_path / "engine"), "results/domains.parquet"
+    engine.run(target, **project.options)
+    positions = project.folder / project.rows[1][3]
+    whole = positions.read_bytes()
+    positions.write_text("garbage\n")
+    for _ in range(2):
+        engine.failure(target, **project.options)
+    positions.write_bytes(whole)
+
+    shutil.rmtree(engine.results / "slices")
+    engine.run(target, **project.options, domains=2)
+    assert digests(engine.results)["domains.parquet"] == from_scratch(**project.options, domains=2)["domains.parquet"]
+    assert not engine.run(target, **project.options, domains=2)
+
+    # Its jobs for another folder share the logs and the benchmarks.
+    notes = engine.results / "counts/E11.5.counts/.Rhistory"
+    notes.write_text("mine")
+    engine.run("other/peaks.parquet", **project.options, pathvars="{results: other}")
+    for _ in range(2):
+        assert ".Rhistory: no stage wrote" in engine.failure(
+            target, "-R", "fragment_count", **project.options, domains=2
+        )
+    assert notes.read_text() == "mine"
 
 
 def children(process):

@@ -61,7 +61,12 @@ impl Outputs {
             count_rule: None,
             earlier: self.inherited.earlier.clone(),
             warnings: self.inherited.warnings.iter().cloned().chain((self.warnings)()).collect(),
-            describes: self.inherited.describes.clone(),
+            // These two take nothing but the spots from their input, so they serve any run on the same spots.
+            describes: if matches!(kind, Kind::Graph | Kind::Labels) {
+                BTreeMap::new()
+            } else {
+                self.inherited.describes.clone()
+            },
         }
     }
 

@@ -80,7 +80,7 @@ pub struct Provenance {
     /// Of this stage and of those.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub warnings: BTreeSet<String>,
-    /// Hashes of the embedding, the domains and the markers that led to this file, by their kind.
+    /// Hashes of the projection, the embedding, the domains and the markers that led to this file, by their kind.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub describes: BTreeMap<String, String>,
 }

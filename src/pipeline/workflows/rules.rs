@@ -192,9 +192,12 @@ impl Rule<'_> {
 
     fn text(&self) -> String {
         let (step, (parameters, words)) = (self.step, self.call());
+        let is_checkpoint = step.outputs.iter().any(|output| output.is_compared_by_content);
         let inputs = self.files().map(|wire| format!("{}={}", key(wire.flag), self.source(wire)));
-        let inputs =
-            inputs.chain([format!("settings=settings_file({})", quoted(step.stage.name)), "began=BEGAN".to_owned()]);
+        let inputs = inputs.chain([
+            format!("settings=settings_file({})", quoted(step.stage.name)),
+            format!("began=began({})", if is_checkpoint { name(step.name) } else { String::new() }),
+        ]);
         let Load { base_megabytes, factors } = Load::of(self.graph, step);
         let base = [format!("minutes={}", step.stage.resources.minutes()), format!("base_mb={base_megabytes}")];
         let request = base.into_iter().chain(factors.iter().map(|(flag, factor)| format!("{}={factor}", key(flag))));
@@ -216,7 +219,7 @@ impl Rule<'_> {
             section("params", parameters.into_iter().chain(self.triggers())),
             format!("shell:\n{}", indented(1, command)),
         ];
-        let kind = if step.outputs.iter().any(|output| output.is_compared_by_content) { "checkpoint" } else { "rule" };
+        let kind = if is_checkpoint { "checkpoint" } else { "rule" };
         let rule = format!("{kind} {}:\n{}", key(step.name), indented(1, directives));
         // Snakemake must not see two ways to make one file.
         let has_rival = |output: &Output| output.may_be_given || self.graph.makers(output.name).count() > 1;
@@ -257,8 +260,6 @@ fn names(graph: &Graph) -> String {
     let pair = |result: &Output, value: &str| format!("{}: {}", name(result.name), quoted(value));
     let copies = || makers().map(|(_, output)| output).filter(|output| is_planned(output));
     let checkpoints = makers().filter(|(_, output)| output.is_compared_by_content);
-    let records =
-        graph.steps().map(|step| step.name.to_owned()).chain(copies().map(|output| format!("keep-{}", output.name)));
     let parts = [
         format!("# {NOTICE}\n\nVERSION = {}", quoted(VERSION)),
         list(
@@ -266,7 +267,6 @@ fn names(graph: &Graph) -> String {
             "STAGES",
             graph.stages().iter().map(|stage| quoted(stage.name)).collect(),
         ),
-        list("The names of the rules' logs and benchmarks.", "RECORDS", records.map(|name| quoted(&name)).collect()),
         list("The config's keys that are flags of `sliceweave plan`.", "OPTIONS", keys(|_| true)),
         list("Those that are true or false.", "SWITCHES", keys(|option| option.value == Value::Switch)),
         list("Those that name several files.", "FILE_LISTS", keys(|option| option.value == Value::Files)),

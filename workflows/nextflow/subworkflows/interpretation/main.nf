@@ -1,7 +1,7 @@
 // Written by `make workflows` from src/pipeline/. Edits here are lost.
 // From the domains to what they mean. A process whose step the run lacks gets no settings, and so does not run.
 
-include { optionalFile ; severalFiles ; withLocations ; stamped ; unstamped ; settingsOf ; rowsOf ; firstMade ; inSheetOrder ; namedTables } from '../../functions/channels'
+include { optionalFile ; severalFiles ; stamped ; unstamped ; settingsOf ; rowsOf ; firstMade ; inSheetOrder ; namedTables } from '../../functions/channels'
 include { SLICEWEAVE_SCORE_GENES                                  } from '../../modules/score_genes'
 include { SLICEWEAVE_FIND_MARKERS                                 } from '../../modules/find_markers'
 include { SLICEWEAVE_FIND_MARKERS as SLICEWEAVE_FIND_GENE_MARKERS } from '../../modules/find_markers'
@@ -71,7 +71,7 @@ workflow SLICEWEAVE_INTERPRETATION {
         markers,
         tested,
         optionalFile(options.chain),
-        withLocations(severalFiles(options.bim)),
+        [severalFiles(options.bim).collect { path -> path.toString() }, severalFiles(options.bim)],
         settingsOf(ch_plan, 'export_peaks', [options.chain, severalFiles(options.bim)]),
     )
     peak_sets = SLICEWEAVE_EXPORT_PEAKS.out.peak_sets

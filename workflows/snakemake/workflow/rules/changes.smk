@@ -40,7 +40,9 @@ def state(name: str) -> list[Any]:
         return []
     beside = path.resolve().parent.iterdir() if ".mtx" in path.name else []
     beside = [
-        own for own in beside if re.search("barcodes|features|genes|peaks", own.name)
+        own
+        for own in beside
+        if re.search(r"(barcodes|features|genes|peaks)\.", own.name)
     ]
     files = files_in(path) + sorted(beside)
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
@@ -53,14 +55,46 @@ def stamp(source: Source) -> Callable[..., str]:
     ).hexdigest()
 
 
-def touched_results(wildcards: Any) -> int:
-    """Snakemake deletes a job's outputs before it starts. So if any changed since our last job, the plan checks them again."""
-    results = Path(str(rules.plan.output.sheet)).parent.parent
-    records = Path(str(rules.plan.benchmark)).parent
-    names = {Path(path).parts[1] for path in (RESULTS | COPIES).values()} | {"plan"}
-    ends = [own for name in ["plan", *RECORDS] for own in records.glob(f"{name}*")]
-    times = lambda paths: [
-        own.stat().st_ctime_ns for path in paths for own in files_in(path)
-    ]
-    latest = max(times(results / name for name in names), default=0)
-    return latest if latest > max(times(ends), default=0) else 0
+def results_folder() -> Path:
+    return Path(str(rules.plan.output.sheet)).parent.parent
+
+
+def alarm(output: str, is_due: bool) -> str:
+    """A file to have as an input. It is written anew if something is due, or if Snakemake's records are gone."""
+    path = Path(".snakemake/sliceweave", hashlib.sha256(output.encode()).hexdigest())
+    if is_due or not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(str(time.time_ns()))
+    return str(path)
+
+
+@functools.cache
+def alarms(output: str | None) -> list[str]:
+    # Any other program that writes in the folder removes this file. No result is then taken for current.
+    token = results_folder() / ".snakemake-began"
+    due = [alarm(str(token), not token.exists())]
+    token.parent.mkdir(parents=True, exist_ok=True)
+    token.touch()
+    # Snakemake would not make a missing checkpoint again, and would then see no change in the jobs after it.
+    return due + ([alarm(output, not os.path.exists(output))] if output else [])
+
+
+def began(checkpoint: str | None = None) -> Source:
+    output = lambda: str(getattr(rules, checkpoint).output[0])
+    return lambda wildcards: alarms(checkpoint and output().format(**wildcards))
+
+
+@functools.cache
+def touched_results() -> float:
+    """Snakemake deletes a job's outputs before it starts. So if one has changed since it was made, the plan checks them again."""
+    results, latest = results_folder(), 0.0
+    patterns = [path.split(">")[1][1:] for path in (RESULTS | COPIES).values()]
+    paths = [path for own in patterns for path in results.glob(own.format(sample="*"))]
+    records = [*zip(paths, paths), (results / "plan", rules.plan.output.sheet)]
+    for path, output in records:
+        made = (workflow.persistence.metadata(str(output)) or {}).get("endtime") or 0
+        times = [
+            own.lstat().st_ctime for own in [path, *path.rglob("*")] if own.exists()
+        ]
+        latest = max([latest, *(own for own in times if own > made)])
+    return latest

@@ -1,11 +1,13 @@
 # The config, the rules' flags, and what a job asks of a cluster.
 
 import csv
+import functools
 import glob
 import hashlib
 import json
 import re
 import shlex
+import time
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -16,9 +18,6 @@ from snakemake.utils import validate
 validate(config, "../schemas/config.schema.yaml")
 
 IMAGE = config.get("container")
-# Every rule reads these. If another program has written in the results' folder, or Snakemake's records are gone,
-# one is missing, and so no file is taken for current.
-BEGAN = ["<results>/.snakemake-began", ".snakemake/sliceweave_<results>/began"]
 
 
 def environment(wildcards: Any) -> str | None:

@@ -7,7 +7,7 @@ rule import_labels:
         spots=first_of(given("embedding"), result("pca")),
         sources=of_all_slices(cell("labels")),
         settings=settings_file("import-labels"),
-        began=BEGAN,
+        began=began(),
     output:
         labels="<results>/labels.parquet",
     log:
@@ -32,7 +32,7 @@ rule import_labels:
         files=input_flags(but=["sources"]),
         spots_stamp=stamp(first_of(given("embedding"), result("pca"))),
         sources_stamp=stamp(of_all_slices(cell("labels"))),
-        order=slice_names,
+        order=lambda wildcards: list(slices()),
     shell:
         "import-labels --config={input.settings:q} --threads={threads}"
         " {params.subset}"
@@ -48,7 +48,7 @@ if not has("graph"):
         input:
             input=first_of(given("embedding"), result("pca")),
             settings=settings_file("build-graph"),
-            began=BEGAN,
+            began=began(),
         output:
             graph="<results>/graph.parquet",
         log:
@@ -85,14 +85,11 @@ if not has("model", "embedding"):
             graph=result("graph"),
             counts=when("trains_on_counts", of_all_slices(result("counts"))),
             settings=settings_file("train"),
-            began=BEGAN,
+            began=began(),
         output:
             embedding="<results>/embedding.parquet",
             losses="<results>/losses.parquet",
-            adjusted=only_if(
-                has("adjusted"),
-                directory("<results>/adjusted"),
-            ),
+            adjusted=directory("<results>/adjusted") if has("adjusted") else [],
             weights=touch("<results>/.optional/weights.safetensors"),
         log:
             "<logs>/train.log",
@@ -118,7 +115,7 @@ if not has("model", "embedding"):
             weights=output_flag("weights", "weights"),
             input_stamp=stamp(when("trains_on_components", result("pca"))),
             graph_stamp=stamp(result("graph")),
-            order=slice_names,
+            order=lambda wildcards: list(slices()),
         shell:
             "train --config={input.settings:q} --threads={threads}"
             " {params.files}"
@@ -156,7 +153,7 @@ if has("model"):
             input=result("pca"),
             graph=result("graph"),
             settings=settings_file("apply-model"),
-            began=BEGAN,
+            began=began(),
         output:
             embedding="<results>/embedding.parquet",
             domains="<results>/domains.parquet",
@@ -201,7 +198,7 @@ if not has("model"):
             labels="<results>/labels.parquet",
             graph=result("graph"),
             settings=settings_file("find-domains"),
-            began=BEGAN,
+            began=began(),
         output:
             domains="<results>/domains.parquet",
             levels="<results>/levels.parquet",
@@ -244,7 +241,7 @@ if not has("model"):
             input=result("embedding"),
             labels="<results>/labels.parquet",
             settings=settings_file("annotate"),
-            began=BEGAN,
+            began=began(),
         output:
             annotations="<results>/annotations.parquet",
         log:
@@ -282,7 +279,7 @@ rule export_model:
         projection="<results>/.optional/projection.safetensors",
         weights="<results>/.optional/weights.safetensors",
         settings=settings_file("export-model"),
-        began=BEGAN,
+        began=began(),
     output:
         model="<results>/model.safetensors",
     log:
@@ -323,7 +320,7 @@ rule evaluate:
         graph=result("graph"),
         before=result("pca"),
         settings=settings_file("evaluate"),
-        began=BEGAN,
+        began=began(),
     output:
         metrics="<results>/metrics.parquet",
     log:

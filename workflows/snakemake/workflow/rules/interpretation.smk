@@ -8,7 +8,7 @@ rule score_genes:
         fragments=cell("fragments"),
         gtf=given("gtf"),
         settings=settings_file("score-genes"),
-        began=BEGAN,
+        began=began(),
     output:
         gene_scores=directory("<results>/gene-scores/{sample}.values"),
     log:
@@ -47,7 +47,7 @@ rule find_markers:
         folders=of_all_slices(result("counts")),
         groups="<results>/domains.parquet",
         settings=settings_file("find-markers"),
-        began=BEGAN,
+        began=began(),
     output:
         markers="<results>/markers.parquet",
         tested="<results>/tested.parquet",
@@ -70,7 +70,7 @@ rule find_markers:
     params:
         settings=settings_text("find-markers"),
         files=input_flags(but=["folders"]),
-        order=slice_names,
+        order=lambda wildcards: list(slices()),
     shell:
         "find-markers --config={input.settings:q} --threads={threads}"
         " {params.files}"
@@ -85,7 +85,7 @@ rule find_gene_markers:
         folders=of_all_slices(result("rna"), result("gene_scores")),
         groups="<results>/domains.parquet",
         settings=settings_file("find-markers"),
-        began=BEGAN,
+        began=began(),
     output:
         markers="<results>/gene-markers.parquet",
         tested="<results>/tested-genes.parquet",
@@ -108,7 +108,7 @@ rule find_gene_markers:
     params:
         settings=settings_text("find-markers"),
         files=input_flags(but=["folders"]),
-        order=slice_names,
+        order=lambda wildcards: list(slices()),
     shell:
         "find-markers --config={input.settings:q} --threads={threads}"
         " {params.files}"
@@ -126,7 +126,7 @@ rule score_motifs:
         groups="<results>/domains.parquet",
         markers="<results>/markers.parquet",
         settings=settings_file("score-motifs"),
-        began=BEGAN,
+        began=began(),
     output:
         motifs="<results>/motifs.parquet",
         deviations="<results>/deviations.parquet",
@@ -153,7 +153,7 @@ rule score_motifs:
         files=input_flags(but=["counts"]),
         genome_stamp=stamp(given("genome")),
         motifs_stamp=stamp(given("motifs")),
-        order=slice_names,
+        order=lambda wildcards: list(slices()),
     shell:
         "score-motifs --config={input.settings:q} --threads={threads}"
         " {params.files}"
@@ -170,7 +170,7 @@ rule enrich_terms:
         tested=first_of(result("tested_genes"), result("tested")),
         gene_sets=given("gene_sets"),
         settings=settings_file("enrich-terms"),
-        began=BEGAN,
+        began=began(),
     output:
         terms="<results>/terms.parquet",
     log:
@@ -208,7 +208,7 @@ rule export_peaks:
         chain=given("chain"),
         bim=given("bim"),
         settings=settings_file("export-peaks"),
-        began=BEGAN,
+        began=began(),
     output:
         peak_sets=directory("<results>/peak-sets"),
     log:
@@ -247,12 +247,11 @@ rule trace_lineage:
         groups="<results>/domains.parquet",
         folders=of_all_slices(result("counts")),
         settings=settings_file("trace-lineage"),
-        began=BEGAN,
+        began=began(),
     output:
         lineage="<results>/lineage.parquet",
-        pseudotime=only_if(
-            not has("pca", "embedding"),
-            "<results>/pseudotime.parquet",
+        pseudotime=(
+            "<results>/pseudotime.parquet" if not has("pca", "embedding") else []
         ),
     log:
         "<logs>/trace-lineage.log",
@@ -276,7 +275,7 @@ rule trace_lineage:
         files=input_flags(but=["folders"]),
         pseudotime=output_flag("pseudotime", "pseudotime"),
         input_stamp=stamp(result("embedding")),
-        order=slice_names,
+        order=lambda wildcards: list(slices()),
     shell:
         "trace-lineage --config={input.settings:q} --threads={threads}"
         " {params.files}"
@@ -291,7 +290,7 @@ rule embed_umap:
         input=result("embedding"),
         before=result("pca"),
         settings=settings_file("embed-umap"),
-        began=BEGAN,
+        began=began(),
     output:
         umap="<results>/umap.parquet",
     log:
@@ -334,7 +333,7 @@ rule export_h5ad:
         adjusted=result("adjusted"),
         counts=of_all_slices(result("counts")),
         settings=settings_file("export-h5ad"),
-        began=BEGAN,
+        began=began(),
     output:
         h5ad="<results>/integrated.h5ad",
     log:
@@ -366,7 +365,7 @@ rule export_h5ad:
         files=input_flags(but=["adjusted", "counts"]),
         input_stamp=stamp(result("embedding")),
         before_stamp=stamp(result("pca")),
-        order=slice_names,
+        order=lambda wildcards: list(slices()),
     shell:
         "export-h5ad --config={input.settings:q} --threads={threads}"
         " {params.adjusted}"
@@ -397,7 +396,7 @@ rule write_report:
         genes=of_all_slices(result("rna"), result("gene_scores")),
         counts=of_all_slices(result("counts")),
         settings=settings_file("write-report"),
-        began=BEGAN,
+        began=began(),
     output:
         report="<results>/report.html",
     log:
@@ -436,7 +435,7 @@ rule write_report:
         settings=settings_text("write-report"),
         files=input_flags(but=["counts"]),
         input_stamp=stamp(result("embedding")),
-        order=slice_names,
+        order=lambda wildcards: list(slices()),
     shell:
         "write-report --config={input.settings:q} --threads={threads}"
         " {params.files}"

@@ -27,35 +27,6 @@ STAGES = [
     "write-report",
 ]
 
-# The names of the rules' logs and benchmarks.
-RECORDS = [
-    "import-slice",
-    "import-rna",
-    "merge-peaks",
-    "fragment-count",
-    "tfidf-pca",
-    "import-labels",
-    "build-graph",
-    "train",
-    "apply-model",
-    "find-domains",
-    "annotate",
-    "export-model",
-    "evaluate",
-    "score-genes",
-    "find-markers",
-    "find-gene-markers",
-    "score-motifs",
-    "enrich-terms",
-    "export-peaks",
-    "trace-lineage",
-    "embed-umap",
-    "export-h5ad",
-    "write-report",
-    "keep-projection",
-    "keep-weights",
-]
-
 # The config's keys that are flags of `sliceweave plan`.
 OPTIONS = [
     "model",

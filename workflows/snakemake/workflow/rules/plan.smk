@@ -1,24 +1,10 @@
-rule begin:
-    output:
-        BEGAN,
-    log:
-        "<logs>/begin.log",
-    localrule: True
-    conda:
-        environment
-    container:
-        IMAGE
-    shell:
-        "date +%s%N | tee {output:q} > {log:q}"
-
-
 # A job, not a call while parsing, so that it can run in the container or the conda environment.
 # Its outputs are copies, since Snakemake would delete what is in plan/ before that was checked.
 checkpoint plan:
     input:
         sheet=config["input"],
         config=given("settings"),
-        began=BEGAN,
+        began=began("plan"),
     output:
         sheet="<results>/.plan/samples.csv",
         steps="<results>/.plan/steps.json",
@@ -39,8 +25,8 @@ checkpoint plan:
         outdir=subpath(output.sheet, ancestor=2),
         version=VERSION,
         stamp=stamp([config["input"], *given("settings")]),
-        touched=touched_results,
+        touched=lambda wildcards: touched_results(),
     shell:
         "sliceweave plan --engine=snakemake --input={params.sheet:q} {params.flags}"
-        " --outdir={params.outdir:q} > {log:q} 2>&1 && (grep ': warning: ' {log:q} >&2 || true)"
+        " --outdir={params.outdir:q} 2>&1 | tee {log:q} >&2"
         ' && for copy in {output:q}; do cp -- {params.outdir:q}/plan/"${{copy##*/}}" "$copy"; done'

@@ -8,7 +8,7 @@ checkpoint import_slice:
         fragments=cell("tiled"),
         positions=cell("positions"),
         settings=settings_file("import-slice"),
-        began=BEGAN,
+        began=began("import_slice"),
     output:
         slice=directory("<results>/slices/{sample}.slice"),
     log:
@@ -51,7 +51,7 @@ rule import_rna:
     input:
         matrix=cell("rna"),
         settings=settings_file("import-slice"),
-        began=BEGAN,
+        began=began(),
     output:
         slice=directory("<results>/rna/{sample}.slice"),
     log:
@@ -94,7 +94,7 @@ if not has("pca", "embedding", "model", "peaks"):
             inputs=of_all_slices(cell("peaks"), result("slices")),
             blacklist=given("blacklist"),
             settings=settings_file("merge-peaks"),
-            began=BEGAN,
+            began=began(),
         output:
             peaks="<results>/peaks.parquet",
         log:
@@ -118,7 +118,7 @@ if not has("pca", "embedding", "model", "peaks"):
             files=input_flags(but=["inputs"]),
             inputs_stamp=stamp(of_all_slices(cell("peaks"), result("slices"))),
             blacklist_stamp=stamp(given("blacklist")),
-            order=slice_names,
+            order=lambda wildcards: list(slices()),
         shell:
             "merge-peaks --config={input.settings:q} --threads={threads}"
             " {params.files}"
@@ -134,7 +134,7 @@ rule fragment_count:
         gtf=only_with(cell("fragments"), given("gtf")),
         peaks=first_of(given("model"), result("peaks")),
         settings=settings_file("fragment-count"),
-        began=BEGAN,
+        began=began(),
     output:
         counts=directory("<results>/counts/{sample}.counts"),
     log:
@@ -178,7 +178,7 @@ if not has("embedding", "pca"):
             counts=of_all_slices(result("counts")),
             model=given("model"),
             settings=settings_file("tfidf-pca"),
-            began=BEGAN,
+            began=began(),
         output:
             pca="<results>/pca.parquet",
             dropped="<results>/dropped.parquet",
@@ -204,7 +204,7 @@ if not has("embedding", "pca"):
             files=input_flags(but=["counts"]),
             projection=output_flag("projection", "projection"),
             model_stamp=stamp(given("model")),
-            order=slice_names,
+            order=lambda wildcards: list(slices()),
         shell:
             "tfidf-pca --config={input.settings:q} --threads={threads}"
             " {params.files}"
