@@ -54,7 +54,7 @@ def write_market(folder, seed):
     """A vendor's folder of 100 spots in two bands. Whatever the seed, each file has the same size."""
     spots, genes = range(100), range(40)
     (folder / "counts").mkdir(parents=True, exist_ok=True)
-    count = lambda gene, spot: 1 + hash((gene, spot, seed)) % 3 + 5 * ((gene < 20) == (spot < 50))  # noqa: E731
+    count = lambda gene, spot: 1 + hash((gene, spot, seed)) % 2 + gene % 5 + 3 * ((gene < 20) == (spot < 50))  # noqa: E731
     lines = "".join(f"{gene + 1} {spot + 1} {count(gene, spot)}\n" for spot in spots for gene in genes)
     texts = {
         "counts/matrix.mtx": f"%%MatrixMarket matrix coordinate integer general\n40 100 4000\n{lines}",

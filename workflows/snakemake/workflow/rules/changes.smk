@@ -92,9 +92,8 @@ def touched_results() -> float:
     paths = [path for own in patterns for path in results.glob(own.format(sample="*"))]
     records = [*zip(paths, paths), (results / "plan", rules.plan.output.sheet)]
     for path, output in records:
-        made = (workflow.persistence.metadata(str(output)) or {}).get("endtime") or 0
-        times = [
-            own.lstat().st_ctime for own in [path, *path.rglob("*")] if own.exists()
-        ]
+        record = workflow.persistence.metadata(IOFile(str(output))) or {}
+        made, parts = record.get("endtime") or 0, [path, *path.rglob("*")]
+        times = [own.lstat().st_ctime for own in parts if own.exists()]
         latest = max([latest, *(own for own in times if own > made)])
     return latest

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from snakemake.io import is_flagged
+from snakemake.io import IOFile, is_flagged
 from snakemake.utils import validate
 
 validate(config, "../schemas/config.schema.yaml")
