@@ -71,6 +71,7 @@ impl Hdf5 {
             Ok(Array {
                 chunks: Chunks::if_needed(&dataset, &shape, &self.bytes)?,
                 kind: dataset.dtype()?,
+                is_big_endian: plugin::is_big_endian(&dataset.datatype()?),
                 dataset,
                 shape,
             })
@@ -82,6 +83,7 @@ impl Hdf5 {
 pub struct Array<'a> {
     pub shape: Vec<usize>,
     kind: DType,
+    is_big_endian: bool,
     dataset: Dataset,
     /// Only where a plug-in's filter makes us decode it ourselves.
     chunks: Option<Chunks<'a>>,
@@ -121,7 +123,12 @@ impl Array<'_> {
     /// Fills `out` from the entries of some rows.
     #[inline]
     pub fn convert<T>(&self, rows: Range<usize>, out: &mut [T], convert: impl Fn(f64) -> Result<T>) -> Result<()> {
-        fn fill<T, S: Into<f64>>(values: Vec<S>, out: &mut [T], convert: impl Fn(f64) -> Result<T>) -> Result<()> {
+        fn fill<T, S: Into<f64>>(
+            values: impl IntoIterator<Item = S, IntoIter: ExactSizeIterator>,
+            out: &mut [T],
+            convert: impl Fn(f64) -> Result<T>,
+        ) -> Result<()> {
+            let values = values.into_iter();
             ensure!(values.len() == out.len(), "its data is cut short");
             out.iter_mut().zip(values).try_for_each(|(out, value)| convert(value.into()).map(|value| *out = value))
         }
@@ -129,8 +136,15 @@ impl Array<'_> {
         match (&self.chunks, &self.kind) {
             _ if out.is_empty() => Ok(()),
             (Some(chunks), kind) => fill(chunks.numbers(rows, kind)?, out, convert),
-            (None, DType::F32) => fill(self.dataset.read_f32_rows(first, count)?, out, convert),
-            (None, DType::I32) => fill(self.dataset.read_i32_rows(first, count)?, out, convert),
+            // The usual types are decoded here, in one pass with `convert`.
+            (None, DType::F32) if !self.is_big_endian => {
+                let bytes = self.dataset.read_raw_rows(first, count)?;
+                fill(bytes.as_chunks().0.iter().map(|&own| f32::from_le_bytes(own)), out, convert)
+            }
+            (None, DType::I32) if !self.is_big_endian => {
+                let bytes = self.dataset.read_raw_rows(first, count)?;
+                fill(bytes.as_chunks().0.iter().map(|&own| i32::from_le_bytes(own)), out, convert)
+            }
             (None, DType::Enum(_)) => fill(self.dataset.read_raw_rows(first, count)?, out, convert),
             (None, _) => fill(self.dataset.read_f64_rows(first, count)?, out, convert),
         }

@@ -86,6 +86,8 @@ impl Stage for ExportH5ad {
         let features = counts.as_ref().map_or(Ok(&[][..]), Study::features)?;
         let mut annotations = self.spot_annotations(&spots, &embedding, counts.as_ref(), &order)?;
         (annotations.var_names, annotations.var) = feature_annotations(features);
+        let entries = |folders: &[PathBuf]| Sizes::of(&paths(folders, &[])).entries;
+        annotations.most_entries = entries(&self.counts).max(entries(&self.adjusted));
         annotations.provenance = serde_json::to_string(&outputs.provenance(Kind::H5ad))?;
         let columns = adjusted.as_ref().map(|study| places_among(study, features, &order)).transpose()?;
         annotations.layers.extend(columns.as_ref().map(|_| "adjusted"));

@@ -122,6 +122,20 @@ def test_ldsc_and_snpsea_files_mark_the_snps_of_an_interval_join(demo, demo_data
         assert set((demo / "peak-sets" / f"{name}.snps.txt").read_text().split()) == set(pairs.SNP)
 
 
+def test_scanpy_takes_its_first_steps_on_the_h5ad(demo):
+    import scanpy
+
+    data = scanpy.read_h5ad(demo / "integrated.h5ad")
+    totals = scanpy.pp.calculate_qc_metrics(data, percent_top=None)[0].total_counts
+    assert np.allclose(
+        totals, np.concatenate([read_counts(folder).sum(1).ravel() for folder in count_folders(demo)], axis=None)
+    )
+    scanpy.pp.normalize_total(data)
+    scanpy.pp.log1p(data)
+    scanpy.tl.rank_genes_groups(data, "domain", method="wilcoxon")
+    assert scanpy.get.rank_genes_groups_df(data, "0").pvals_adj.min() < 1e-3
+
+
 def test_the_h5ad_opens_without_warnings_and_scanpy_draws_it(demo):
     import anndata
     import matplotlib

@@ -295,3 +295,10 @@ def test_tile_matrices_are_not_merged_into_giants(tmp_path):
     names = [f"chr1:{500 * tile}-{500 * tile + 500}" for tile in range(60)]
     first, second = (write_h5ad(tmp_path / f"{start}.h5ad", [[1] * 50], names[start:][:50]) for start in (0, 10))
     assert list(joined(tmp_path, first, second)[0]) == names[10:50]
+
+
+@pytest.mark.parametrize("kind", [">f4", ">i4", "<i4", "<u2", "<f8"])
+def test_counts_of_any_type_and_byte_order_are_read(tmp_path, kind):
+    with h5py.File(write_h5ad(tmp_path / "m.h5ad", COUNTS), "r+") as file:
+        file["X/data"] = file.pop("X/data")[()].astype(kind)
+    assert (imported(tmp_path, matrix=tmp_path / "m.h5ad")[0].to_numpy() == COUNTS).all()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hdf5_pure::{
     AttrValue, Dataset, DatasetBuilder, File, FileAccessProperties, FileBuilder, FileLocking, GroupBuilder, MaxExtent,
     SyncPolicy,
@@ -38,12 +38,15 @@ pub struct Annotations {
     pub obsm: Named,
     pub uns: Named,
     pub layers: Vec<&'static str>,
+    /// No matrix has more. SciPy needs `indices` and `indptr` of one type, so beyond 2^31 both have 64 bits.
+    pub most_entries: usize,
     /// What the file says about itself, as JSON.
     pub provenance: String,
 }
 
 pub struct H5adWriter {
     path: PathBuf,
+    is_wide: bool,
     file: File,
     /// For `X` and then each layer: `data`, `indices` and `indptr`, and the entries so far.
     matrices: Vec<([Dataset; 3], usize)>,
@@ -51,6 +54,7 @@ pub struct H5adWriter {
 
 impl H5adWriter {
     pub fn create(path: &Path, annotations: &Annotations) -> Result<Self> {
+        let is_wide = i32::try_from(annotations.most_entries).is_err();
         let mut file = FileBuilder::new();
         encoding("anndata", "0.1.0").into_iter().for_each(|(name, value)| file.set_attr(name, value));
         file.set_attr(SEALED_KEY, AttrValue::VarLenString("a checksum follows the HDF5 data".to_owned()));
@@ -65,10 +69,13 @@ impl H5adWriter {
         add("var", &|group| fill_frame(group, &annotations.var_names, &annotations.var));
         add("obsm", &|group| fill(group, ("dict", "0.1.0"), &annotations.obsm));
         add("uns", &|group| fill(group, ("dict", "0.1.0"), &annotations.uns));
-        add("X", &|group| start_matrix(group, shape));
+        add("X", &|group| start_matrix(group, shape, is_wide));
         add("layers", &|layers| {
             fill(layers, ("dict", "0.1.0"), &[]);
-            annotations.layers.iter().for_each(|name| add_inner(layers, name, |layer| start_matrix(layer, shape)));
+            annotations
+                .layers
+                .iter()
+                .for_each(|name| add_inner(layers, name, |layer| start_matrix(layer, shape, is_wide)));
         });
         file.write(path)?;
 
@@ -82,18 +89,26 @@ impl H5adWriter {
                 ["data", "indices", "indptr"].map(|part| file.dataset(&format!("{group}/{part}")));
             Ok(([data?, indices?, offsets?], 0))
         };
-        Ok(Self { path: path.to_owned(), matrices: groups.map(matrix).collect::<Result<_>>()?, file })
+        Ok(Self { path: path.to_owned(), is_wide, matrices: groups.map(matrix).collect::<Result<_>>()?, file })
     }
 
     /// `matrix` is 0 for `X`, and counts on through the layers.
     pub fn append(&mut self, matrix: usize, rows: &Csr<f32>) -> Result<()> {
         let ([data, indices, offsets], entries) = &mut self.matrices[matrix];
+        let ends = || rows.offsets[1..].iter().map(|offset| *entries + offset);
         if !rows.values.is_empty() {
             data.append(&rows.values)?;
-            indices.append::<i32>(bytemuck::cast_slice(&rows.indices))?;
+            match self.is_wide {
+                true => indices.append(&rows.indices.iter().map(|&column| i64::from(column)).collect::<Vec<_>>())?,
+                false => indices.append::<i32>(bytemuck::cast_slice(&rows.indices))?,
+            }
         }
-        if rows.rows() > 0 {
-            offsets.append(&rows.offsets[1..].iter().map(|offset| (*entries + offset) as i64).collect::<Vec<_>>())?;
+        match self.is_wide {
+            _ if rows.rows() == 0 => {}
+            true => offsets.append(&ends().map(|end| end as i64).collect::<Vec<_>>())?,
+            false => offsets.append(
+                &ends().map(i32::try_from).collect::<Result<Vec<_>, _>>().context("the matrix is too large")?,
+            )?,
         }
         *entries += rows.values.len();
         Ok(())
@@ -122,15 +137,20 @@ fn add_inner(group: &mut GroupBuilder, name: &str, fill: impl FnOnce(&mut GroupB
     group.add_group(inner.finish());
 }
 
-fn start_matrix(group: &mut GroupBuilder, shape: [i64; 2]) {
+fn start_matrix(group: &mut GroupBuilder, shape: [i64; 2], is_wide: bool) {
     fill(group, ("csr_matrix", "0.1.0"), &[]);
     group.set_attr("shape", AttrValue::I64Array(shape.to_vec()));
     let growing = |dataset: &mut DatasetBuilder, chunk: u64| {
         _ = dataset.with_maxshape(&[MaxExtent::Unlimited]).with_chunks(&[chunk])
     };
     growing(group.create_dataset("data").with_f32_data(&[]), CHUNK_ENTRIES);
-    growing(group.create_dataset("indices").with_i32_data(&[]), CHUNK_ENTRIES);
-    growing(group.create_dataset("indptr").with_i64_data(&[0]), 1024);
+    for (name, length, chunk) in [("indices", 0, CHUNK_ENTRIES), ("indptr", 1, 1024)] {
+        let dataset = group.create_dataset(name);
+        growing(
+            if is_wide { dataset.with_i64_data(&[0][..length]) } else { dataset.with_i32_data(&[0][..length]) },
+            chunk,
+        );
+    }
 }
 
 fn add_strings(group: &mut GroupBuilder, name: &str, values: &[String]) {
@@ -171,4 +191,29 @@ fn fill_frame(frame: &mut GroupBuilder, index: &[String], columns: &[(String, Co
     frame
         .set_attr("column-order", AttrValue::VarLenStringArray(columns.iter().map(|(name, _)| name.clone()).collect()));
     add_strings(frame, "_index", index);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn indices_and_offsets_have_one_type_at_any_size() {
+        let (folder, mut rows) = (tempfile::tempdir().unwrap(), Csr::new(3));
+        rows.push_row(&[0, 2], &[1.0, 2.0]);
+        for (most_entries, kind) in [(4, hdf5_pure::DType::I32), (1 << 31, hdf5_pure::DType::I64)] {
+            let names = |count: usize| (0..count).map(|number| number.to_string()).collect();
+            let path = folder.path().join(most_entries.to_string());
+            let annotations =
+                Annotations { obs_names: names(2), var_names: names(3), most_entries, ..Annotations::default() };
+            let mut writer = H5adWriter::create(&path, &annotations).unwrap();
+            (0..2).for_each(|_| writer.append(0, &rows).unwrap());
+            writer.finish().unwrap();
+            let file = File::open(&path).unwrap();
+            for (name, expected) in [("X/indices", &[0, 2, 0, 2][..]), ("X/indptr", &[0, 2, 4])] {
+                let dataset = file.dataset(name).unwrap();
+                assert_eq!((&dataset.dtype().unwrap(), &dataset.read_i64().unwrap()[..]), (&kind, expected));
+            }
+        }
+    }
 }

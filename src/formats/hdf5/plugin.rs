@@ -33,12 +33,10 @@ impl<'a> Chunks<'a> {
             return Ok(None);
         }
         let (kind, chunk_shape) = (dataset.datatype()?, dataset.chunk_shape()?.context(DAMAGED)?);
-        let is_big_endian = match &kind {
-            Datatype::FixedPoint(number) => number.byte_order() == DatatypeByteOrder::BigEndian,
-            Datatype::FloatingPoint(number) => number.byte_order() == DatatypeByteOrder::BigEndian,
-            _ => false,
-        };
-        ensure!((1..=2).contains(&shape.len()) && !is_big_endian, "its layout needs gzip, LZF or no compression");
+        ensure!(
+            (1..=2).contains(&shape.len()) && !is_big_endian(&kind),
+            "its layout needs gzip, LZF or no compression"
+        );
         let chunk_shape = [0, 1].map(|axis| chunk_shape.get(axis).map_or(1, |&side| side as usize));
         let width = kind.type_size() as usize;
         let size = chunk_shape[0].saturating_mul(chunk_shape[1]).saturating_mul(width);
@@ -141,4 +139,12 @@ impl<'a> Chunks<'a> {
 
 fn integer(bytes: &[u8], field: Range<usize>) -> Result<u64> {
     Ok(bytes.get(field).context(DAMAGED)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+}
+
+pub fn is_big_endian(kind: &Datatype) -> bool {
+    match kind {
+        Datatype::FixedPoint(number) => number.byte_order() == DatatypeByteOrder::BigEndian,
+        Datatype::FloatingPoint(number) => number.byte_order() == DatatypeByteOrder::BigEndian,
+        _ => false,
+    }
 }
