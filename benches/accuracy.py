@@ -1,6 +1,6 @@
 """Our three methods beside PCA, Harmony, BANKSY and CellCharter on every labelled data set, by pooled ARI.
 
-Prints the table of docs/accuracy.md and draws its figure. Scores that are not renewed are the latest in the cache.
+Prints the table of docs/accuracy.md. Scores that are not renewed are the latest in the cache.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 from support.inputs import DATA_SETS, REGIONS, true_labels
 from support.methods import EXTERNAL, RESULTS, domains, folder
-from support.programs import ROOT, THREADS, print_table
+from support.programs import THREADS, print_table
 
 # Each method's name, and its colour and marker in the figure. The colours are Okabe and Ito's.
 METHODS = {
@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS), help="the methods, likewise")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=THREADS, help="data sets at a time, each with one thread")
-    parser.add_argument("--figure", type=Path, default=ROOT / "docs" / "accuracy.png")
+    parser.add_argument("--figure", type=Path, help="also draw the scores, with their range over the seeds")
     arguments = parser.parse_args()
     with ThreadPoolExecutor(arguments.jobs) as pool:
         for seed in range(arguments.seeds):
@@ -110,7 +110,8 @@ def main() -> None:
     if scores.empty:
         parser.error("nothing has been scored yet")
     show_table(scores, arguments.seeds)
-    draw(scores, arguments.figure)
+    if arguments.figure:
+        draw(scores, arguments.figure)
 
 
 if __name__ == "__main__":
