@@ -127,9 +127,7 @@ def test_scanpy_takes_its_first_steps_on_the_h5ad(demo):
 
     data = scanpy.read_h5ad(demo / "integrated.h5ad")
     totals = scanpy.pp.calculate_qc_metrics(data, percent_top=None)[0].total_counts
-    assert np.allclose(
-        totals, np.concatenate([read_counts(folder).sum(1).ravel() for folder in count_folders(demo)], axis=None)
-    )
+    assert np.allclose(totals, np.concatenate([read_counts(folder).toarray().sum(1) for folder in count_folders(demo)]))
     scanpy.pp.normalize_total(data)
     scanpy.pp.log1p(data)
     scanpy.tl.rank_genes_groups(data, "domain", method="wilcoxon")
