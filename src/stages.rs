@@ -8,6 +8,7 @@ mod counting;
 pub mod embed_umap;
 pub mod enrich_terms;
 pub mod evaluate;
+pub mod evidence;
 pub mod export_h5ad;
 pub mod export_model;
 pub mod export_peaks;

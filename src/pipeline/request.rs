@@ -37,6 +37,9 @@ pub struct Request {
     /// Where to train: auto, cpu or cuda [default: auto]
     #[arg(long)]
     device: Option<String>,
+    /// Go on with a warning where the data show that an input is wrong, such as a file of another genome [default: false]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true", value_parser = switch)]
+    trust_inputs: Option<bool>,
     /// Also write each slice's batch-corrected, denoised values, which are dense and large
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_value_t = false, default_missing_value = "true", action = ArgAction::Set, value_parser = switch)]
     pub adjusted: bool,
@@ -104,6 +107,7 @@ impl Request {
             ("seed", self.seed.map(|seed| seed.to_string())),
             ("label-column", self.label_column.clone()),
             ("device", self.device.clone()),
+            ("trust-inputs", self.trust_inputs.map(|trusts| trusts.to_string())),
         ];
         flags
             .into_iter()

@@ -17,7 +17,7 @@ use super::process::WrongCall;
 use crate::formats::{in_file, text};
 
 /// Settings that may stand at the file's top level, for every stage that has them.
-const SHARED_KEYS: [&str; 6] = ["seed", "method", "domains", "spatial", "label-column", "device"];
+const SHARED_KEYS: &[&str] = &["seed", "method", "domains", "spatial", "label-column", "device", "trust-inputs"];
 
 /// Flags' names without their dashes, and their values.
 type Settings = BTreeMap<String, String>;
