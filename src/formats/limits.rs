@@ -7,7 +7,16 @@ pub const MOST_FEATURES: u64 = 50_000_000;
 pub const MOST_CONTIGS: usize = 1_000_000;
 pub const LONGEST_LINE: usize = 1 << 18;
 /// For the sheet, positions, labels, peaks and the like, which are read whole.
-pub const LARGEST_TABLE_BYTES: usize = 1 << 31;
+const LARGEST_TABLE_BYTES: u64 = 1 << 31;
+
+pub fn check_table_size(bytes: u64) -> Result<()> {
+    ensure!(
+        bytes <= LARGEST_TABLE_BYTES,
+        "it holds over {} GiB, which is the limit for a table; check that this is the right file",
+        LARGEST_TABLE_BYTES >> 30
+    );
+    Ok(())
+}
 
 pub fn check_shape(barcodes: u64, features: u64) -> Result<()> {
     ensure!(

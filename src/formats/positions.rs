@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::in_file;
 use super::signature::Signature;
-use super::tables::Table;
+use super::tables::{Table, storage};
 use super::text::{Delimited, Row, flag, is_missing, number};
 use crate::core::Position;
 use layout::Layout;
@@ -35,6 +35,7 @@ pub fn read(path: &Path) -> Result<Positions> {
 }
 
 fn read_table(path: &Path) -> Result<(Positions, Layout)> {
+    storage::check_size(path)?;
     let table = Table::read_any(path)?;
     let header = Row { line: 0, cells: table.names().map(str::to_owned).collect() };
     let layout = Layout::from_header(&header)

@@ -99,7 +99,7 @@ pub fn read(path: &Path, has_common_peaks: bool) -> Result<Vec<Sample>> {
         let columns = find_columns(&header)?;
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
         let (mut samples, mut faults) = (Vec::<Sample>::new(), Vec::new());
-        for row in table.rows.iter().filter(|row| !row.cell(0).starts_with('#')) {
+        for row in table.rows.iter().filter(|row| !table.is_comment(row)) {
             let [name, files @ .., subset] = columns.map(|column| column.map_or("", |column| row.cell(column)));
             let [matrix, fragments, peaks, positions, labels, rna] =
                 files.map(|cell| (!is_missing(cell)).then(|| folder.join(cell).components().collect()));

@@ -7,25 +7,31 @@ mod pieces;
 mod stream;
 
 pub use cells::{bare, column_key, flag, integer, is_missing, label, number};
-pub use delimited::{Delimited, Row};
+pub use delimited::{Delimited, Row, cell_reader};
 pub use lines::{LONE_CR, LineError, each_line, parse_in_parallel};
 pub use stream::Stream;
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
-use super::limits::LARGEST_TABLE_BYTES;
+use super::limits::check_table_size;
 
 /// A whole text file: UTF-8, or UTF-16 with a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
+    /// A compressed file does not tell its size, so one that unpacks to more than this is measured before it is held.
+    const HELD_UNMEASURED: usize = 1 << 27;
+    check_table_size(path.metadata()?.len())?;
     let mut bytes = Vec::new();
     visit_pieces(path, |text| {
+        if (bytes.len()..bytes.len() + text.len()).contains(&HELD_UNMEASURED) {
+            let mut size = 0;
+            visit_pieces(path, |text| {
+                size += text.len() as u64;
+                check_table_size(size)
+            })?;
+        }
         bytes.extend_from_slice(text);
-        ensure!(
-            bytes.len() <= LARGEST_TABLE_BYTES,
-            "it has over {LARGEST_TABLE_BYTES} bytes of text, which is the limit for a table"
-        );
         Ok(())
     })?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
@@ -35,12 +41,29 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(text.into_owned())
 }
 
-/// The lines of a file's first piece, which hold any header.
+/// A file's first lines: the comments that it starts with, however many, and a few lines of content at least.
 pub fn first_lines(path: &Path) -> Result<Vec<String>> {
+    const FEWEST: usize = 4;
     const MOST: usize = 1000;
-    let Some(piece) = pieces::Pieces::open(path)?.next()? else { return Ok(Vec::new()) };
-    let mut buffer = Vec::new();
-    Ok(encoding_rs::UTF_8.decode(piece.text(&mut buffer)?).0.lines().take(MOST).map(str::to_owned).collect())
+    const MOST_BYTES: usize = 1 << 26;
+    let is_content = |line: &[u8]| line.first().is_some_and(|first| !b"#%\r\n".contains(first));
+    let (mut pieces, mut buffer, mut bytes, mut begun) = (pieces::Pieces::open(path)?, Vec::new(), Vec::new(), 0);
+    while begun <= FEWEST
+        && bytes.len() < MOST_BYTES
+        && let Some(piece) = pieces.next()?
+    {
+        let text = piece.text(&mut buffer)?;
+        begun += memchr::memchr_iter(b'\n', text).filter(|end| is_content(&text[end + 1..])).take(FEWEST + 1).count();
+        bytes.extend_from_slice(text);
+    }
+    let (text, mut seen) = (encoding_rs::UTF_8.decode(&bytes).0, 0);
+    // The last line may go on in the next piece.
+    let whole = text.rfind('\n').filter(|_| begun > FEWEST).map_or(&*text, |end| &text[..end]);
+    let lines = whole.lines().take_while(|line| {
+        seen += usize::from(is_content(line.as_bytes()));
+        seen <= MOST
+    });
+    Ok(lines.map(str::to_owned).collect())
 }
 
 /// Shows `visit` a file's bytes in order, a piece at a time.

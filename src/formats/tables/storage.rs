@@ -9,21 +9,40 @@ use arrow_array::RecordBatch;
 use arrow_ipc::reader::FileReader;
 use arrow_schema::Schema;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use rayon::prelude::*;
 
 use super::provenance::{METADATA_KEY, Provenance};
 use crate::core::in_turns;
-use crate::formats::seal;
 use crate::formats::signature::Signature;
+use crate::formats::{limits, seal};
 
 const DAMAGED: &str =
     "the table is truncated, damaged or compressed with Brotli; copy it again, or write it with Zstandard or Snappy";
 
+/// The Arrow schema beside Parquet's own only refines it, and R's nanoparquet writes one that is not valid.
+fn read_metadata(path: &Path) -> Result<ArrowReaderMetadata> {
+    let file = File::open(path)?;
+    let load = |skips| ArrowReaderMetadata::load(&file, ArrowReaderOptions::new().with_skip_arrow_metadata(skips));
+    load(false).or_else(|_| load(true)).context(DAMAGED)
+}
+
+/// Refuses a user's table that is past the limits, by its size or by what it declares.
+pub fn check_size(path: &Path) -> Result<()> {
+    limits::check_table_size(path.metadata()?.len())?;
+    if Signature::of(path)? == Signature::Parquet {
+        let metadata = read_metadata(path)?;
+        let groups = metadata.metadata().row_groups().iter();
+        limits::check_table_size(groups.map(|group| group.total_byte_size() as u64).fold(0, u64::saturating_add))?;
+        limits::check_shape(metadata.metadata().file_metadata().num_rows() as u64, 0)?;
+    }
+    Ok(())
+}
+
 pub fn read_schema(path: &Path) -> Result<Arc<Schema>> {
     Ok(match Signature::of(path)? {
         Signature::Arrow => FileReader::try_new(File::open(path)?, None).context(DAMAGED)?.schema(),
-        _ => ArrowReaderMetadata::load(&File::open(path)?, Default::default()).context(DAMAGED)?.schema().clone(),
+        _ => read_metadata(path)?.schema().clone(),
     })
 }
 
@@ -52,7 +71,7 @@ pub fn visit_groups<T: Send>(
             groups += 1;
         }
     } else {
-        let metadata = ArrowReaderMetadata::load(&File::open(path)?, Default::default()).context(DAMAGED)?;
+        let metadata = read_metadata(path)?;
         groups = metadata.metadata().num_row_groups();
         for numbers in in_turns(groups) {
             let converted = numbers
@@ -83,7 +102,7 @@ fn read_group(path: &Path, metadata: &ArrowReaderMetadata, group: usize, only: O
 
 /// A table's rows, and the values in its longest column, from its metadata alone.
 pub fn read_shape(path: &Path) -> Result<[usize; 2]> {
-    let metadata = ArrowReaderMetadata::load(&File::open(path)?, Default::default())?;
+    let metadata = read_metadata(path)?;
     let groups = metadata.metadata().row_groups().iter();
     let values = groups.clone().filter_map(|group| group.columns().iter().map(|column| column.num_values()).max());
     Ok([groups.map(|group| group.num_rows()).sum::<i64>().try_into()?, values.sum::<i64>().try_into()?])

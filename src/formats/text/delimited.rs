@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::column_key;
 
@@ -37,34 +37,53 @@ impl Row {
     }
 }
 
-/// The rows of a table that hold anything, without comments.
+/// The rows of a table that hold anything, without remarks.
+#[derive(Default)]
 pub struct Delimited {
     pub rows: Vec<Row>,
     pub separator: u8,
+    /// The lines of the rows that start with `#` outside quotes.
+    marked: FxHashSet<u64>,
 }
 
 impl Delimited {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = super::read(path)?.replace("\r\n", "\n").replace('\r', "\n");
-        let mut best = (0, b',');
+        Self::parse(&super::read(path)?)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        // A remark may hold anything, such as a quote that never closes.
+        let text: Vec<&str> = text.split('\n').map(|line| if line.starts_with("# ") { "" } else { line }).collect();
+        let (text, mut best) = (text.join("\n"), (0, b','));
         for separator in SEPARATORS {
-            let fit = fit(&split(&text, separator, LINES_SNIFFED)?);
+            let fit = Self::split(&text, separator, LINES_SNIFFED)?.fit();
             // Spaces also occur within names and titles, so they must fit much better.
             if fit > best.0 * if separator == b' ' { 2 } else { 1 } {
                 best = (fit, separator);
             }
         }
-        let rows = split(&text, best.1, usize::MAX)?;
-        if let Some(row) = rows.iter().find(|row| row.cells.iter().any(|cell| cell.contains('\n'))) {
+        let table = Self::split(&text, best.1, usize::MAX)?;
+        if let Some(row) = table.rows.iter().find(|row| row.cells.iter().any(|cell| cell.contains('\n'))) {
             bail!("line {}: a quoted cell runs over several lines; close the quote or remove the line break", row.line);
         }
-        ensure!(!rows.is_empty(), "the file is empty");
-        Ok(Self { rows, separator: best.1 })
+        ensure!(!table.rows.is_empty(), "the file is empty");
+        Ok(table)
+    }
+
+    /// Whether a `#` before it switches the row off. In quotes, as in `"#1"`, it is part of a name.
+    pub fn is_comment(&self, row: &Row) -> bool {
+        self.marked.contains(&row.line)
     }
 
     /// Removes and returns the first row that `is_header` accepts, and drops the titles above it.
     pub fn take_header(&mut self, is_header: impl Fn(&Row) -> bool) -> Result<Option<Row>> {
-        let Some(place) = self.rows.iter().take(HEADER_DEPTH).position(is_header) else {
+        let mut uncommented = self.rows.iter().filter(|row| !self.is_comment(row));
+        let last_line = uncommented.nth(HEADER_DEPTH - 1).map_or(u64::MAX, |row| row.line);
+        // A header may start with `#` too, but one that does not is the real one.
+        let candidates = || self.rows.iter().take_while(|row| row.line <= last_line);
+        let plain = candidates().position(|row| !self.is_comment(row) && is_header(row));
+        let Some(place) = plain.or_else(|| candidates().position(&is_header)) else {
             return Ok(None);
         };
         let mut header = self.rows.drain(..=place).next_back().expect("the range includes the header");
@@ -75,7 +94,7 @@ impl Delimited {
         if self.rows.iter().all(|row| row.cells.len() == longer) && self.rows.iter().any(|row| row.width() == longer) {
             header.cells.insert(0, String::new());
         }
-        if let Some(row) = self.rows.iter().find(|row| row.width() > header.cells.len()) {
+        if let Some(row) = self.rows.iter().find(|row| row.width() > header.cells.len() && !self.is_comment(row)) {
             bail!(
                 "line {}: {} cells under a header of {}; put quotes around any cell that holds {:?}",
                 row.line,
@@ -86,34 +105,48 @@ impl Delimited {
         }
         Ok(Some(header))
     }
-}
 
-/// How many rows have the commonest number of cells, among rows of two or more.
-fn fit(rows: &[Row]) -> usize {
-    let mut rows_by_width = FxHashMap::default();
-    for row in rows.iter().filter(|row| row.cells.len() > 1) {
-        *rows_by_width.entry(row.cells.len()).or_insert(0) += 1;
+    /// How many rows have the commonest number of cells, among rows of two or more.
+    fn fit(&self) -> usize {
+        let (mut rows_by_width, all_are_marked) = (FxHashMap::default(), self.marked.len() == self.rows.len());
+        for row in self.rows.iter().filter(|row| row.cells.len() > 1 && (all_are_marked || !self.is_comment(row))) {
+            *rows_by_width.entry(row.cells.len()).or_insert(0) += 1;
+        }
+        rows_by_width.into_values().max().unwrap_or(0)
     }
-    rows_by_width.into_values().max().unwrap_or(0)
-}
 
-fn split(text: &str, separator: u8, most_rows: usize) -> Result<Vec<Row>> {
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-    let mut rows = Vec::new();
-    for record in reader.records().take(most_rows) {
-        let record = record?;
-        let cells = record.iter().filter(|cell| separator != b' ' || !cell.is_empty());
-        // The reader's position is where it began to look, before any empty lines.
-        let (line, byte) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
-        let skipped = text.as_bytes()[byte..].iter().take_while(|&&letter| letter == b'\n').count();
-        let row = Row { line: line + skipped as u64, cells: cells.map(|cell| unquoted(cell).to_owned()).collect() };
-        let is_comment = row.cell(0).starts_with("# ") || (row.width() == 1 && row.cell(0).starts_with('#'));
-        if row.width() > 0 && !is_comment {
-            rows.push(row);
+    /// Comments do not count towards `most_rows`.
+    fn split(text: &str, separator: u8, most_rows: usize) -> Result<Self> {
+        let mut table = Self { separator, ..Self::default() };
+        for record in cell_reader(text.as_bytes(), separator).records() {
+            let record = record?;
+            let cells = record.iter().filter(|cell| separator != b' ' || !cell.is_empty());
+            // The reader's position is where it began to look, before any empty lines.
+            let (line, byte) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
+            let skipped = text.as_bytes()[byte..].iter().take_while(|&&letter| letter == b'\n').count();
+            let row = Row { line: line + skipped as u64, cells: cells.map(|cell| unquoted(cell).to_owned()).collect() };
+            table.push(row, text.as_bytes()[byte..].trim_ascii_start().starts_with(b"#"));
+            if table.rows.len() - table.marked.len() >= most_rows {
+                break;
+            }
+        }
+        Ok(table)
+    }
+
+    /// Keeps the row unless it is empty or a remark.
+    pub(super) fn push(&mut self, row: Row, is_marked: bool) {
+        let is_remark =
+            (is_marked && row.cell(0).starts_with("# ")) || (row.width() == 1 && row.cell(0).starts_with('#'));
+        if row.width() > 0 && !is_remark {
+            self.marked.extend(is_marked.then_some(row.line));
+            self.rows.push(row);
         }
     }
-    Ok(rows)
+}
+
+/// For rows of any length, of which none is taken for a header.
+pub fn cell_reader(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
 }
 
 /// In `a, "b"` the quotes do not open the cell, so the CSV reader leaves them.
