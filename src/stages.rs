@@ -16,6 +16,7 @@ pub mod find_domains;
 pub mod find_markers;
 pub mod fragment_count;
 pub mod harness;
+pub mod import_design;
 pub mod import_labels;
 pub mod import_slice;
 pub mod merge_peaks;

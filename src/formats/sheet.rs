@@ -1,14 +1,20 @@
 //! The sample sheet: a row per slice.
 
+mod design;
+mod header;
+
+pub use design::{design_to_csv, read_design};
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::in_file;
 use super::subset::Subset;
-use super::text::{Delimited, Row, column_key, is_missing};
-use crate::core::examples;
+use super::text::{Delimited, Row, is_missing};
+use crate::core::{Design, examples};
+use header::{Header, known_column};
 
 const COLUMNS: [&str; 8] = ["sample", "matrix", "fragments", "peaks", "positions", "labels", "rna", "subset"];
 /// The clean sheet's last column: the fragments that `import-slice` is to count in tiles.
@@ -89,18 +95,11 @@ pub fn check_name(name: &str) -> Result<()> {
 /// With `has_common_peaks`, a slice needs no peaks of its own.
 pub fn read(path: &Path, has_common_peaks: bool) -> Result<Vec<Sample>> {
     in_file(path, || {
-        let mut table = Delimited::read(path)?;
-        let first_row = examples(&table.rows[0].cells);
-        let header =
-            table.take_header(|row| row.width() > 1 && row.cells.iter().any(|cell| known_column(cell) == Some(0)))?;
-        let header = header.with_context(|| {
-            format!("there is no header with `sample` and `matrix` or `fragments`; the first row is {first_row}")
-        })?;
-        let columns = find_columns(&header)?;
+        let (header, rows) = open(path)?;
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
         let (mut samples, mut faults) = (Vec::<Sample>::new(), Vec::new());
-        for row in table.rows.iter().filter(|row| !table.is_comment(row)) {
-            let [name, files @ .., subset] = columns.map(|column| column.map_or("", |column| row.cell(column)));
+        for row in &rows {
+            let [name, files @ .., subset] = COLUMNS.map(|column| header.cell(row, column));
             let [matrix, fragments, peaks, positions, labels, rna] =
                 files.map(|cell| (!is_missing(cell)).then(|| folder.join(cell).components().collect()));
             let subset = (!is_missing(subset)).then(|| subset.parse::<Subset>()).transpose();
@@ -121,7 +120,6 @@ pub fn read(path: &Path, has_common_peaks: bool) -> Result<Vec<Sample>> {
             }
             samples.push(sample);
         }
-        ensure!(!samples.is_empty(), "there is no row under the header; add one per slice");
         let lacks_peaks =
             |sample: &&Sample| sample.matrix.is_none() && sample.peaks.is_none() && sample.fragments.is_some();
         if let (Some(tiled), true) = (
@@ -148,39 +146,29 @@ pub fn read(path: &Path, has_common_peaks: bool) -> Result<Vec<Sample>> {
     })
 }
 
-fn known_column(name: &str) -> Option<usize> {
-    let key = column_key(name);
-    COLUMNS.iter().position(|known| known.trim_end_matches('s') == key.trim_end_matches('s'))
-}
-
-fn find_columns(header: &Row) -> Result<[Option<usize>; COLUMNS.len()]> {
-    let mut columns = [None; COLUMNS.len()];
-    for (place, name) in header.cells.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        let key = column_key(name);
-        if let Some(known) = known_column(name) {
-            ensure!(
-                columns[known].replace(place).is_none(),
-                "line {}: column {name:?} occurs twice; keep one",
-                header.line
-            );
-        } else if let Some(meant) =
-            COLUMNS.iter().find(|known| strsim::damerau_levenshtein(known, &key) <= known.len() / 4)
-        {
-            bail!("line {}: column {name:?} looks like a misspelling of `{meant}`; correct or rename it", header.line);
-        } else if key != TILED {
-            tracing::warn!("the sheet's column {name:?} is not used; the columns are {}", COLUMNS.join(", "));
-        }
-    }
-    Ok(columns)
+/// The header, and a row for each slice.
+fn open(path: &Path) -> Result<(Header, Vec<Row>)> {
+    let mut table = Delimited::read(path)?;
+    let first_row = examples(&table.rows[0].cells);
+    let header = table
+        .take_header(|row| row.width() > 1 && row.cells.iter().any(|cell| known_column(cell) == Some("sample")))?;
+    let header = header.with_context(|| {
+        format!("there is no header with `sample` and `matrix` or `fragments`; the first row is {first_row}")
+    })?;
+    let header = Header::new(&header)?;
+    let rows: Vec<Row> = table.rows.iter().filter(|row| !table.is_comment(row)).cloned().collect();
+    ensure!(!rows.is_empty(), "there is no row under the header; add one per slice");
+    Ok((header, rows))
 }
 
 /// The sheet in its one clean form: every column, commas, absolute paths.
-pub fn to_csv(samples: &[Sample]) -> Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(COLUMNS.into_iter().chain([TILED]))?;
-    for sample in samples {
-        let cells = COLUMNS.into_iter().chain([TILED]).map(|column| sample.cell(column).unwrap_or_default());
-        writer.write_record(cells.map(OsString::into_encoded_bytes))?;
+pub fn to_csv(samples: &[Sample], design: &Design) -> Result<Vec<u8>> {
+    let (mut writer, columns) = (csv::Writer::from_writer(Vec::new()), || COLUMNS.into_iter().chain([TILED]));
+    let of_sample = |sample: &Sample| columns().map(|column| sample.cell(column).unwrap_or_default()).collect();
+    let rows = [columns().map(OsString::from).collect::<Vec<_>>()].into_iter().chain(samples.iter().map(of_sample));
+    for (files, described) in rows.zip(design::rows(design)) {
+        let described = described.into_iter().skip(1).filter(|_| design.is_given()).map(String::into_bytes);
+        writer.write_record(files.into_iter().map(OsString::into_encoded_bytes).chain(described))?;
     }
     Ok(writer.into_inner()?)
 }

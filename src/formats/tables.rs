@@ -1,6 +1,7 @@
 //! The tables that stages exchange: Parquet, or Arrow IPC when the name ends in `.arrow`.
 
 mod columns;
+pub mod design;
 pub mod features;
 pub mod findings;
 pub mod folder;

@@ -10,8 +10,8 @@
 //! A port with several origins takes the first that the run has. One with none stays empty.
 
 use super::step::Condition::{Planned, With, Without};
-use super::step::Origin::{Column, Given, Made, Text};
-use super::step::{Condition, Graph, Origin, Phase, Step};
+use super::step::Origin::{Column, Given, Made, OfPlan, Text};
+use super::step::{Condition, DESIGN_FILE, Graph, Origin, Phase, Step};
 use crate::stages::values::Method;
 use crate::stages::*;
 
@@ -25,6 +25,8 @@ const WEAVE: Condition = Planned("weave", |run| run.method == Method::Weave);
 const TRAINS_ON_COMPONENTS: Condition = Planned("trains-on-components", |run| run.method != Method::Spatialign);
 const TRAINS_ON_COUNTS: Condition =
     Planned("trains-on-counts", |run| run.method == Method::Spatialign || run.has("adjusted"));
+/// The sheet has columns that describe the slices.
+const DESIGN: Condition = Planned("design", |run| run.design.is_given());
 const PAIRED_RNA: Condition = Planned("paired-rna", |run| run.has_column("rna"));
 const GENES: Condition = Planned("genes", |run| run.has_column("rna") || run.has("gtf"));
 const PEAKS: Condition = Planned("peak-data", |run| {
@@ -44,6 +46,10 @@ pub fn declared() -> Graph {
 
 fn reduction() -> Vec<Step> {
     vec![
+        Step::once::<import_design::ImportDesign>()
+            .when(&[DESIGN])
+            .reads("input", [OfPlan(DESIGN_FILE)])
+            .writes("output", "design.parquet"),
         Step::per_slice::<import_slice::ImportSlice>()
             .when(COUNTS)
             .reads("sample", [Text("sample")])
@@ -252,7 +258,7 @@ mod tests {
                     match origin {
                         Made(name) => assert!(made.contains(name), "{} reads {name}", step.name),
                         Given(name) => assert!(is_option(name), "{} reads {name}", step.name),
-                        Column(_) | Text(_) => {}
+                        Column(_) | Text(_) | OfPlan(_) => {}
                     }
                 }
             }

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::graph;
 use super::options::{RunOption, options};
 use super::request::Request;
-use super::step::{Condition, Facts, Graph, Output, Run, SAMPLE, Step, all_hold, key};
+use super::step::{Condition, DESIGN_FILE, Facts, Graph, Output, Run, SAMPLE, Step, all_hold, key};
 use crate::formats::checksums;
 use crate::formats::sheet::{self, Sample};
 use crate::stages::harness::{Config, Definition, WrongCall, check_input};
@@ -54,14 +54,18 @@ impl Plan {
         for sample in &mut samples {
             sample.labels = sample.labels.take().or(sample.matrix.clone());
         }
+        let design = sheet::read_design(&request.input)?;
 
-        let run = Run { method, samples: &samples, options: &options };
+        let run = Run { method, samples: &samples, design: &design, options: &options };
         let network = check_method(&run)?;
         let planned = graph.conditions().filter(|own| matches!(own, Condition::Planned(_, holds) if holds(&run)));
         let facts = planned.map(|condition| condition.name().to_owned()).chain(options.iter().cloned()).collect();
         let mut plan = Self { request, samples, graph, facts, config, network, given, files };
-        plan.files
-            .extend([("samples.csv".into(), sheet::to_csv(&plan.samples)?), (STEPS_FILE.into(), plan.steps_json()?)]);
+        plan.files.extend([
+            ("samples.csv".into(), sheet::to_csv(&plan.samples, &design)?),
+            (DESIGN_FILE.into(), sheet::design_to_csv(&design)?),
+            (STEPS_FILE.into(), plan.steps_json()?),
+        ]);
         Ok(plan)
     }
 

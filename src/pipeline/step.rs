@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::core::Design;
 use crate::formats::sheet::Sample;
 use crate::stages::harness::{Definition, Stage};
 use crate::stages::values::Method;
@@ -10,6 +11,9 @@ type Name = &'static str;
 
 /// In an output's path, stands for each slice's name.
 pub const SAMPLE: &str = "{sample}";
+
+/// In the plan: the sheet without its files.
+pub const DESIGN_FILE: &str = "design.csv";
 
 /// A name as clap and the workflows spell it.
 pub fn key(name: &str) -> String {
@@ -23,6 +27,7 @@ pub type Facts = BTreeSet<String>;
 pub struct Run<'a> {
     pub method: Method,
     pub samples: &'a [Sample],
+    pub design: &'a Design,
     pub options: &'a Facts,
 }
 
@@ -70,6 +75,8 @@ pub enum Origin {
     Column(Name),
     /// The text in a column of the sheet.
     Text(Name),
+    /// One of the plan's own files. Every plan writes it anew, so only its content counts.
+    OfPlan(Name),
 }
 
 /// An edge that ends at one of a stage's flags.
@@ -280,7 +287,7 @@ impl Graph {
     pub fn is_per_slice(&self, wire: &Wire) -> bool {
         wire.origins.iter().any(|origin| match origin {
             Origin::Made(name) => self.result(name).is_per_slice(),
-            Origin::Given(_) => false,
+            Origin::Given(_) | Origin::OfPlan(_) => false,
             Origin::Column(_) | Origin::Text(_) => true,
         })
     }

@@ -139,6 +139,7 @@ impl Plan {
             Origin::Made(name) | Origin::Given(name) => {
                 self.given.get(name).into_iter().flatten().cloned().map(Value::File).collect()
             }
+            Origin::OfPlan(name) => vec![Value::File(self.folder().join(name))],
             Origin::Column(column) => sample.cell(column).map(|file| Value::File(file.into())).into_iter().collect(),
             Origin::Text(column) => sample.cell(column).map(Value::Text).into_iter().collect(),
         }

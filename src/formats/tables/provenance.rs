@@ -31,6 +31,7 @@ pub enum Kind {
     Projection,
     Model,
     Labels,
+    Design,
     Domains,
     Clusters,
     Choice,

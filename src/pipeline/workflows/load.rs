@@ -32,7 +32,7 @@ fn contents(graph: &Graph, origin: Origin, bytes: usize) -> Vec<Sizes> {
             vec![Sizes { spots: bytes / 120, numbers: bytes / 4, ..none() }]
         }
         Origin::Column("matrix" | "rna") => vec![counts(bytes / 2), text],
-        Origin::Made(_) | Origin::Given(_) | Origin::Column(_) => vec![text],
+        Origin::Made(_) | Origin::Given(_) | Origin::Column(_) | Origin::OfPlan(_) => vec![text],
         Origin::Text(_) => Vec::new(),
     }
 }

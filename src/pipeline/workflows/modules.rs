@@ -233,7 +233,10 @@ impl Module<'_> {
         let tag = self.first.is_per_slice.then_some("tag \"${escaped(meta.id)}\"");
         let load = format!("ext load_mb: {{ ({base_megabytes}{terms}).toInteger() }}");
         let about = "// The stage's own estimate of its memory, with a margin.";
-        tag.iter().chain(class).chain([&about]).map(ToString::to_string).chain([load]).collect()
+        let reads_plan = self.first.wires.iter().any(|wire| matches!(wire.origins[0], Origin::OfPlan(_)));
+        let cache: &[&str] =
+            if reads_plan { &["// By content, since each plan is in a new folder.", "cache 'deep'"] } else { &[] };
+        tag.iter().chain(class).chain(cache).chain([&about]).map(ToString::to_string).chain([load]).collect()
     }
 
     fn main(&self) -> String {

@@ -86,6 +86,7 @@ impl Rule<'_> {
         let origins = wire.origins.iter().map(|origin| match origin {
             Origin::Made(result) => format!("result({})", name(result)),
             Origin::Given(option) => format!("given({})", name(option)),
+            Origin::OfPlan(file) => format!("of_plan({})", quoted(file)),
             Origin::Column(column) | Origin::Text(column) => format!("cell({})", name(column)),
         });
         let mut source = joined(origins, ", ");

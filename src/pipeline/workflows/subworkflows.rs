@@ -8,12 +8,13 @@ use crate::pipeline::port::Port;
 use crate::pipeline::step::{Graph, Origin, Output, Phase, Step, Wire, key};
 
 /// A subworkflow includes those of `functions/channels.nf` that it calls.
-const FUNCTIONS: [&str; 14] = [
+const FUNCTIONS: [&str; 15] = [
     "optionalFile",
     "severalFiles",
     "stamped",
     "unstamped",
     "isMade",
+    "planFile",
     "settingsOf",
     "rowsOf",
     "textsOf",
@@ -78,6 +79,7 @@ impl Subworkflow<'_> {
                 format!("options.{0} ? optionalFile(options.{0}) : {result}", key(name))
             }
             (Origin::Given(name), None) => format!("optionalFile(options.{})", key(name)),
+            (Origin::OfPlan(name), _) => format!("planFile(ch_plan, '{name}')"),
             (_, result) => result.unwrap_or_default(),
         }
     }
@@ -87,7 +89,7 @@ impl Subworkflow<'_> {
             Some(Origin::Column(column) | Origin::Text(column)) => format!("row.{column}"),
             Some(Origin::Given(name)) => format!("options.{}", key(name)),
             Some(Origin::Made(name)) => format!("own_{}", key(name)),
-            None => "[]".to_owned(),
+            Some(Origin::OfPlan(_)) | None => "[]".to_owned(),
         };
         let value = |wire: &&Wire| match (step.wire(wire.flag).map(|own| own.origins[0]), wire.only_with) {
             (Some(Origin::Column(_) | Origin::Given(_)), None) => format!("optionalFile({})", cell(wire.flag)),
@@ -116,7 +118,7 @@ impl Subworkflow<'_> {
                     Origin::Made(name) if !self.graph.result(name).may_be_given => {}
                     Origin::Made(name) | Origin::Given(name) => files.push(format!("options.{}", key(name))),
                     Origin::Column(column) if !step.is_per_slice => columns.push(format!("'{column}'")),
-                    Origin::Column(_) | Origin::Text(_) => {}
+                    Origin::Column(_) | Origin::Text(_) | Origin::OfPlan(_) => {}
                 }
             }
         }

@@ -61,6 +61,10 @@ def isMade(ch_plan, String result) {
     return ch_plan.map { plan -> result in readSteps(plan).results }
 }
 
+def planFile(ch_plan, String name) {
+    return ch_plan.map { plan -> plan.resolve(name) }
+}
+
 // A step's settings, if the run has it. They are text, since Nextflow would take a new plan's file for a changed input.
 // They end in the stamp of the user's files that the step reads: these, and those in these columns of the sheet.
 def settingsOf(ch_plan, String step, List given = [], List columns = []) {

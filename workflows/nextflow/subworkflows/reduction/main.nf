@@ -1,7 +1,8 @@
 // Written by `make workflows` from src/pipeline/. Edits here are lost.
 // From the users' files to the components. A process whose step the run lacks gets no settings, and so does not run.
 
-include { optionalFile ; stamped ; unstamped ; isMade ; settingsOf ; rowsOf ; inSheetOrder ; cellOr } from '../../functions/channels'
+include { optionalFile ; stamped ; unstamped ; isMade ; planFile ; settingsOf ; rowsOf ; inSheetOrder ; cellOr } from '../../functions/channels'
+include { SLICEWEAVE_IMPORT_DESIGN                         } from '../../modules/import_design'
 include { SLICEWEAVE_IMPORT_SLICE                          } from '../../modules/import_slice'
 include { SLICEWEAVE_IMPORT_SLICE as SLICEWEAVE_IMPORT_RNA } from '../../modules/import_slice'
 include { SLICEWEAVE_MERGE_PEAKS                           } from '../../modules/merge_peaks'
@@ -15,6 +16,12 @@ workflow SLICEWEAVE_REDUCTION {
     options // as for SLICEWEAVE
 
     main:
+    SLICEWEAVE_IMPORT_DESIGN(
+        planFile(ch_plan, 'design.csv'),
+        settingsOf(ch_plan, 'import_design'),
+    )
+    design = SLICEWEAVE_IMPORT_DESIGN.out.design
+
     SLICEWEAVE_IMPORT_SLICE(
         rowsOf(ch_plan, 'import_slice').map { meta, row ->
             stamped(meta, [row.subset, optionalFile(row.matrix), optionalFile(row.tiled), optionalFile(row.positions)])
@@ -62,6 +69,7 @@ workflow SLICEWEAVE_REDUCTION {
     projection = SLICEWEAVE_TFIDF_PCA.out.projection
 
     emit:
+    design
     slices
     rna
     peaks

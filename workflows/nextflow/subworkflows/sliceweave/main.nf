@@ -33,6 +33,7 @@ workflow SLICEWEAVE {
     versions = SLICEWEAVE_PREPARATION.out.versions
 
     SLICEWEAVE_REDUCTION(plan, options)
+    design = SLICEWEAVE_REDUCTION.out.design
     slices = SLICEWEAVE_REDUCTION.out.slices
     rna = SLICEWEAVE_REDUCTION.out.rna
     peaks = SLICEWEAVE_REDUCTION.out.peaks
@@ -101,6 +102,7 @@ workflow SLICEWEAVE {
     emit:
     plan
     versions
+    design
     slices
     rna
     peaks

@@ -31,7 +31,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 def state(name: str) -> list[Any]:
-    """Of an imported slice its content. Of the user's own input, every file that a stage may read for it."""
+    """Of an imported slice or a file of the plan, its content. Of the user's own input, every file that a stage may read for it."""
     path = Path(name)
     if is_flagged(name, "ancient"):
         digest = lambda file: hashlib.file_digest(file.open("rb"), "sha256").digest()

@@ -35,6 +35,12 @@ def cell(column: str) -> Source:
     return lambda own: [rules_spelling(path(own)) or path(own)] if path(own) else []
 
 
+def of_plan(name: str) -> Source:
+    """Every new plan rewrites the file, so its time must not count, only its content: see `stamp`."""
+    path = lambda: Path(checkpoints.plan.get().output.sheet).with_name(name)
+    return lambda wildcards: [ancient(str(path()))]
+
+
 def first_of(*sources: Source) -> Source:
     return lambda own: next(filter(None, (files_of(one, own) for one in sources)), [])
 

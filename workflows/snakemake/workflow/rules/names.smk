@@ -4,6 +4,7 @@ VERSION = "0.2.0"
 
 # Each has a file of settings in the plan.
 STAGES = [
+    "import-design",
     "import-slice",
     "merge-peaks",
     "fragment-count",
@@ -36,6 +37,7 @@ OPTIONS = [
     "seed",
     "label_column",
     "device",
+    "trust_inputs",
     "adjusted",
     "blacklist",
     "gtf",
@@ -54,6 +56,7 @@ OPTIONS = [
 # Those that are true or false.
 SWITCHES = [
     "spatial",
+    "trust_inputs",
     "adjusted",
 ]
 
@@ -72,6 +75,7 @@ OWN_FILES = [
 
 # Where the rules write each result.
 RESULTS = {
+    "design": "<results>/design.parquet",
     "slices": "<results>/slices/{sample}.slice",
     "rna": "<results>/rna/{sample}.slice",
     "peaks": "<results>/peaks.parquet",

@@ -7,6 +7,7 @@ checkpoint plan:
         began=began("plan"),
     output:
         sheet="<results>/.plan/samples.csv",
+        design="<results>/.plan/design.csv",
         steps="<results>/.plan/steps.json",
         settings=[f"<results>/.plan/{stage}.yaml" for stage in STAGES],
     log:

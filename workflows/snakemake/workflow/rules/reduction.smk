@@ -2,6 +2,39 @@
 # From the users' files to the components.
 
 
+rule import_design:
+    input:
+        input=of_plan("design.csv"),
+        settings=settings_file("import-design"),
+        began=began(),
+    output:
+        design="<results>/design.parquet",
+    log:
+        "<logs>/import-design.log",
+    benchmark:
+        "<benchmarks>/import-design.tsv"
+    conda:
+        environment
+    container:
+        IMAGE
+    threads: 1
+    resources:
+        **requests(
+            minutes=30,
+            base_mb=100,
+            input=30,
+        ),
+    params:
+        settings=settings_text("import-design"),
+        files=input_flags(),
+        input_stamp=stamp(of_plan("design.csv")),
+    shell:
+        "import-design --config={input.settings:q} --threads={threads}"
+        " {params.files}"
+        " --output={output.design:q}"
+        " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
+
+
 checkpoint import_slice:
     input:
         matrix=cell("matrix"),

@@ -32,6 +32,9 @@ properties:
   device:
     description: "Where to train: auto, cpu or cuda [default: auto]"
     type: [string, number, "null"]
+  trust_inputs:
+    description: "Go on with a warning where the data show that an input is wrong, such as a file of another genome [default: false]"
+    type: [boolean, string, "null"]
   adjusted:
     description: "Also write each slice's batch-corrected, denoised values, which are dense and large"
     type: [boolean, string, "null"]

@@ -1,0 +1,58 @@
+// Written by `make workflows` from src/pipeline/. Edits here are lost.
+process SLICEWEAVE_IMPORT_DESIGN {
+    label 'process_single'
+    // By content, since each plan is in a new folder.
+    cache 'deep'
+    // The stage's own estimate of its memory, with a margin.
+    ext load_mb: { (100 + 30 * megabytes([input])).toInteger() }
+
+    conda "${moduleDir}/environment.yml"
+    container 'sliceweave:0.2.0'
+
+    input:
+    path input, stageAs: 'input/*'
+    val settings
+
+    output:
+    path "${prefix}.parquet", emit: design
+    path 'stage.log', topic: sliceweave_logs, emit: logs
+    tuple val("${task.process}"), val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), topic: versions, emit: versions_sliceweave
+
+    script:
+    def args = task.ext.args ?: ''
+    prefix = task.ext.prefix ?: 'design'
+    """
+    set -o pipefail
+    printf '%s\\n' ${words('', settings.readLines())} > settings.yaml
+
+    import-design \\
+        --config settings.yaml \\
+        --threads ${task.cpus} \\
+        ${args} \\
+        ${words('--input=', input)} \\
+        --output=${prefix}.parquet \\
+        2>&1 | tee stage.log >&2
+    """
+
+    stub:
+    prefix = task.ext.prefix ?: 'design'
+    """
+    touch ${prefix}.parquet
+    touch stage.log
+    """
+}
+
+// Each value as one word of the shell, after the prefix, so that users' names and paths stay text.
+def words(String prefix, values) {
+    def given = (values instanceof List ? values.toList() : [values]).findAll { value -> value != null && value.toString() }
+    return given.collect { value -> "'" + (prefix + value).replace("'", "'\\''") + "'" }.join(' ')
+}
+
+// The size of some inputs once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads.
+def megabytes(List inputs) {
+    def paths = inputs.collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }.collect { staged -> staged.toRealPath() }
+    def read = paths.collectMany { path ->
+        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /\.parquet$|matrix\.(h5|mtx)/ } : [path]
+    }
+    return read.collect { path -> path.size() * (path.name.endsWith('gz') ? 4 : 1) }.sum(0) / 1000000
+}
