@@ -6,6 +6,7 @@ pub mod annotation;
 pub mod clustering;
 pub mod counting;
 pub mod enrichment;
+pub mod evidence;
 pub mod features;
 pub mod gene_models;
 pub mod gene_scores;

@@ -131,6 +131,21 @@ impl<T: Copy> Csr<T> {
         if rows.iter().copied().eq(0..self.rows()) { self } else { self.select_rows(rows) }
     }
 
+    /// Empties some ascending rows, in place.
+    pub fn blank_rows(&mut self, rows: &[usize]) {
+        let Some(&first) = rows.first() else { return };
+        let (mut start, mut blanked) = (self.offsets[first], rows.iter().peekable());
+        for row in first..self.rows() {
+            let (end, place) = (self.offsets[row + 1], self.offsets[row]);
+            let kept = start..if blanked.next_if_eq(&&row).is_some() { start } else { end };
+            self.indices.copy_within(kept.clone(), place);
+            self.values.copy_within(kept.clone(), place);
+            (start, self.offsets[row + 1]) = (end, place + kept.len());
+        }
+        self.indices.truncate(self.offsets[self.rows()]);
+        self.values.truncate(self.indices.len());
+    }
+
     /// Keeps some ascending columns.
     pub fn select_columns(&self, columns: &[usize]) -> Self
     where
@@ -266,6 +281,14 @@ impl Csr<u32> {
         Self { columns, offsets, ..self }
     }
 
+    /// The same from a list of destinations, with no work if every column stays where it is.
+    pub fn moved(self, destinations: &[Option<u32>], columns: usize) -> Self {
+        if destinations.iter().zip(0..).all(|(&destination, column)| destination == Some(column)) {
+            return Self { columns, ..self };
+        }
+        self.regrouped(columns, |column| destinations[column])
+    }
+
     pub fn into_floats(self) -> Csr<f32> {
         let Self { columns, offsets, indices, values } = self;
         Csr { columns, offsets, indices, values: values.into_iter().map(|count| count as f32).collect() }
@@ -306,6 +329,13 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+
+    #[test]
+    fn blanked_rows_are_empty_and_the_others_stay() {
+        let mut matrix = Csr::from_dense(&[1, 0, 2, 3, 0, 4, 5, 6, 7, 8], 2);
+        matrix.blank_rows(&[1, 2, 4]);
+        assert_eq!(matrix, Csr::from_dense(&[1, 0, 0, 0, 0, 0, 5, 6, 0, 0], 2));
+    }
 
     #[test]
     fn regrouping_columns_in_place_gives_the_plain_sums() {

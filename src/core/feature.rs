@@ -50,3 +50,16 @@ impl fmt::Display for Modality {
         })
     }
 }
+
+/// Which of `columns` features any of a slice's own goes to, and so was measured.
+pub fn reached(destinations: &[Option<u32>], columns: usize) -> Vec<bool> {
+    let mut is_reached = vec![false; columns];
+    destinations.iter().flatten().for_each(|&column| is_reached[column as usize] = true);
+    is_reached
+}
+
+/// Each feature's column once only these are kept.
+pub fn places_of_kept(is_kept: &[bool]) -> Vec<Option<u32>> {
+    let mut next = 0..;
+    is_kept.iter().map(|&is_kept| if is_kept { next.next() } else { None }).collect()
+}

@@ -64,6 +64,10 @@ pub fn contig_key(name: &str) -> &str {
     if bare == "M" { "MT" } else { bare }
 }
 
+pub fn is_mitochondrion(contig: &str) -> bool {
+    ["MT", "Mito", "mitochondrion_genome", "MtDNA"].iter().any(|name| name.eq_ignore_ascii_case(contig_key(contig)))
+}
+
 /// Refuses a file's intervals if none is on a contig that the peaks have.
 pub fn check_contigs<'a>(
     own: impl Iterator<Item = &'a Interval>,

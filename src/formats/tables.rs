@@ -2,6 +2,7 @@
 
 mod columns;
 pub mod design;
+pub mod dropped;
 pub mod features;
 pub mod findings;
 pub mod folder;

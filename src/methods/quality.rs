@@ -1,13 +1,15 @@
 //! Quality control of spots and components.
 
+mod screen;
 mod stripes;
 
+pub use screen::{least_counts, least_depth};
 pub use stripes::{Lanes, STRIPE_KINDS};
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use crate::core::Csr;
+use crate::core::{Csr, Feature, Slice, is_mitochondrion};
 use crate::numerics::dense::flat;
 use crate::numerics::statistics::correlation;
 
@@ -23,6 +25,7 @@ pub const NUCLEOSOME: u64 = 147;
 pub struct FragmentTally {
     pub fragments: u32,
     pub in_peaks: u32,
+    pub mitochondrial: u32,
     /// Shorter than a nucleosome, and one to two nucleosomes long.
     pub by_length: [u32; 2],
     /// Insertions on transcription starts, and in their flanks.
@@ -32,6 +35,7 @@ pub struct FragmentTally {
 impl FragmentTally {
     pub fn add(&mut self, other: &Self) {
         (self.fragments, self.in_peaks) = (self.fragments + other.fragments, self.in_peaks + other.in_peaks);
+        self.mitochondrial += other.mitochondrial;
         for kind in 0..2 {
             self.by_length[kind] += other.by_length[kind];
             self.near_starts[kind] += other.near_starts[kind];
@@ -40,6 +44,10 @@ impl FragmentTally {
 
     pub fn share_in_peaks(&self) -> Option<f64> {
         ratio(self.in_peaks, self.fragments)
+    }
+
+    pub fn mitochondrial_share(&self) -> Option<f64> {
+        ratio(self.mitochondrial, self.fragments)
     }
 
     /// As in Signac.
@@ -58,10 +66,32 @@ fn ratio(part: u32, whole: u32) -> Option<f64> {
     (whole > 0).then(|| f64::from(part) / f64::from(whole))
 }
 
+/// Each spot's share of counts in the mitochondrion's genes or peaks, if the matrix has any.
+pub fn mitochondrial_shares(slice: &Slice) -> Option<Vec<Option<f64>>> {
+    let is_its = |feature: &Feature| match &feature.interval {
+        Some(peak) => is_mitochondrion(&peak.contig),
+        // `MT-CO1`, `mt-Co1`, the fly's `mt:CoI`, and `GRCh38_MT-CO1` in a reference of two species.
+        None => feature
+            .name
+            .rsplit('_')
+            .next()
+            .and_then(|name| name.get(..3))
+            .is_some_and(|start| start.eq_ignore_ascii_case("mt-") || start.eq_ignore_ascii_case("mt:")),
+    };
+    let (is_its, counts) = (slice.features.iter().map(is_its).collect::<Vec<_>>(), &slice.counts);
+    let share = |row: usize| {
+        let own: f64 =
+            counts.entries(row).filter(|&(column, _)| is_its[column]).map(|(_, count)| f64::from(count)).sum();
+        Some(own / counts.row_total(row)).filter(|share| share.is_finite())
+    };
+    is_its.contains(&true).then(|| (0..counts.rows()).into_par_iter().map(share).collect())
+}
+
 /// Each spot's measures by name. One that does not apply to a slice is absent for all its spots.
 pub fn spot_measures(
     counts: &Csr<u32>,
     tallies: &[FragmentTally],
+    mitochondrial_shares: Option<Vec<Option<f64>>>,
     has_starts: bool,
     lanes: impl FnOnce(&[f64]) -> Option<Lanes>,
 ) -> Vec<(&'static str, Vec<Option<f64>>)> {
@@ -83,24 +113,13 @@ pub fn spot_measures(
         ("share_in_peaks", of_fragments(&FragmentTally::share_in_peaks)),
         ("nucleosome_signal", of_fragments(&FragmentTally::nucleosome_signal)),
         ("tss_enrichment", of_fragments(&|tally| tally.tss_enrichment().filter(|_| has_starts))),
+        ("mitochondrial_share", mitochondrial_shares.unwrap_or_else(|| vec![None; counts.rows()])),
         ("grid_column", of_lanes(&|lanes, row| Some(lanes.places[row][0] as f64))),
         ("grid_row", of_lanes(&|lanes, row| Some(lanes.places[row][1] as f64))),
         ("column_depth_ratio", of_lanes(&|lanes, row| lanes.ratio(row, 0))),
         ("row_depth_ratio", of_lanes(&|lanes, row| lanes.ratio(row, 1))),
         ("in_stripe", of_lanes(&|lanes, row| Some(f64::from(lanes.is_in_stripe(row))))),
     ]
-}
-
-/// The fewest fragments of a real spot, among barcodes with these numbers.
-///
-/// METHOD: raw files have many barcodes of a few fragments each. A spot needs a twentieth of the depth of the
-/// barcode that the median fragment has, unless the file is too shallow to tell.
-pub fn least_depth(mut depths: Vec<u64>) -> u64 {
-    const SHALLOW: u64 = 1000;
-    depths.sort_unstable();
-    let mut remaining = depths.iter().sum::<u64>() / 2;
-    let typical = depths.into_iter().find(|&depth| remaining.checked_sub(depth).map(|rest| remaining = rest).is_none());
-    typical.filter(|&depth| depth >= SHALLOW).map_or(1, |depth| depth / 20)
 }
 
 /// Pearson's correlation of each component with the logarithm of depth, over some rows.

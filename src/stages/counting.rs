@@ -6,13 +6,14 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use tracing::{info, warn};
 
+use super::evidence::Trust;
 use super::harness::Sizes;
 use crate::core::{Csr, Feature, Interval, Spots, examples};
 use crate::formats::extent::Extent;
 use crate::formats::vendor::{self, Role};
 use crate::formats::{fragments, in_file};
 use crate::methods::counting::{FragmentCounter, PeakIndex, Rule, Tally};
-use crate::methods::quality::FragmentTally;
+use crate::methods::evidence::{Clumping, chance_in_peaks};
 
 /// A line of fragments takes some 40 bytes, and leaves a count of 8 or none.
 pub const TEXT_PER_BYTE_HELD: usize = 8;
@@ -29,11 +30,11 @@ pub fn count_fragments(
     features: &[Feature],
     rule: Rule,
     starts: &[Interval],
-) -> Result<(Csr<u32>, Vec<FragmentTally>)> {
+) -> Result<(Csr<u32>, Tally)> {
     let counter = FragmentCounter::new(PeakIndex::new(features), &spots.barcodes, rule, starts);
     let (counts, tally) = tally_fragments(path, &counter, spots)?;
     in_file(path, || review(&tally, spots, features).and_then(|()| check_coverage(&counts, features, &tally)))?;
-    Ok((counts, tally.per_spot))
+    Ok((counts, tally))
 }
 
 pub fn tally_fragments(path: &Path, counter: &FragmentCounter<'_>, spots: &Spots) -> Result<(Csr<u32>, Tally)> {
@@ -118,4 +119,27 @@ fn check_coverage(counts: &Csr<u32>, features: &[Feature], tally: &Tally) -> Res
         warn!("{cause}");
     }
     Ok(())
+}
+
+/// Fragments that pile up, but no more in the peaks than elsewhere, are of another genome than the peaks.
+pub fn check_peaks_fit(path: &Path, tally: &Tally, peaks: &[Feature], trust: Trust) -> Result<()> {
+    /// Real peaks hold many times their share, and a few hundred of them leave no room for chance.
+    const LEAST_ENRICHMENT: f64 = 2.0;
+    const FEWEST_PEAKS: usize = 200;
+    let share = tally.in_peaks() as f64 / (tally.in_spots() - tally.on_other_contigs) as f64;
+    let chance = chance_in_peaks(peaks.iter().filter_map(|peak| peak.interval.as_ref()));
+    let odds = |share: f64| share / (1.0 - share);
+    if peaks.len() < FEWEST_PEAKS || chance > 0.5 || odds(share) >= LEAST_ENRICHMENT * odds(chance) {
+        return Ok(());
+    }
+    let add = |own: &mut Clumping, fragment: &fragments::Fragment<'_>| own.add(fragment.contig, fragment.start);
+    if !Clumping::is_clumped(fragments::visit(path, Clumping::default, add)?) {
+        return Ok(());
+    }
+    trust.refuse(format!(
+        "its fragments pile up, but not in the peaks: {:.1}% lie in them, where chance would put {:.1}%; \
+         the two seem to be of different genomes or builds, so give peaks that were called on these reads' genome",
+        100.0 * share,
+        100.0 * chance
+    ))
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use tracing::warn;
 
 use super::values::switch;
+use crate::methods::evidence::Strength;
 
 #[derive(Args, Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -21,5 +22,10 @@ impl Trust {
         ensure!(self.trust_inputs, "{finding}. If the input is right as it is, give --trust-inputs true");
         warn!("{finding}");
         Ok(())
+    }
+
+    /// Evidence that only suggests a fault is a warning.
+    pub fn act_on(self, strength: Strength, finding: String) -> Result<()> {
+        Self { trust_inputs: self.trust_inputs || strength == Strength::Suggestive }.refuse(finding)
     }
 }

@@ -1,21 +1,24 @@
 //! `fragment-count`
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, ValueEnum};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::counting::{self, count_fragments};
-use super::harness::{Resources, Sizes, Stage, paths};
-use crate::core::{CountRule, Feature, Interval, Modality, Slice, check_contigs, examples};
-use crate::formats::tables::{Outputs, per_spot, quality, slice};
+use super::counting::{self, check_peaks_fit, count_fragments};
+use super::evidence::Trust;
+use super::harness::{Resources, Sizes, Stage, paths, warn_of_idle};
+use crate::core::{CountRule, Feature, Interval, Modality, Slice, check_contigs, examples, reached};
+use crate::formats::tables::features::FeatureTable;
+use crate::formats::tables::slice::Notes;
+use crate::formats::tables::{Outputs, dropped, per_spot, quality, slice};
 use crate::formats::{feature_set, gtf, in_file};
-use crate::methods::counting::{LowCounts, Rule, carry_over, destinations, halve, start_windows};
+use crate::methods::counting::{LowCounts, Rule, destinations, halve, start_windows};
 use crate::methods::gene_models::gene_bodies;
-use crate::methods::quality::{Lanes, STRIPE_KINDS, spot_measures};
+use crate::methods::quality::{Lanes, STRIPE_KINDS, mitochondrial_shares, spot_measures};
 
 /// Counts one slice on the common peaks or genes.
 ///
@@ -55,6 +58,9 @@ pub struct Settings {
     /// What an imported peak matrix holds
     #[arg(long, ignore_case = true, default_value = "auto")]
     matrix_holds: MatrixHolds,
+    #[command(flatten)]
+    #[serde(flatten)]
+    trust: Trust,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
@@ -87,7 +93,9 @@ impl Stage for FragmentCount {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let features = feature_set::read(&self.peaks)?;
+        let FeatureTable { features: all, shared, .. } = feature_set::read_with_flags(&self.peaks)?;
+        let features = Arc::unwrap_or_clone(all);
+        let (mitochondrial, measured);
         let (spots, (counts, tallies), rule) = if let Some(path) = &self.fragments {
             ensure!(
                 Modality::of(&features) == Modality::Peaks,
@@ -96,19 +104,33 @@ impl Stage for FragmentCount {
             );
             let spots = per_spot::read_spots(&self.slice)?;
             ensure!(spots.samples.len() == 1, "{}: it holds several samples; give one slice", self.slice.display());
-            let counts = count_fragments(path, &spots, &features, self.settings.rule, &self.starts(&features)?)?;
-            (spots, counts, Some(self.settings.rule.into()))
+            let (counts, tally) =
+                count_fragments(path, &spots, &features, self.settings.rule, &self.starts(&features)?)?;
+            in_file(path, || check_peaks_fit(path, &tally, &features, self.settings.trust))?;
+            (mitochondrial, measured) = (tally.mitochondrial_shares(), vec![true; features.len()]);
+            (spots, (counts, tally.per_spot), Some(self.settings.rule.into()))
         } else {
             let slice = slice::read(&self.slice)?;
-            let Slice { spots, counts, rule, .. } = in_file(&self.slice, || self.carry_matrix(slice, &features))?;
+            if slice.modality() == Modality::Genes {
+                warn_of_idle::<Self>(outputs, &["rule", "matrix-holds"], "the slice has genes")?;
+            }
+            let destinations = destinations(&slice.features, &features);
+            (mitochondrial, measured) = (mitochondrial_shares(&slice), reached(&destinations, features.len()));
+            let Slice { spots, counts, rule, .. } =
+                in_file(&self.slice, || self.carry_matrix(slice, &features, &destinations, &measured))?;
             (spots, (counts, Vec::new()), rule)
         };
         let lanes = |depths: &[f64]| {
             let positions: Vec<_> = spots.positions.iter().copied().collect::<Option<_>>()?;
             Lanes::new(&positions, depths).inspect(|lanes| warn_of_stripes(&spots.samples[0], lanes))
         };
-        let quality = quality::spot_table(&spots, spot_measures(&counts, &tallies, self.gtf.is_some(), lanes));
-        slice::write(outputs, &self.output, &Slice { spots, features, counts, rule }, Some(quality))
+        let measures = spot_measures(&counts, &tallies, mitochondrial, self.gtf.is_some(), lanes);
+        let notes = Notes {
+            quality: Some(quality::spot_table(&spots, measures)),
+            flags: Some([shared, measured]),
+            dropped: dropped::read(&self.slice)?,
+        };
+        slice::write(outputs, &self.output, &Slice { spots, features, counts, rule }, notes)
     }
 }
 
@@ -121,10 +143,15 @@ impl FragmentCount {
         Ok(starts)
     }
 
-    fn carry_matrix(&self, mut slice: Slice, features: &[Feature]) -> Result<Slice> {
+    fn carry_matrix(
+        &self,
+        mut slice: Slice,
+        features: &[Feature],
+        destinations: &[Option<u32>],
+        measured: &[bool],
+    ) -> Result<Slice> {
         ensure!(!slice.features.is_empty(), "the slice was imported without a matrix; give its --fragments");
-        let destinations = destinations(&slice.features, features);
-        let reached = destinations.iter().flatten().collect::<BTreeSet<_>>().len();
+        let reached = measured.iter().filter(|&&is_measured| is_measured).count();
         let names = |features: &[Feature]| examples(features.iter().map(|feature| &feature.id));
         ensure!(
             10 * reached >= features.len().min(slice.features.len()),
@@ -135,7 +162,7 @@ impl FragmentCount {
             names(features)
         );
         let held = (slice.modality() == Modality::Peaks).then(|| self.rule_of(&slice));
-        slice.counts = carry_over(slice.counts, &destinations, features.len());
+        slice.counts = slice.counts.moved(destinations, features.len());
         info!("{}: its matrix covers {reached} of the {} common {}", slice.sample(), features.len(), slice.modality());
         let Some((held, evidence)) = held else { return Ok(Slice { rule: None, ..slice }) };
         let (rule, action) = match (held, self.settings.rule) {

@@ -60,6 +60,15 @@ pub fn main(name: &str, stages: &[Definition], flags: Vec<OsString>, run: Option
     })
 }
 
+/// Says so if the user has set any of these, which for this reason do nothing.
+pub fn warn_of_idle<S: Stage>(outputs: &Outputs, keys: &[&str], reason: &str) -> Result<()> {
+    for key in Definition::of::<S>().chosen_among(&outputs.settings)?.iter().filter(|key| keys.contains(&key.as_str()))
+    {
+        tracing::warn!("the setting `{key}` has no effect, since {reason}");
+    }
+    Ok(())
+}
+
 /// Starts the threads, and checks the files.
 fn prepare(stage: &Definition, matches: &ArgMatches, call: &dyn Call) -> Result<Outputs> {
     let inputs = &call.inputs();

@@ -129,7 +129,7 @@ impl Stage for ImportSlice {
         outputs.inputs =
             <[_; 2]>::from(rayon::join(|| fingerprint::of_value(&slice.counts), || fingerprint::of_value(&names)))
                 .into();
-        slice::write(outputs, &self.output, &slice, None)
+        slice::write(outputs, &self.output, &slice, Default::default())
     }
 }
 

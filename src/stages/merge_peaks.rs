@@ -3,26 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use clap::{Args, Parser};
+use clap::{ArgAction, Args, Parser};
 use rayon::prelude::*;
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Resources, Sizes, Stage, paths};
+use super::harness::{Resources, Sizes, Stage, paths, warn_of_idle};
 use super::values;
-use crate::core::{Feature, Interval, Modality, check_contigs, examples};
+use crate::core::{Feature, Interval, Modality, all_genes, check_contigs, examples, match_genes, reached};
+use crate::formats::tables::features::SHARED;
 use crate::formats::tables::{Kind, Outputs, features};
 use crate::formats::{bed, feature_set, in_file};
 use crate::methods::counting::PeakIndex;
-use crate::methods::features::{MergeRules, Merged, PeakSet, merge_peaks, shared_genes};
+use crate::methods::features::{MergeRules, Merged, PeakSet, merge_peaks};
 
 /// Below this share of the smallest input, the slices cannot be of one genome or one naming scheme.
 const LEAST_SHARED: f64 = 0.05;
 
-/// Makes one set of peaks for all slices, or finds the genes that they share.
+/// Makes one set of peaks or genes for all slices, and marks those that they share.
 ///
 /// Peaks that overlap or touch are joined. Slices that already have the same peaks keep them.
-/// Genes are matched by identifier, or by symbol where that matches more.
+/// Genes are matched by identifier, or by symbol where that matches more. The embedding uses only the shared features.
 #[derive(Parser)]
 #[command(after_help = "Example:\n  merge-peaks --output peaks.parquet E11.slice E13.narrowPeak")]
 pub struct MergePeaks {
@@ -49,14 +50,17 @@ pub struct Settings {
     /// Keep merged peaks narrower than this
     #[arg(long, value_name = "BASES", default_value_t = 10_000)]
     max_width: u64,
-    /// Keep merged peaks in which this many slices have a peak; 0 is all [default: four fifths, but at least 10 or all; paper: 0]
+    /// A merged peak is shared if this many slices have a peak in it; 0 is all [default: four fifths, but at least 10 or all; paper: 0]
     #[arg(long, value_name = "N", value_parser = values::count::<0, 100_000>)]
     min_slices: Option<usize>,
+    /// Also keep the features that are not shared, for markers, tests and exports [paper: false]
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = values::switch)]
+    keep_unshared: bool,
 }
 
 impl Stage for MergePeaks {
     const NAME: &str = "merge-peaks";
-    const PAPER: &[(&str, &str)] = &[("min-slices", "0")];
+    const PAPER: &[(&str, &str)] = &[("min-slices", "0"), ("keep-unshared", "false")];
     const RESOURCES: Resources = Resources::Low;
     type Settings = Settings;
 
@@ -74,19 +78,24 @@ impl Stage for MergePeaks {
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let sets: Vec<Set<'_>> = self.inputs.par_iter().map(|path| Set::read(path)).collect::<Result<_>>()?;
         let modality = check_alike(&sets)?;
-        let mut common = match modality {
-            Modality::Genes => shared_genes(&sets.iter().map(|set| set.genes.as_slice()).collect::<Vec<_>>()),
+        let mut all = match modality {
+            Modality::Genes => {
+                warn_of_idle::<Self>(outputs, &["min-width", "max-width", "min-slices"], "the slices have genes")?;
+                marked_genes(&sets)
+            }
             Modality::Peaks => self.merged(&sets),
         };
+        let count_shared = |all: &[Marked]| all.iter().filter(|(_, is_shared)| *is_shared).count();
+        let shared = count_shared(&all);
         let fewest = sets.iter().map(|set| set.size).min().unwrap_or(0);
         ensure!(
-            common.len() as f64 >= LEAST_SHARED * fewest as f64,
+            shared as f64 >= LEAST_SHARED * fewest as f64,
             "only {} {modality} are common to the slices, though each has {fewest} or more; check that they use one genome \
              and one naming scheme, or lower --min-slices for peaks\n  {}",
-            common.len(),
+            shared,
             sets.iter().map(|set| format!("{}: {}", set.path.display(), set.examples)).collect::<Vec<_>>().join("\n  ")
         );
-        if 2 * common.len() < fewest {
+        if 2 * shared < fewest {
             warn!(
                 "fewer than half of the smallest slice's {modality} are common to the slices; check that they use one genome, \
                  or lower --min-slices for peaks"
@@ -94,32 +103,47 @@ impl Stage for MergePeaks {
         }
         if let Some(path) = &self.blacklist {
             let regions = bed::read(path)?;
-            in_file(path, || remove_listed(&mut common, &regions))?;
+            in_file(path, || remove_listed(&mut all, &regions))?;
         }
-        info!("{} common {modality} from {} slices, of which the smallest has {fewest}", common.len(), sets.len());
-        outputs.table(&self.output, Kind::Features, features::columns(common.iter()))
+        all.retain(|(_, is_shared)| *is_shared || self.settings.keep_unshared);
+        info!(
+            "{} {modality}, {} of them shared, from {} slices, of which the smallest has {fewest}",
+            all.len(),
+            count_shared(&all),
+            sets.len()
+        );
+        let table = features::columns(all.iter().map(|(feature, _)| feature));
+        outputs.table(&self.output, Kind::Features, table.flags(SHARED, all.iter().map(|(_, is_shared)| *is_shared)))
     }
 }
 
+/// A feature, and whether it is shared.
+type Marked = (Feature, bool);
+
 impl MergePeaks {
-    fn merged(&self, sets: &[Set<'_>]) -> Vec<Feature> {
-        let Settings { min_width, max_width, min_slices } = self.settings;
+    fn merged(&self, sets: &[Set<'_>]) -> Vec<Marked> {
+        let Settings { min_width, max_width, min_slices, .. } = self.settings;
         let min_slices = match min_slices {
             None => MergeRules::usual_min_slices(sets.len()),
             Some(0) => sets.len(),
             Some(least) => least.min(sets.len()),
         };
-        let Merged { peaks, in_too_few_slices, of_other_widths } = merge_peaks(
+        let Merged { peaks, of_other_widths } = merge_peaks(
             &sets.iter().map(|set| &set.peaks).collect::<Vec<_>>(),
             &MergeRules { min_width, max_width, min_slices },
         );
-        if in_too_few_slices + of_other_widths > 0 {
-            info!(
-                "left out: {in_too_few_slices} merged peaks in fewer than {min_slices} slices, and {of_other_widths} for their width"
-            );
+        if of_other_widths > 0 {
+            info!("{of_other_widths} merged peaks are left out for their width");
         }
-        peaks.into_iter().map(Feature::peak).collect()
+        peaks.into_iter().map(|(peak, is_shared)| (Feature::peak(peak), is_shared)).collect()
     }
+}
+
+/// A gene is shared if every slice has it.
+fn marked_genes(sets: &[Set<'_>]) -> Vec<Marked> {
+    let genes = all_genes(&sets.iter().map(|set| set.genes.as_slice()).collect::<Vec<_>>());
+    let measured: Vec<_> = sets.par_iter().map(|set| reached(&match_genes(&set.genes, &genes), genes.len())).collect();
+    genes.into_iter().enumerate().map(|(column, gene)| (gene, measured.iter().all(|own| own[column]))).collect()
 }
 
 /// One slice's genes, or else its peaks.
@@ -171,12 +195,15 @@ fn check_alike(sets: &[Set<'_>]) -> Result<Modality> {
     Ok(modality)
 }
 
-fn remove_listed(peaks: &mut Vec<Feature>, regions: &[Interval]) -> Result<()> {
-    ensure!(Modality::of(peaks) == Modality::Peaks, "a blacklist is for peaks, but the slices have genes");
-    check_contigs(regions.iter(), peaks.iter().filter_map(|peak| peak.interval.as_ref()))?;
+fn remove_listed(peaks: &mut Vec<Marked>, regions: &[Interval]) -> Result<()> {
+    ensure!(
+        peaks.iter().all(|(peak, _)| peak.interval.is_some()),
+        "a blacklist is for peaks, but the slices have genes"
+    );
+    check_contigs(regions.iter(), peaks.iter().filter_map(|(peak, _)| peak.interval.as_ref()))?;
     let (listed, before) = (PeakIndex::of(regions.iter().map(Interval::parts)), peaks.len());
-    peaks.retain(|peak| peak.interval.iter().all(|peak| listed.under(peak).next().is_none()));
-    ensure!(!peaks.is_empty(), "it covers every peak");
+    peaks.retain(|(peak, _)| peak.interval.iter().all(|peak| listed.under(peak).next().is_none()));
+    ensure!(peaks.iter().any(|(_, is_shared)| *is_shared), "it covers every peak");
     info!("{} peaks touch the blacklist and are left out", before - peaks.len());
     Ok(())
 }

@@ -1,38 +1,44 @@
 //! `tfidf-pca`
 
+mod comparison;
+mod dropped;
 mod quality;
+mod screen;
 mod slices;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{ArgAction, Args, Parser};
 use ndarray::Array2;
 use serde::Serialize;
-use tracing::{info, warn};
+use tracing::info;
 
-use super::harness::{Resources, Sizes, Stage, paths};
+use super::evidence::Trust;
+use super::harness::{Resources, Sizes, Stage, paths, warn_of_idle};
 use super::values::{self, Method};
 use crate::core::model::{Projection, Weighting};
-use crate::core::{Feature, Modality, Spots};
+use crate::core::{Feature, Modality};
 use crate::formats::extent::Extent;
 use crate::formats::in_file;
 use crate::formats::tables::model::Part;
 use crate::formats::tables::quality::run_table;
 use crate::formats::tables::study::check_features;
-use crate::formats::tables::{Kind, Outputs, features, per_spot, records};
+use crate::formats::tables::{self, Kind, Outputs, features, per_spot};
 use crate::methods::quality::depth_correlations;
 use crate::methods::reduction::{
     Pca, Reduced, ReductionRules, Transform, dropped_rows, sample_stride, spatialigns_fewest_features, usable,
 };
 use crate::numerics::dense::array;
 use crate::numerics::tiled::TiledMatrix;
+use screen::Screen;
 use slices::{Slices, warn_of_cut_sites};
 
 /// Reduces all slices' counts to principal components.
 ///
 /// Peaks are filtered and weighted by TF-IDF; genes are log-normalised, and the most variable kept and, for weave, standardised.
-/// Spots that have no count left, or too few features for spatiAlign, are dropped.
+/// Only the shared features are used. Dead spots are dropped, as are those beyond a bound on their quality.
+/// The slices are first compared by their features' totals, to find one that is a copy or does not belong.
 /// The rows written here are those of every later table.
 #[derive(Parser)]
 #[command(after_help = "Example:\n  tfidf-pca --output pca.parquet --dropped dropped.parquet E11.counts E13.counts")]
@@ -46,7 +52,7 @@ pub struct TfidfPca {
     /// The table to write
     #[arg(long, value_name = "pca.parquet")]
     output: PathBuf,
-    /// Also list the dropped spots, each with its reason
+    /// Also list the spots that this stage and the earlier ones dropped, each with its reason
     #[arg(long, value_name = "FILE")]
     dropped: Option<PathBuf>,
     /// Also write each kept feature's mean and loadings
@@ -108,11 +114,27 @@ pub struct Settings {
     /// Seeds the solver's start
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Also use the features that a slice seems to list as zeros without having measured them [paper: true]
+    #[arg(long, value_name = "BOOL", default_value_t = false, action = ArgAction::Set, value_parser = values::switch)]
+    keep_padded: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    screen: Screen,
+    #[command(flatten)]
+    #[serde(flatten)]
+    trust: Trust,
 }
 
 impl Stage for TfidfPca {
     const NAME: &str = "tfidf-pca";
-    const PAPER: &[(&str, &str)] = &[Method::PAPER, ("min-peaks", "0"), ("min-features", "20"), ("fit-spots", "0")];
+    const PAPER: &[(&str, &str)] = &[
+        Method::PAPER,
+        ("min-peaks", "0"),
+        ("min-features", "20"),
+        ("fit-spots", "0"),
+        ("min-counts", "0"),
+        ("keep-padded", "true"),
+    ];
     const OUTPUTS: &[&str] = &["output", "dropped", "loadings", "projection", "qc"];
     const RESOURCES: Resources = Resources::High;
     type Settings = Settings;
@@ -136,18 +158,31 @@ impl Stage for TfidfPca {
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let slices = Slices::open(&self.counts)?;
+        let mut screen = self.settings.screen;
+        let of_import = outputs.provenance(Kind::Pca).earlier.remove("import-slice").unwrap_or_default();
+        screen.min_fragments = screen.min_fragments.or(of_import["min-fragments"].as_u64());
+        let stride = |spots| self.model.is_none().then(|| self.stride(spots));
+        let (slices, sample) = Slices::open(&self.counts, &self.settings, screen, stride)?;
         let (features, modality) = (&slices.features, Modality::of(&slices.features));
         let (fewest, stride) = (self.fewest_features(features.len()), self.stride(slices.spots.len()));
+        let idle: &[&str] = match modality {
+            Modality::Genes => &["min-share", "min-peaks", "pca-tiles", "binarize", "weighting"],
+            Modality::Peaks => &["variable-genes", "standardise"],
+        };
+        warn_of_idle::<Self>(outputs, idle, &format!("the slices have {modality}"))?;
         let mut found = Reduced::default();
         let projection = if let Some(path) = &self.model {
             self.read_model(path, features)?
         } else {
-            let (sample, are_cut_sites) = slices.thinned(stride)?;
+            let are_cut_sites = slices.are_cut_sites[0];
+            if let Some(other) = slices.are_cut_sites.iter().position(|&own| own != are_cut_sites) {
+                warn_of_cut_sites(&self.counts[other], &self.counts[0]);
+            }
             let counts = usable(features.len(), &sample, fewest);
             ensure!(
                 counts.rows.iter().any(|(columns, _)| !columns.is_empty()),
-                "no spot has {fewest} {modality} or more; lower --min-features"
+                "no spot is left that has {} {modality} or more; ease --min-features, --min-counts or the other bounds on spots",
+                fewest.max(1)
             );
             let transform = self.rules().transform(&counts, features);
             ensure!(
@@ -167,9 +202,8 @@ impl Stage for TfidfPca {
         }
 
         let Reduced { detected, rows, depths, components } = found;
-        let (all, dropped) = (&slices.spots, dropped_rows(&detected, fewest, &rows));
-        self.report_dropped(all, &dropped)?;
-        let (spots, components) = (all.select(rows), array(components, projection.loadings.ncols()));
+        let dropped = dropped::list(&slices, &dropped_rows(&detected, fewest, &rows))?;
+        let (spots, components) = (slices.spots.select(rows), array(components, projection.loadings.ncols()));
         if let Some(path) = &self.qc {
             outputs.table(
                 path,
@@ -180,7 +214,7 @@ impl Stage for TfidfPca {
         outputs.table(&self.output, Kind::Pca, per_spot::component_columns(&spots, &components, &depths))?;
         self.dropped
             .as_deref()
-            .map_or(Ok(()), |path| outputs.table(path, Kind::Dropped, records::dropped_columns(all, &dropped)))
+            .map_or(Ok(()), |path| outputs.table(path, Kind::Dropped, tables::dropped::columns(&dropped)))
     }
 }
 
@@ -228,9 +262,9 @@ impl TfidfPca {
     /// Only a batch of one slice's counts is in memory at a time.
     fn project(&self, slices: &Slices<'_>, projection: &Projection, fewest: usize) -> Result<Reduced> {
         let (mut found, transform) = (Reduced::default(), projection.transform());
-        for path in &self.counts {
+        for (slice, path) in self.counts.iter().enumerate() {
             let mut sums = vec![0.0; projection.means.len()];
-            let are_cut_sites = slices.visit_batches(path, |batch| {
+            slices.visit_batches(slice, |batch| {
                 let batch = std::slice::from_ref(batch);
                 let counts = usable(slices.features.len(), batch, fewest);
                 let matrix = transform.tiled(&counts, &found.add(batch, &counts, &transform));
@@ -240,8 +274,10 @@ impl TfidfPca {
                 found.components.extend(projection.project(&matrix).into_raw_vec_and_offset().0);
             })?;
             if let Some(model) = &self.model {
-                in_file(path, || projection.check_fit(&sums))?;
-                if are_cut_sites != projection.are_cut_sites {
+                if let Err(fault) = in_file(path, || projection.check_fit(&sums)) {
+                    self.settings.trust.refuse(format!("{fault:#}"))?;
+                }
+                if slices.are_cut_sites[slice] != projection.are_cut_sites {
                     warn_of_cut_sites(path, model);
                 }
             }
@@ -298,26 +334,6 @@ impl TfidfPca {
         }
         ensure!(!kept.is_empty(), "every component follows depth; raise --max-depth-correlation");
         pca.keep(&kept);
-        Ok(())
-    }
-
-    fn report_dropped(&self, all: &Spots, dropped: &[(usize, &str)]) -> Result<()> {
-        let mut losses = vec![0; all.samples.len()];
-        dropped.iter().for_each(|&(row, _)| losses[all.slice[row] as usize] += 1);
-        for (slice, (rows, lost)) in all.rows_by_slice().iter().zip(losses).enumerate() {
-            if lost == rows.len() {
-                bail!(
-                    "{}: no spot has enough counts in the kept features; remove the slice, or lower --min-share or --min-features",
-                    self.counts[slice].display()
-                );
-            } else if lost > 0 {
-                warn!(
-                    "{}: {lost} of {} spots dropped, having too few counts in the kept features",
-                    all.samples[slice],
-                    rows.len()
-                );
-            }
-        }
         Ok(())
     }
 }

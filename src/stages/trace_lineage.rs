@@ -95,7 +95,7 @@ impl Stage for TraceLineage {
         outputs.table(&self.output, Kind::Lineage, findings::link_columns(&links, &groups.names))?;
         let Some(path) = &self.pseudotime else { return Ok(()) };
 
-        let study = Study::open(&self.folders, &spots)?;
+        let study = Study::open(&self.folders, &spots)?.narrowed_to_measured()?;
         let scores = cytotrace(
             study.features()?.len(),
             !study.holds_values,

@@ -73,9 +73,8 @@ impl Table {
         self.column(name).is_ok_and(|column| column.data_type().is_numeric())
     }
 
-    /// Whatever their metadata.
-    pub(super) fn has_same_content(&self, other: &Self) -> bool {
-        self.names().eq(other.names()) && self.0.columns() == other.0.columns()
+    pub(super) fn has_same_columns(&self, other: &Self, names: &[&str]) -> bool {
+        names.iter().all(|name| self.0.column_by_name(name) == other.0.column_by_name(name))
     }
 
     pub fn rows(&self) -> usize {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use arrow_array::types::{Float32Type, Int64Type, UInt64Type};
+use arrow_array::types::{Float32Type, Int64Type, UInt8Type, UInt64Type};
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -12,6 +12,31 @@ use super::per_spot::with_rows;
 use super::{Columns, Kind, Table};
 use crate::core::{Feature, Interval};
 use crate::formats::in_file;
+
+/// Whether the embedding may use a feature, and whether a slice measured it. Without the column, all are.
+pub const SHARED: &str = "shared";
+pub const MEASURED: &str = "measured";
+
+/// A table of features, with its two columns of flags.
+pub struct FeatureTable {
+    pub features: Arc<Vec<Feature>>,
+    pub shared: Vec<bool>,
+    pub measured: Vec<bool>,
+}
+
+impl FeatureTable {
+    pub fn plain(features: Vec<Feature>) -> Self {
+        Self { shared: vec![true; features.len()], measured: vec![true; features.len()], features: Arc::new(features) }
+    }
+
+    fn of(table: &Table, features: Arc<Vec<Feature>>) -> Result<Self> {
+        let flags = |name| -> Result<Vec<bool>> {
+            let cells = if table.has(name) { table.numbers::<UInt8Type>(name)? } else { vec![None; table.rows()] };
+            Ok(cells.into_iter().map(|cell| cell != Some(0)).collect())
+        };
+        Ok(Self { features, shared: flags(SHARED)?, measured: flags(MEASURED)? })
+    }
+}
 
 pub fn columns<'a>(features: impl Iterator<Item = &'a Feature> + Clone) -> Columns {
     let intervals = features.clone().map(|feature| feature.interval.as_ref());
@@ -36,17 +61,19 @@ pub fn read(path: &Path) -> Result<Vec<Feature>> {
     in_file(path, || features_of(&Table::read(path, &[Kind::Features])?))
 }
 
-/// Tables like the first share its features, since comparing them is much quicker than making them.
-pub(super) fn read_each(paths: &[PathBuf]) -> Result<Vec<Arc<Vec<Feature>>>> {
+/// Tables with the first one's features share them, since comparing them is much quicker than making them.
+pub fn read_each(paths: &[PathBuf]) -> Result<Vec<FeatureTable>> {
     let first = in_file(&paths[0], || Table::read(&paths[0], &[Kind::Features]))?;
     let common = Arc::new(in_file(&paths[0], || features_of(&first))?);
     let others = paths[1..].par_iter().map(|path| {
         in_file(path, || {
             let own = Table::read(path, &[Kind::Features])?;
-            if own.has_same_content(&first) { Ok(common.clone()) } else { features_of(&own).map(Arc::new) }
+            let are_same = own.has_same_columns(&first, &["id", "name", "contig", "start", "end"]);
+            FeatureTable::of(&own, if are_same { common.clone() } else { Arc::new(features_of(&own)?) })
         })
     });
-    [Ok(common.clone())].into_iter().chain(others.collect::<Vec<_>>()).collect()
+    let first = in_file(&paths[0], || FeatureTable::of(&first, common.clone()));
+    [first].into_iter().chain(others.collect::<Vec<_>>()).collect()
 }
 
 /// A user's table may leave out the intervals of genes, or the names of peaks.

@@ -3,7 +3,7 @@
 use arrow_array::types::{Float64Type, Int32Type};
 
 use super::Columns;
-use crate::core::{Score, Spots};
+use crate::core::Score;
 
 /// `scores` pairs each score with the name of the embedding that it judges.
 pub fn metric_columns(scores: &[(&str, Score)]) -> Columns {
@@ -16,14 +16,6 @@ pub fn metric_columns(scores: &[(&str, Score)]) -> Columns {
         .strings("region", each().map(|score| score.region.as_ref()))
         .numbers::<Float64Type>("value", each().map(|score| score.value))
         .strings("note", each().map(|score| score.note.as_ref()))
-}
-
-/// `dropped` pairs a row of `spots` with the reason for leaving it out.
-pub fn dropped_columns(spots: &Spots, dropped: &[(usize, &str)]) -> Columns {
-    Columns::default()
-        .strings("sample", dropped.iter().map(|&(row, _)| Some(spots.sample_of(row))))
-        .strings("barcode", dropped.iter().map(|&(row, _)| Some(&spots.barcodes[row])))
-        .strings("reason", dropped.iter().map(|&(_, reason)| Some(reason)))
 }
 
 /// `steps` has each step's stage, and its losses in the order of `names`.

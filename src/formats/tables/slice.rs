@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use arrow_array::types::{ArrowPrimitiveType, Float32Type, Int32Type};
 
 use super::columns::check_kind;
-use super::folder::{FEATURES_FILE, QUALITY_FILE, SPOTS_FILE};
+use super::dropped::{self, Dropped};
+use super::features::{FeatureTable, MEASURED, SHARED};
+use super::folder::{DROPPED_FILE, FEATURES_FILE, QUALITY_FILE, SPOTS_FILE};
 use super::per_spot::{read_spots, spot_columns};
 use super::writer::{TableWriter, write_table};
 use super::{Columns, Kind, Outputs, Provenance, Table, features, storage};
@@ -21,7 +22,17 @@ pub(super) const GROUP_ENTRIES: usize = 1 << 18;
 const GROUP_ROWS: usize = 1 << 16;
 const MATRIX_COLUMNS: [&str; 3] = ["feature", "count", "value"];
 
-pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice, quality: Option<Columns>) -> Result<()> {
+/// What a folder may hold beside the spots, the counts and the features.
+#[derive(Default)]
+pub struct Notes {
+    pub quality: Option<Columns>,
+    /// For each feature, whether it is shared and whether it was measured.
+    pub flags: Option<[Vec<bool>; 2]>,
+    /// The slice's barcodes that have been left out so far.
+    pub dropped: Vec<Dropped>,
+}
+
+pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice, notes: Notes) -> Result<()> {
     let counts = &slice.counts;
     let mut bounds = vec![0];
     for row in 1..=counts.rows() {
@@ -44,7 +55,7 @@ pub fn write(outputs: &mut Outputs, target: &Path, slice: &Slice, quality: Optio
             .lists::<Int32Type>("count", lengths, signed(&counts.values))
     };
     let of_counts = Provenance { count_rule: slice.rule, ..outputs.provenance(Kind::Counts) };
-    write_folder(outputs, target, of_counts, &slice.features, quality, bounds.len() - 1, group)
+    write_folder(outputs, target, of_counts, &slice.features, notes, bounds.len() - 1, group)
 }
 
 /// `group` makes each of the row groups of the spots' table.
@@ -53,22 +64,28 @@ pub(super) fn write_folder(
     target: &Path,
     of_spots: Provenance,
     features: &[Feature],
-    quality: Option<Columns>,
+    notes: Notes,
     groups: usize,
     group: impl Fn(usize) -> Columns + Sync,
 ) -> Result<()> {
-    let of_features = outputs.provenance(Kind::Features);
-    let of_quality = outputs.provenance(Kind::SpotQuality);
+    let [of_features, of_quality, of_dropped] =
+        [Kind::Features, Kind::SpotQuality, Kind::Dropped].map(|kind| outputs.provenance(kind));
+    let Notes { quality, flags, dropped } = notes;
+    let flags = [SHARED, MEASURED].into_iter().zip(flags.into_iter().flatten());
+    let features = || flags.fold(features::columns(features.iter()), |table, (name, flags)| table.flags(name, flags));
     outputs.create(target, |folder| {
         fs::create_dir(&folder)?;
         let (features, spots) = rayon::join(
-            || write_table(&folder.join(FEATURES_FILE), &of_features, features::columns(features.iter())),
+            || write_table(&folder.join(FEATURES_FILE), &of_features, features()),
             || {
                 let mut writer = TableWriter::new(&folder.join(SPOTS_FILE), false, &of_spots)?;
                 writer.add_groups(groups, |number| group(number).finish()).and_then(|()| writer.finish())
             },
         );
         features.and(spots)?;
+        if !dropped.is_empty() {
+            write_table(&folder.join(DROPPED_FILE), &of_dropped, dropped::columns(&dropped))?;
+        }
         quality.map_or(Ok(()), |table| write_table(&folder.join(QUALITY_FILE), &of_quality, table))
     })
 }
@@ -91,7 +108,7 @@ pub fn read_features(folder: &Path) -> Result<Vec<Feature>> {
 }
 
 /// Folders that have the first one's features share them.
-pub fn read_features_of_each(folders: &[PathBuf]) -> Result<Vec<Arc<Vec<Feature>>>> {
+pub fn read_features_of_each(folders: &[PathBuf]) -> Result<Vec<FeatureTable>> {
     features::read_each(&folders.iter().map(|folder| features_file(folder)).collect::<Result<Vec<_>>>()?)
 }
 
@@ -136,12 +153,17 @@ pub fn kind_of(folder: &Path) -> Result<Kind> {
     Ok(if schema.column_with_name("value").is_some() { Kind::Values } else { Kind::Counts })
 }
 
-/// Shows `visit` a folder's counts or values, some rows at a time.
-pub fn visit(folder: &Path, columns: usize, mut visit: impl FnMut(Csr<f32>) -> Result<()>) -> Result<()> {
+/// Shows `visit` a folder's counts or values, some rows at a time. `of_counts` makes values of the counts.
+pub fn visit(
+    folder: &Path,
+    columns: usize,
+    of_counts: impl Fn(Csr<u32>) -> Csr<f32> + Sync,
+    mut visit: impl FnMut(Csr<f32>) -> Result<()>,
+) -> Result<()> {
     let (path, mut outcome) = (folder.join(SPOTS_FILE), Ok(()));
     let convert = |batch| {
         let table = Table(batch);
-        if table.has("value") { values_of(&table, columns) } else { Ok(counts_of(&table, columns)?.into_floats()) }
+        if table.has("value") { values_of(&table, columns) } else { counts_of(&table, columns).map(&of_counts) }
     };
     // The visitor's own error is not this file's.
     let take = |block| {

@@ -7,8 +7,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
+use super::features::FeatureTable;
 use super::{Kind, quality, slice};
-use crate::core::{BarcodeIndex, Batch, Csr, Feature, Spots, examples};
+use crate::core::{
+    BarcodeIndex, Batch, Csr, Feature, Modality, Spots, all_genes, examples, match_genes, places_of_kept, reached,
+};
 use crate::formats::in_file;
 
 /// Folders of the run's slices, in the run's order.
@@ -22,6 +25,10 @@ pub struct Member {
     pub folder: PathBuf,
     pub slice: usize,
     pub features: Arc<Vec<Feature>>,
+    /// For each of them, whether the slice measured it. If not, its zeros say nothing.
+    pub measured: Vec<bool>,
+    /// Where each of the folder's own columns goes, if its features are not the study's.
+    destinations: Option<Vec<Option<u32>>>,
     /// The slice's rows in the run, ascending, and the same spots' rows in the folder.
     pub run_rows: Vec<usize>,
     own_rows: Vec<usize>,
@@ -66,7 +73,37 @@ impl Study {
             members.push(member);
         }
         members.sort_by_key(|member| member.slice);
-        Ok(Self { members, holds_values: kinds.first() == Some(&Kind::Values) })
+        let mut study = Self { members, holds_values: kinds.first() == Some(&Kind::Values) };
+        if !study.holds_values && study.features().is_err() {
+            study.unite_genes();
+        }
+        Ok(study)
+    }
+
+    /// Paired RNA comes straight from import-slice, so its genes may differ between slices.
+    fn unite_genes(&mut self) {
+        let sets: Vec<&[Feature]> = self.members.iter().map(|member| member.features.as_slice()).collect();
+        if sets.iter().any(|set| Modality::of(set) == Modality::Peaks) {
+            return;
+        }
+        let genes = Arc::new(all_genes(&sets));
+        let destinations: Vec<_> = sets.par_iter().map(|set| match_genes(set, &genes)).collect();
+        self.members.iter_mut().zip(destinations).for_each(|(member, own)| member.move_to(genes.clone(), &own));
+    }
+
+    /// Counts on only the features that every slice measured, for what compares spots across slices.
+    pub fn narrowed_to_measured(mut self) -> Result<Self> {
+        let features = self.features()?;
+        let is_measured = |column: usize| self.members.iter().all(|member| member.measured[column]);
+        let is_kept: Vec<bool> = (0..features.len()).map(is_measured).collect();
+        // Among many slices' own peaks, none may be in all.
+        if self.holds_values || is_kept.iter().all(|&own| own == is_kept[0]) {
+            return Ok(self);
+        }
+        let kept = features.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept).map(|(feature, _)| feature.clone());
+        let (kept, places) = (Arc::new(kept.collect::<Vec<_>>()), places_of_kept(&is_kept));
+        self.members.iter_mut().for_each(|member| member.move_to(kept.clone(), &places));
+        Ok(self)
     }
 
     /// The features, if all slices have the same.
@@ -136,7 +173,7 @@ pub fn check_features(common: &[Feature], own: &[Feature], first: &Path) -> Resu
 impl Member {
     fn open(
         folder: &Path,
-        features: Arc<Vec<Feature>>,
+        FeatureTable { features, measured, .. }: FeatureTable,
         spots: &Spots,
         rows_by_slice: &[Vec<usize>],
     ) -> Result<(Self, Kind)> {
@@ -162,13 +199,34 @@ impl Member {
                 examples(rows.iter().map(|&row| &spots.barcodes[row])),
                 examples(&own.barcodes)
             );
-            Ok((Self { folder: folder.to_owned(), slice, features, run_rows, own_rows, own_spots: own.len() }, kind))
+            let (folder, own_spots) = (folder.to_owned(), own.len());
+            Ok((Self { folder, slice, features, measured, destinations: None, run_rows, own_rows, own_spots }, kind))
         })
+    }
+
+    /// Makes its counts come on other features. `places` has a place there for each of its present ones.
+    fn move_to(&mut self, features: Arc<Vec<Feature>>, places: &[Option<u32>]) {
+        let of_measured: Vec<_> =
+            places.iter().zip(&self.measured).map(|(place, &own)| place.filter(|_| own)).collect();
+        let further = |earlier: Vec<Option<u32>>| earlier.into_iter().map(|own| places[own? as usize]).collect();
+        self.destinations = Some(self.destinations.take().map_or_else(|| places.to_vec(), further));
+        (self.measured, self.features) = (reached(&of_measured, features.len()), features);
+    }
+
+    fn own_columns(&self) -> usize {
+        self.destinations.as_ref().map_or(self.features.len(), Vec::len)
+    }
+
+    fn moved(&self, counts: Csr<u32>) -> Csr<u32> {
+        match &self.destinations {
+            Some(destinations) => counts.moved(destinations, self.features.len()),
+            None => counts,
+        }
     }
 
     /// The counts of `run_rows`.
     pub fn counts(&self) -> Result<Csr<u32>> {
-        Ok(slice::read_counts(&self.folder, self.features.len())?.0.into_rows(&self.own_rows))
+        Ok(self.moved(slice::read_counts(&self.folder, self.own_columns())?.0.into_rows(&self.own_rows)))
     }
 
     fn run_row_of_own(&self) -> Vec<Option<usize>> {
@@ -179,7 +237,8 @@ impl Member {
 
     pub fn visit(&self, mut visit: impl FnMut(&[usize], &Csr<f32>) -> Result<()>) -> Result<()> {
         let mut run_rows = self.run_row_of_own().into_iter();
-        slice::visit(&self.folder, self.features.len(), |block| {
+        let of_counts = |counts| self.moved(counts).into_floats();
+        slice::visit(&self.folder, self.own_columns(), of_counts, |block| {
             let rows = run_rows.by_ref().take(block.rows()).enumerate().filter_map(|(own, row)| Some((own, row?)));
             let (own, rows): (Vec<usize>, Vec<usize>) = rows.unzip();
             visit(&rows, &block.into_rows(&own))

@@ -7,7 +7,7 @@ use anyhow::Result;
 use arrow_array::types::{Float32Type, Int32Type};
 
 use super::per_spot::spot_columns;
-use super::slice::{GROUP_ENTRIES, write_folder};
+use super::slice::{GROUP_ENTRIES, Notes, write_folder};
 use super::{Columns, Kind, Outputs};
 use crate::core::{Csr, Feature, Spots};
 
@@ -58,7 +58,7 @@ fn write(
         target,
         outputs.provenance(Kind::Values),
         features,
-        None,
+        Notes::default(),
         spots.len().div_ceil(group_rows),
         |group| {
             let rows = group * group_rows..spots.len().min((group + 1) * group_rows);

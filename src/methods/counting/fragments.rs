@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use serde::Serialize;
 
 use super::peak_index::{ContigPeaks, PeakIndex};
-use crate::core::{BarcodeIndex, CountRule, Csr, Gene, Interval};
+use crate::core::{BarcodeIndex, CountRule, Csr, Gene, Interval, is_mitochondrion};
 use crate::methods::quality::{FragmentTally, NUCLEOSOME, TSS_CENTRE, TSS_FLANK};
 
 const HITS_PER_BATCH: usize = 1 << 16;
@@ -57,6 +57,12 @@ impl Tally {
         self.per_spot.iter().filter(|spot| spot.fragments > 0).count()
     }
 
+    /// Nothing, if the mitochondrion's fragments were taken out beforehand.
+    pub fn mitochondrial_shares(&self) -> Option<Vec<Option<f64>>> {
+        let shares = || self.per_spot.iter().map(FragmentTally::mitochondrial_share).collect();
+        self.per_spot.iter().any(|spot| spot.mitochondrial > 0).then(shares)
+    }
+
     pub fn in_peaks(&self) -> u64 {
         self.per_spot.iter().map(|spot| u64::from(spot.in_peaks)).sum()
     }
@@ -73,6 +79,7 @@ pub struct ThreadTally<'a> {
     tally: Tally,
     /// The previous fragment's contig, which is usually the next one's too.
     contig: Vec<u8>,
+    is_mitochondrion: bool,
     peaks: Option<&'a ContigPeaks>,
     starts: Option<&'a ContigPeaks>,
     /// (spot, column shifted left by one, with the low bit set for a count of two)
@@ -104,7 +111,7 @@ impl<'a> FragmentCounter<'a> {
 
     pub fn thread_tally(&self) -> ThreadTally<'_> {
         let tally = Tally { per_spot: vec![FragmentTally::default(); self.barcodes.len()], ..Tally::default() };
-        ThreadTally { tally, contig: Vec::new(), peaks: None, starts: None, hits: Vec::new() }
+        ThreadTally { tally, contig: Vec::new(), is_mitochondrion: false, peaks: None, starts: None, hits: Vec::new() }
     }
 
     #[inline(always)]
@@ -119,6 +126,7 @@ impl<'a> FragmentCounter<'a> {
         }
         let own = &mut thread.tally.per_spot[spot as usize];
         own.fragments += 1;
+        own.mitochondrial += u32::from(thread.is_mitochondrion);
         own.by_length[0] += u32::from(end - start < NUCLEOSOME);
         own.by_length[1] += u32::from((NUCLEOSOME..=2 * NUCLEOSOME).contains(&(end - start)));
         if let Some(starts) = thread.starts {
@@ -166,6 +174,7 @@ impl<'a> FragmentCounter<'a> {
     fn change_contig<'s>(&'s self, thread: &mut ThreadTally<'s>, contig: &[u8]) {
         let name = String::from_utf8_lossy(contig);
         contig.clone_into(&mut thread.contig);
+        thread.is_mitochondrion = is_mitochondrion(&name);
         (thread.peaks, thread.starts) = (self.peaks.contig(&name), self.starts.contig(&name));
         if thread.peaks.is_none() && thread.tally.other_contigs.len() < EXAMPLES_KEPT {
             thread.tally.other_contigs.insert(name.into_owned());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::are_tiles;
 use crate::core::{Interval, contig_key};
 
-/// Up to this many slices, a peak must be in all.
+/// Up to this many slices, a shared peak is in all.
 const FEW_SLICES: usize = 10;
 
 pub struct MergeRules {
@@ -13,7 +13,7 @@ pub struct MergeRules {
     pub min_width: u64,
     /// A merged peak must be narrower than this.
     pub max_width: u64,
-    /// How many slices must have a peak inside a merged peak.
+    /// A merged peak is shared if this many slices have a peak inside it.
     pub min_slices: usize,
 }
 
@@ -48,10 +48,9 @@ impl PeakSet {
 
 #[derive(Default)]
 pub struct Merged {
-    /// Sorted, with contigs spelled as they first occur.
-    pub peaks: Vec<Interval>,
-    /// The merged peaks that were left out, for either reason.
-    pub in_too_few_slices: usize,
+    /// Sorted, with contigs spelled as they first occur, and each with whether it is shared.
+    pub peaks: Vec<(Interval, bool)>,
+    /// The merged peaks that were left out.
     pub of_other_widths: usize,
 }
 
@@ -68,14 +67,12 @@ pub fn merge_peaks(sets: &[&PeakSet], rules: &MergeRules) -> Merged {
     for (key, contig) in spellings {
         let peak = |[start, end]: [u64; 2]| Interval { contig: contig.clone(), start, end };
         if are_equal {
-            merged.peaks.extend(sets[0].on(key).iter().copied().map(peak));
+            merged.peaks.extend(sets[0].on(key).iter().map(|&bounds| (peak(bounds), true)));
             continue;
         }
         for ([start, end], slices) in join(sets.iter().map(|set| set.on(key)), u64::from(are_tiles)) {
-            if slices < rules.min_slices {
-                merged.in_too_few_slices += 1;
-            } else if are_tiles || (rules.min_width < end - start && end - start < rules.max_width) {
-                merged.peaks.push(peak([start, end]));
+            if are_tiles || (rules.min_width < end - start && end - start < rules.max_width) {
+                merged.peaks.push((peak([start, end]), slices >= rules.min_slices));
             } else {
                 merged.of_other_widths += 1;
             }
@@ -112,7 +109,7 @@ mod tests {
     use crate::numerics::random::stream;
 
     #[test]
-    fn merged_peaks_are_the_covered_stretches_that_every_slice_supports() {
+    fn merged_peaks_are_the_covered_stretches_and_shared_where_every_slice_supports_them() {
         let peak = |start, end| Interval { contig: "chr1".to_owned(), start, end };
         for case in 0..200 {
             let random = &mut stream(2, case);
@@ -130,8 +127,8 @@ mod tests {
             let supported = |stretch: &Interval| {
                 sets.iter().all(|set| set.iter().any(|peak| (stretch.start..stretch.end).contains(&peak.start)))
             };
-            let expected: Vec<Interval> =
-                stretches.filter(supported).filter(|stretch| (21..60).contains(&stretch.width())).collect();
+            let stretches = stretches.filter(|stretch| (21..60).contains(&stretch.width()));
+            let expected: Vec<_> = stretches.map(|stretch| (stretch.clone(), supported(&stretch))).collect();
             let sets: Vec<PeakSet> = sets.iter().map(|set| PeakSet::new(set.iter())).collect();
             let rules = MergeRules { min_width: 20, max_width: 60, min_slices: sets.len() };
             assert_eq!(merge_peaks(&sets.iter().collect::<Vec<_>>(), &rules).peaks, expected);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::core::{Interval, contig_key};
+use crate::core::{Interval, is_mitochondrion};
 
 const PAGE_TILES: u64 = 64;
 type Page = [u32; PAGE_TILES as usize];
@@ -50,7 +50,7 @@ impl TileCounts {
                 sums.iter_mut().zip(page).for_each(|(sum, count)| *sum = sum.saturating_add(count));
             }
         }
-        contigs.retain(|contig, _| contig_key(contig) != "MT");
+        contigs.retain(|contig, _| !is_mitochondrion(contig));
         let tiles = || {
             let pages = contigs.iter().flat_map(|(contig, pages)| pages.iter().map(move |page| (contig, page)));
             pages.flat_map(|(contig, (number, page))| {

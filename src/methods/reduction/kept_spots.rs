@@ -40,7 +40,7 @@ impl Reduced {
 /// `detected` is each spot's number of features.
 pub fn dropped_rows(detected: &[usize], fewest: usize, kept: &[usize]) -> Vec<(usize, &'static str)> {
     let reason = |row: usize| match detected[row] {
-        0 => "no counts in the common features",
+        0 => "no counts in the shared features",
         few if few < fewest => "fewer features than --min-features",
         _ => "no counts in the peaks that passed the filter",
     };

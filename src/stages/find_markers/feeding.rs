@@ -7,16 +7,14 @@ use rayon::prelude::*;
 
 use crate::core::{Csr, Feature, Labels, Modality};
 use crate::formats::tables::study::{Member, Study};
-use crate::methods::counting::{carry_over, destinations};
-use crate::methods::features::shared_genes;
 use crate::methods::markers::{Design, Grouped, Trial};
 
 /// Values may be dense, so they are read several times, about this many at a time.
 pub const VALUES_PER_PASS: usize = 1 << 27;
 
-/// The features that the slices have in common, and their test.
+/// The slices' features, and their test.
 pub fn test(study: &Study, groups: &Labels, design: Design) -> Result<(Vec<Feature>, Trial)> {
-    let features = common_features(study)?;
+    let features = study.features()?.to_vec();
     let mut trial = Trial::new(design, Modality::of(&features), features.len());
     let groups_of = |member: &Member| member.run_rows.iter().map(|&row| groups.codes[row]).collect();
     for batch in study.members.chunks(if trial.takes_single_slices() { 1 } else { study.members.len() }) {
@@ -28,29 +26,11 @@ pub fn test(study: &Study, groups: &Labels, design: Design) -> Result<(Vec<Featu
                 trial.add_values(&slices, columns);
             }
         } else {
-            let read = |member: &Member| Ok((counts_on(&features, member)?, groups_of(member)));
+            let read = |member: &Member| Ok((member.counts()?, groups_of(member)));
             trial.add_counts(batch.par_iter().map(read).collect::<Result<_>>()?);
         }
     }
     Ok((features, trial))
-}
-
-/// Paired RNA comes straight from import-slice, so its genes may differ between slices.
-fn common_features(study: &Study) -> Result<Vec<Feature>> {
-    study.features().map(<[_]>::to_vec).or_else(|error| {
-        let sets: Vec<&[Feature]> = study.members.iter().map(|member| member.features.as_slice()).collect();
-        let genes = shared_genes(&sets);
-        if study.holds_values || sets.iter().all(|set| 2 * genes.len() < set.len()) { Err(error) } else { Ok(genes) }
-    })
-}
-
-fn counts_on(features: &[Feature], member: &Member) -> Result<Csr<u32>> {
-    let counts = member.counts()?;
-    Ok(if *member.features == features {
-        counts
-    } else {
-        carry_over(counts, &destinations(&member.features, features), features.len())
-    })
 }
 
 /// As many columns from `first` on as fit, judged by the first rows.

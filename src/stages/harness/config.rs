@@ -17,7 +17,20 @@ use super::process::WrongCall;
 use crate::formats::{in_file, text};
 
 /// Settings that may stand at the file's top level, for every stage that has them.
-const SHARED_KEYS: &[&str] = &["seed", "method", "domains", "spatial", "label-column", "device", "trust-inputs"];
+const SHARED_KEYS: &[&str] = &[
+    "seed",
+    "method",
+    "domains",
+    "spatial",
+    "label-column",
+    "device",
+    "trust-inputs",
+    "min-counts",
+    "min-fragments",
+    "min-tss-enrichment",
+    "min-share-in-peaks",
+    "max-mitochondrial-share",
+];
 
 /// Flags' names without their dashes, and their values.
 type Settings = BTreeMap<String, String>;
@@ -119,6 +132,13 @@ impl Config {
     /// One stage's settings, for the plan to go by.
     pub fn resolved<T: Args>(&self, section: &Definition) -> Result<T> {
         Ok(T::from_arg_matches(&self.parsed(section)?)?)
+    }
+
+    /// The settings of a stage that the user has changed, each with whether it stands in that stage's own section.
+    pub fn chosen(&self, section: &Definition) -> Result<Vec<(String, bool)>> {
+        let keys = section.chosen_among(&(section.settings_to_json)(&self.parsed(section)?)?)?;
+        let is_own = |key: &String| self.sections.get(section.name).is_some_and(|own| own.contains_key(key));
+        Ok(keys.into_iter().map(|key| (key.clone(), is_own(&key))).collect())
     }
 
     /// A settings file for one stage alone, with every setting spelled out.

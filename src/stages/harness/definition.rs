@@ -91,6 +91,14 @@ impl Definition {
         (self.add_settings)(Command::new(self.name).no_binary_name(true).disable_help_flag(true))
     }
 
+    /// Those of these settings' names whose values are neither the default nor the preset's, and so are the user's.
+    pub fn chosen_among(&self, settings: &serde_json::Value) -> Result<Vec<String>> {
+        let with = |flags: Vec<String>| (self.settings_to_json)(&self.settings().try_get_matches_from(flags)?);
+        let paper = self.paper.iter().map(|(key, value)| format!("--{key}={value}"));
+        let usual = [with(Vec::new())?, with(paper.collect())?];
+        Ok(self.setting_names().into_iter().filter(|key| usual.iter().all(|own| own[key] != settings[key])).collect())
+    }
+
     pub fn setting_names(&self) -> Vec<String> {
         self.settings().get_arguments().filter_map(|flag| flag.get_long().map(str::to_owned)).collect()
     }

@@ -2,82 +2,170 @@
 
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use tracing::{info, warn};
 
-use crate::core::{Batch, CountRule, Csr, Feature, Spots};
+use super::Settings;
+use super::comparison::{check_alike, set_aside_padding};
+use super::screen::Screen;
+use crate::core::{Batch, CountRule, Csr, Feature, Modality, Spots, places_of_kept};
 use crate::formats::in_file;
+use crate::formats::tables::features::FeatureTable;
 use crate::formats::tables::slice;
 use crate::formats::tables::study::check_features;
+use crate::methods::evidence::Totals;
 use crate::numerics::random::is_sampled;
 
 /// Slices are projected in batches of about this many counts.
 const BATCH_ENTRIES: usize = 1 << 22;
 
+/// The slices on the features that the embedding uses, with the counts of screened spots blanked.
 pub struct Slices<'a> {
-    folders: &'a [PathBuf],
-    pub features: Arc<Vec<Feature>>,
+    pub folders: &'a [PathBuf],
+    pub features: Vec<Feature>,
     pub spots: Spots,
+    /// By slice and spot, why it was screened out.
+    pub screened: Vec<Vec<Option<String>>>,
+    pub are_cut_sites: Vec<bool>,
+    /// The place among `features` of each of the folders' own.
+    places: Vec<Option<u32>>,
+}
+
+/// What one reading of a slice gives.
+struct Survey {
+    sample: Csr<u32>,
+    spot_totals: Vec<f64>,
+    feature_totals: Vec<f64>,
+    rule: Option<CountRule>,
+}
+
+impl Survey {
+    fn of(folder: &Path, features: usize, stride: Option<usize>) -> Result<Self> {
+        let (mut sample, mut spot_totals, mut feature_totals) = (Csr::new(features), Vec::new(), vec![0; features]);
+        let rule = slice::visit_counts(folder, features, |block| {
+            let first = spot_totals.len();
+            spot_totals.extend(
+                (0..block.rows()).map(|row| block.row(row).1.iter().copied().map(u64::from).sum::<u64>() as f64),
+            );
+            block
+                .indices
+                .iter()
+                .zip(&block.values)
+                .for_each(|(&column, &count)| feature_totals[column as usize] += u64::from(count));
+            let is_taken = |row: &usize| stride.is_some_and(|stride| is_sampled(first + row, stride));
+            let rows: Vec<usize> = (0..block.rows()).filter(is_taken).collect();
+            sample.append(&block.into_rows(&rows));
+        })?;
+        Ok(Self {
+            sample,
+            spot_totals,
+            feature_totals: feature_totals.into_iter().map(|sum| sum as f64).collect(),
+            rule,
+        })
+    }
 }
 
 impl<'a> Slices<'a> {
-    pub fn open(folders: &'a [PathBuf]) -> Result<Self> {
-        let (features, mut spots) = (slice::read_features_of_each(folders)?, Spots::default());
-        let open = |(path, own): (&PathBuf, &Arc<Vec<Feature>>)| {
-            in_file(path, || check_features(&features[0], own, &folders[0]))?;
-            slice::read_own_spots(path)
+    /// Screens the spots and compares the slices. Also returns the counts of one spot in `stride`, to fit on.
+    /// Without a stride the features are a model's, and all are kept.
+    pub fn open(
+        folders: &'a [PathBuf],
+        settings: &Settings,
+        screen: Screen,
+        stride: impl FnOnce(usize) -> Option<usize>,
+    ) -> Result<(Self, Vec<Csr<u32>>)> {
+        let tables = slice::read_features_of_each(folders)?;
+        let (spots, FeatureTable { features, shared, .. }) = (read_spots(folders, &tables)?, &tables[0]);
+        let (stride, modality) = (stride(spots.len()), Modality::of(features));
+        stride
+            .filter(|&stride| stride > 1)
+            .inspect(|stride| info!("fitting on one spot in {stride}; all are then projected"));
+        let surveys: Vec<_> = folders.par_iter().map(|folder| Survey::of(folder, features.len(), stride)).collect();
+        let surveys: Vec<Survey> = surveys.into_iter().collect::<Result<_>>()?;
+
+        let totals_of = |(survey, table): (&Survey, &FeatureTable)| {
+            let sums = (0..features.len())
+                .map(|own| (shared[own] && table.measured[own]).then_some(survey.feature_totals[own]));
+            Totals { spots: survey.spot_totals.len(), sums: sums.collect() }
         };
-        for (path, own) in folders.iter().zip(folders.par_iter().zip(&features).map(open).collect::<Vec<_>>()) {
-            let (own, name) = (own?, path.display());
-            ensure!(
-                !spots.samples.contains(&own.samples[0]),
-                "{name}: sample {:?} is given twice; give each slice its own name",
-                own.samples[0]
-            );
-            spots.extend_from(&own, 0..own.len());
-        }
-        Ok(Self { folders, features: features[0].clone(), spots })
+        let mut totals: Vec<Totals> = surveys.iter().zip(&tables).map(totals_of).collect();
+        let is_matrix = |survey: &Survey| !matches!(survey.rule, Some(CountRule::Paired | CountRule::Overlap));
+        let is_padded = set_aside_padding(
+            &mut totals,
+            &surveys.iter().map(is_matrix).collect::<Vec<_>>(),
+            &spots.samples,
+            modality,
+        );
+        check_alike(&totals, &spots.samples, modality, settings.trust)?;
+        let is_used = |own: usize| stride.is_none() || (shared[own] && (settings.keep_padded || !is_padded[own]));
+        let places = places_of_kept(&(0..features.len()).map(is_used).collect::<Vec<_>>());
+        let features: Vec<Feature> =
+            features.iter().zip(&places).filter(|(_, place)| place.is_some()).map(|(own, _)| own.clone()).collect();
+        ensure!(!features.is_empty(), "none of the {modality} is shared and measured in every slice");
+
+        let screened =
+            folders.iter().zip(&surveys).map(|(folder, survey)| screen.of_slice(folder, &survey.spot_totals));
+        let screened = screened.collect::<Result<Vec<_>>>()?;
+        screen.warn_of_idle_bounds(&spots.samples, &screened);
+        let slices = Self {
+            folders,
+            features,
+            spots,
+            screened: screened.into_iter().map(|own| own.reasons).collect(),
+            are_cut_sites: surveys.iter().map(|survey| survey.rule == Some(CountRule::Insertion)).collect(),
+            places,
+        };
+        let of_slice = |(slice, survey): (usize, Survey)| {
+            let rows =
+                (0..survey.spot_totals.len()).filter(|&row| stride.is_some_and(|stride| is_sampled(row, stride)));
+            slices.usable(slice, rows, survey.sample)
+        };
+        let sample = surveys.into_iter().enumerate().map(of_slice).collect();
+        Ok((slices, sample))
     }
 
-    /// Each slice's counts, of one spot in `stride`, and whether they are of cut sites.
-    pub fn thinned(&self, stride: usize) -> Result<(Vec<Csr<u32>>, bool)> {
-        if stride > 1 {
-            info!("fitting on one spot in {stride}; all are then projected");
-        }
-        let read = |folder: &PathBuf| {
-            let (mut counts, mut first) = (Csr::new(self.features.len()), 0);
-            let rule = slice::visit_counts(folder, self.features.len(), |block| {
-                let rows: Vec<usize> = (0..block.rows()).filter(|row| is_sampled(first + row, stride)).collect();
-                first += block.rows();
-                counts.append(&block.into_rows(&rows));
-            })?;
-            Ok((counts, rule == Some(CountRule::Insertion)))
-        };
-        let slices: Vec<(Csr<u32>, bool)> =
-            self.folders.par_iter().map(read).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
-        let are_cut_sites = slices[0].1;
-        if let Some(other) = slices.iter().position(|own| own.1 != are_cut_sites) {
-            warn_of_cut_sites(&self.folders[other], &self.folders[0]);
-        }
-        Ok((slices.into_iter().map(|(counts, _)| counts).collect(), are_cut_sites))
+    /// `counts` are those of these rows of a slice's folder.
+    fn usable(&self, slice: usize, rows: impl Iterator<Item = usize>, mut counts: Csr<u32>) -> Csr<u32> {
+        let screened = rows.enumerate().filter(|&(_, row)| self.screened[slice][row].is_some());
+        counts.blank_rows(&screened.map(|(place, _)| place).collect::<Vec<_>>());
+        counts.moved(&self.places, self.features.len())
     }
 
-    /// Shows `visit` one slice's counts in batches. Returns whether they are of cut sites.
-    pub fn visit_batches(&self, folder: &Path, mut visit: impl FnMut(&Csr<u32>)) -> Result<bool> {
-        let mut batch = Batch::new(self.features.len(), BATCH_ENTRIES);
+    /// Shows `visit` one slice's counts in batches.
+    pub fn visit_batches(&self, slice: usize, mut visit: impl FnMut(&Csr<u32>)) -> Result<()> {
+        let (mut batch, mut first) = (Batch::new(self.features.len(), BATCH_ENTRIES), 0);
         let mut visit = |_: &[usize], counts: &Csr<u32>| {
             visit(counts);
             Ok::<_, Infallible>(())
         };
-        let rule = slice::visit_counts(folder, self.features.len(), |block| {
-            let Ok(()) = batch.add(&[], &block, &mut visit);
+        slice::visit_counts(&self.folders[slice], self.places.len(), |block| {
+            let rows = first..first + block.rows();
+            first = rows.end;
+            let Ok(()) = batch.add(&[], &self.usable(slice, rows, block), &mut visit);
         })?;
         let Ok(()) = batch.flush(visit);
-        Ok(rule == Some(CountRule::Insertion))
+        Ok(())
     }
+}
+
+fn read_spots(folders: &[PathBuf], tables: &[FeatureTable]) -> Result<Spots> {
+    let mut spots = Spots::default();
+    let open = |(path, own): (&PathBuf, &FeatureTable)| {
+        in_file(path, || check_features(&tables[0].features, &own.features, &folders[0]))?;
+        slice::read_own_spots(path)
+    };
+    for (path, own) in folders.iter().zip(folders.par_iter().zip(tables).map(open).collect::<Vec<_>>()) {
+        let (own, name) = (own?, path.display());
+        ensure!(
+            !spots.samples.contains(&own.samples[0]),
+            "{name}: sample {:?} is given twice; give each slice its own name",
+            own.samples[0]
+        );
+        spots.extend_from(&own, 0..own.len());
+    }
+    Ok(spots)
 }
 
 pub fn warn_of_cut_sites(first: &Path, second: &Path) {

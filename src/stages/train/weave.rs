@@ -63,7 +63,7 @@ impl Train {
         spots: &Spots,
         embedding: &Array2<f32>,
     ) -> Result<()> {
-        let study = Study::open(&self.counts, spots)?;
+        let study = Study::open(&self.counts, spots)?.narrowed_to_measured()?;
         ensure!(!study.holds_values, "{}: it holds values; give counts", self.counts[0].display());
         let (features, mut depths) = (study.features()?, vec![0.0; spots.len()]);
         info!("the adjusted values take about {:.1} GB of disk", 4e-9 * (spots.len() * features.len()) as f64);

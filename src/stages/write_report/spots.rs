@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 use super::WriteReport;
@@ -94,7 +93,7 @@ fn measure(name: &str, group: Option<&str>, values: impl Iterator<Item = Option<
 
 /// The best markers that fit, taken from each group in turn.
 fn marker_measures(markers: &Path, study: &Study, spots: &Spots, rows: &[usize]) -> Result<Vec<Value>> {
-    let first = &study.members[0].features;
+    let first = study.features()?;
     let lists = read_markers(markers, first)?;
     let ranked = (0..MOST_MARKERS_PER_GROUP).flat_map(|rank| {
         lists.markers.iter().zip(&lists.groups).filter_map(move |(own, group)| Some((*own.get(rank)?, group)))
@@ -107,10 +106,7 @@ fn marker_measures(markers: &Path, study: &Study, spots: &Spots, rows: &[usize])
     }
     let mut values = vec![vec![None; spots.len()]; chosen.len()];
     for member in study.members.iter().filter(|_| !chosen.is_empty()) {
-        let columns: FxHashMap<&String, u32> = member.features.iter().map(|feature| &feature.name).zip(0..).collect();
-        let own = |&(feature, _): &(u32, &String)| {
-            if member.features == *first { Some(feature) } else { columns.get(&first[feature as usize].name).copied() }
-        };
+        let own = |&(feature, _): &(u32, &String)| member.measured[feature as usize].then_some(feature);
         let columns: Vec<Option<u32>> = chosen.iter().map(own).collect();
         member.visit(|run_rows, block| {
             for (own, &row) in run_rows.iter().enumerate() {

@@ -1,10 +1,9 @@
-//! Moves a matrix from a slice's own features to the common ones.
+//! Where a slice's own features go among the common ones.
 
 use std::cmp::Reverse;
 
 use super::peak_index::PeakIndex;
-use crate::core::{Csr, Feature, Modality};
-use crate::methods::features::match_genes;
+use crate::core::{Feature, Modality, match_genes};
 
 /// The common feature that each of a slice's own features adds to, if any.
 ///
@@ -26,12 +25,4 @@ pub fn destinations(own: &[Feature], common: &[Feature]) -> Vec<Option<u32>> {
         best.map(|peak| peak.column)
     };
     own.iter().map(destination).collect()
-}
-
-/// Moves a slice's counts to the `columns` common features.
-pub fn carry_over(counts: Csr<u32>, destinations: &[Option<u32>], columns: usize) -> Csr<u32> {
-    if destinations.iter().zip(0..).all(|(&destination, column)| destination == Some(column)) {
-        return Csr { columns, ..counts };
-    }
-    counts.regrouped(columns, |column| destinations[column])
 }

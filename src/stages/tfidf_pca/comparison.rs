@@ -1,0 +1,61 @@
+//! What is said and done when the slices' totals show that one does not belong.
+
+use anyhow::Result;
+use tracing::warn;
+
+use crate::core::Modality;
+use crate::methods::evidence::{Comparison, Stranger, Strength, Totals, zero_filled};
+use crate::stages::evidence::Trust;
+
+/// Takes the zeros of a padded matrix as not measured. Returns the features that have such a zero.
+pub fn set_aside_padding(
+    totals: &mut [Totals],
+    may_be_padded: &[bool],
+    samples: &[String],
+    modality: Modality,
+) -> Vec<bool> {
+    let mut is_padded = vec![false; totals[0].sums.len()];
+    for (slice, zeros) in
+        zero_filled(totals).into_iter().enumerate().filter(|&(slice, zeros)| zeros > 0 && may_be_padded[slice])
+    {
+        warn!(
+            "{}: {zeros} {modality} that are common in the other slices have no count at all in it, as if it had not measured them and \
+             listed them as zeros. If so, remove them from its matrix, since tests between slices or conditions take such zeros as real",
+            samples[slice]
+        );
+        for (sum, is_padded) in totals[slice].sums.iter_mut().zip(&mut is_padded) {
+            *is_padded |= sum.take_if(|sum| *sum == 0.0).is_some();
+        }
+    }
+    is_padded
+}
+
+pub fn check_alike(totals: &[Totals], samples: &[String], modality: Modality, trust: Trust) -> Result<()> {
+    let comparison = Comparison::new(totals);
+    for [first, second] in comparison.copies() {
+        trust.refuse(format!(
+            "the slices {:?} and {:?} hold the same data twice: their {modality}' totals agree more closely than two experiments can; \
+             check their files, or leave one out",
+            samples[first], samples[second]
+        ))?;
+    }
+    for Stranger { slice, nearest, correlation, strength } in comparison.strangers() {
+        let (verdict, cause) = match strength {
+            Strength::Conclusive => {
+                ("are unrelated to", "its names lay on other features' counts, or it were of another genome")
+            }
+            Strength::Suggestive => {
+                ("differ widely from", "it were another tissue or genome, or some names lay on other features' counts")
+            }
+        };
+        trust.act_on(
+            strength,
+            format!(
+                "{}: its {modality}' totals {verdict} those of {:?} (r = {correlation:.2}), as if {cause}; \
+                 check how both were saved, or leave one out",
+                samples[slice], samples[nearest]
+            ),
+        )?;
+    }
+    Ok(())
+}
