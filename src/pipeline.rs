@@ -1,6 +1,7 @@
 //! The graph of stages, and what is made from it: a run's plan and tasks, and the two workflows.
 
 mod graph;
+mod idle;
 mod options;
 mod plan;
 mod port;

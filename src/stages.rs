@@ -3,6 +3,7 @@
 pub mod annotate;
 pub mod apply_model;
 pub mod build_graph;
+pub mod check_references;
 mod choices;
 mod counting;
 pub mod embed_umap;
@@ -15,6 +16,7 @@ pub mod export_peaks;
 pub mod find_domains;
 pub mod find_markers;
 pub mod fragment_count;
+mod genome;
 pub mod harness;
 pub mod import_design;
 pub mod import_labels;

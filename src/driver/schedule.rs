@@ -39,13 +39,13 @@ impl Outcome {
     }
 }
 
-/// For each task, the earlier ones whose outputs it reads.
-fn sources(tasks: &[Task]) -> Vec<BTreeSet<usize>> {
+/// For each task, the earlier ones that make these files of it.
+fn sources(tasks: &[Task], files: impl Fn(&Task) -> Vec<&PathBuf>) -> Vec<BTreeSet<usize>> {
     let outputs =
         tasks.iter().enumerate().flat_map(|(number, task)| task.outputs.iter().map(move |path| (path, number)));
     let makers: HashMap<&PathBuf, usize> = outputs.collect();
     let of_task = |(number, task): (usize, &Task)| {
-        task.inputs.iter().filter_map(|path| makers.get(path).copied()).filter(|&maker| maker < number).collect()
+        files(task).into_iter().filter_map(|path| makers.get(path).copied()).filter(|&maker| maker < number).collect()
     };
     tasks.iter().enumerate().map(of_task).collect()
 }
@@ -53,7 +53,9 @@ fn sources(tasks: &[Task]) -> Vec<BTreeSet<usize>> {
 /// After a failure: the tasks whose earlier outputs came from files that have now been replaced.
 pub fn overtaken<'a>(tasks: &'a [Task], outcomes: &[Outcome]) -> Vec<&'a Task> {
     let (mut is_replaced, mut overtaken) = (Vec::<bool>::new(), Vec::new());
-    for ((task, outcome), sources) in tasks.iter().zip(outcomes).zip(sources(tasks)) {
+    for ((task, outcome), sources) in
+        tasks.iter().zip(outcomes).zip(sources(tasks, |task| task.inputs.iter().collect()))
+    {
         let is_overtaken = outcome.usage().is_none() && sources.iter().any(|&source| is_replaced[source]);
         overtaken.extend(is_overtaken.then_some(task));
         is_replaced.push(is_overtaken || outcome.has_changed_outputs());
@@ -98,7 +100,8 @@ pub struct Schedule<'a> {
 impl<'a> Schedule<'a> {
     pub fn new(tasks: &'a [Task], cache: &'a Cache, console: &'a Console) -> Self {
         let outcomes = tasks.iter().map(|_| Outcome::NotDone).collect();
-        Self { tasks, cache, console, outcomes, blocked: (0..).zip(sources(tasks)).collect(), due: BTreeSet::new() }
+        let awaited = sources(tasks, |task| task.inputs.iter().chain(&task.awaited).collect());
+        Self { tasks, cache, console, outcomes, blocked: (0..).zip(awaited).collect(), due: BTreeSet::new() }
     }
 
     /// After a failure no further task starts, and those that are running finish.

@@ -52,6 +52,7 @@ fn chain_of(section: &Section) -> Result<Chain> {
             start: source.alignment_start(),
             end: source.alignment_end(),
         },
+        source_length: source.chromosome_size(),
         target_contig: target.chromosome_name().to_owned(),
         reversed_within: (target.strand().to_string() == "-").then(|| target.chromosome_size()),
         blocks,

@@ -1,6 +1,7 @@
 //! A genome in FASTA, plain or compressed, read one contig at a time with no index.
 
 use std::io::BufRead;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -8,8 +9,8 @@ use noodles_fasta::record::Definition;
 
 use super::{in_file, text};
 
-/// Shows `visit` each contig's name and bases.
-pub fn visit(path: &Path, mut visit: impl FnMut(&str, &[u8]) -> Result<()>) -> Result<()> {
+/// Shows `visit` each contig's name and bases, until it has seen enough.
+pub fn visit(path: &Path, mut visit: impl FnMut(&str, &[u8]) -> Result<ControlFlow<()>>) -> Result<()> {
     in_file(path, || {
         let mut stream = text::Stream::open(path)?;
         let start = stream.fill_buf()?;
@@ -27,7 +28,9 @@ pub fn visit(path: &Path, mut visit: impl FnMut(&str, &[u8]) -> Result<()>) -> R
             if memchr::memchr2(b' ', b'\t', &bases).is_some() {
                 bases.retain(|base| !base.is_ascii_whitespace());
             }
-            visit(&String::from_utf8_lossy(definition.name()), &bases)?;
+            if visit(&String::from_utf8_lossy(definition.name()), &bases)?.is_break() {
+                break;
+            }
         }
         Ok(())
     })

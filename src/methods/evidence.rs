@@ -5,7 +5,7 @@ mod positions;
 mod totals;
 
 pub use genome::{Clumping, ContigEnds, Islands, chance_in_peaks, starts_on_peaks};
-pub use positions::patternless_slices;
+pub use positions::{Arrangement, arrangements, tissue_mismatch};
 pub use totals::{Comparison, Stranger, Totals, zero_filled};
 
 /// How far some evidence goes.
@@ -17,3 +17,14 @@ pub enum Strength {
 
 /// An estimate this many standard errors from a bound is taken to be beyond it.
 const SURE: f64 = 3.0;
+
+/// Whether two lists of genes, of which `common` are in both, seem to be of different species or ways of naming.
+///
+/// METHOD: a panel lies mostly within a collection of sets, and a few sets mostly within a transcriptome. Long lists
+/// of one species overlap widely.
+pub fn foreign_names(common: usize, lengths: [usize; 2]) -> Option<Strength> {
+    const LONG: usize = 1000;
+    let shorter = lengths[0].min(lengths[1]);
+    let strength = if common == 0 || shorter >= LONG { Strength::Conclusive } else { Strength::Suggestive };
+    (10 * common < shorter).then_some(strength)
+}

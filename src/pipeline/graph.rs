@@ -32,6 +32,9 @@ const GENES: Condition = Planned("genes", |run| run.has_column("rna") || run.has
 const PEAKS: Condition = Planned("peak-data", |run| {
     run.has_column("fragments") || ["blacklist", "gtf", "genome", "chain", "bim"].iter().any(|file| run.has(file))
 });
+const REFERENCES: Condition = Planned("reference-files", |run| {
+    ["blacklist", "gtf", "genome", "gene-sets", "chain", "bim"].iter().any(|file| run.has(file))
+});
 
 const SPOTS: [Origin; 2] = [Given("embedding"), Made("pca")];
 const GENE_VALUES: [Origin; 2] = [Made("rna"), Made("gene-scores")];
@@ -84,6 +87,19 @@ fn reduction() -> Vec<Step> {
             .read_only_with("fragments")
             .reads("peaks", [Given("model"), Made("peaks")])
             .writes("output", "counts/{sample}.counts"),
+        Step::once::<check_references::CheckReferences>()
+            .when(COUNTS)
+            .when(&[REFERENCES])
+            .reads("counts", [Made("counts")])
+            .reads("rna", [Made("rna")])
+            .reads("blacklist", [Given("blacklist")])
+            .reads("gtf", [Given("gtf")])
+            .reads("genome", [Given("genome")])
+            .reads("motifs", [Given("motifs")])
+            .reads("gene-sets", [Given("gene-sets")])
+            .reads("chain", [Given("chain")])
+            .reads("bim", [Given("bim")])
+            .writes("output", "references.parquet"),
         Step::once::<tfidf_pca::TfidfPca>()
             .when(&[Without("embedding")])
             .reads("counts", [Made("counts")])
@@ -107,6 +123,7 @@ fn integration() -> Vec<Step> {
         Step::once::<build_graph::BuildGraph>().reads("input", SPOTS).writes("output", "graph.parquet").unless_given(),
         Step::once::<train::Train>()
             .when(FITS)
+            .after("references")
             .reads("input", [Made("pca")])
             .read_when(TRAINS_ON_COMPONENTS)
             .reads("graph", [Made("graph")])
@@ -233,7 +250,7 @@ fn interpretation() -> Vec<Step> {
         Step::once::<write_report::WriteReport>()
             .reads("input", [Made("embedding")])
             .reads_tables(&["domains", "labels", "annotations", "umap", "pseudotime", "lineage"])
-            .reads_tables(&["metrics", "losses", "choice", "qc"])
+            .reads_tables(&["metrics", "losses", "choice", "qc", "references"])
             .reads_tables(&["markers", "gene-markers", "motifs", "motif-enrichment", "terms"])
             .reads("genes", GENE_VALUES)
             .reads("counts", [Made("counts")])

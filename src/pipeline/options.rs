@@ -14,6 +14,7 @@ const NOT_OPTIONS: [&str; 4] = ["input", "outdir", "config", "threads"];
 pub enum Value {
     Text,
     Integer,
+    Number,
     Switch,
     File,
     Files,
@@ -40,6 +41,7 @@ pub fn options() -> Vec<RunOption> {
             _ if kind == TypeId::of::<PathBuf>() => Value::File,
             _ if kind == TypeId::of::<bool>() => Value::Switch,
             _ if kind == TypeId::of::<usize>() || kind == TypeId::of::<u64>() => Value::Integer,
+            _ if kind == TypeId::of::<f64>() => Value::Number,
             _ => Value::Text,
         };
         Some(RunOption {

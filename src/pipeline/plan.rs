@@ -8,12 +8,13 @@ use clap::{ArgMatches, FromArgMatches};
 use serde_json::json;
 
 use super::graph;
+use super::idle::warn_of_idle_settings;
 use super::options::{RunOption, options};
 use super::request::Request;
 use super::step::{Condition, DESIGN_FILE, Facts, Graph, Output, Run, SAMPLE, Step, all_hold, key};
 use crate::formats::checksums;
 use crate::formats::sheet::{self, Sample};
-use crate::stages::harness::{Config, Definition, WrongCall, check_input};
+use crate::stages::harness::{Config, Definition, WrongCall, check_input, warnings};
 use crate::stages::train::{self, Train};
 use crate::stages::values::Method;
 
@@ -37,10 +38,8 @@ impl Plan {
     /// From the flags of a [`Request`].
     pub fn new(matches: &ArgMatches) -> Result<Self> {
         let (request, graph) = (Request::from_arg_matches(matches)?, graph::declared());
-        let config = request.config(&super::stages())?;
+        let mut config = request.config(&super::stages())?;
         let method = config.resolved::<train::Settings>(&Definition::of::<Train>())?.method;
-        let settings = |stage: &Definition| Ok((format!("{}.yaml", stage.name), config.resolved_yaml(stage)?.into()));
-        let files = graph.stages().iter().map(settings).collect::<Result<_>>()?;
 
         let files_of = |option: RunOption| {
             let files = matches.get_many::<PathBuf>(&key(&option.name))?.cloned().collect();
@@ -59,7 +58,17 @@ impl Plan {
         let run = Run { method, samples: &samples, design: &design, options: &options };
         let network = check_method(&run)?;
         let planned = graph.conditions().filter(|own| matches!(own, Condition::Planned(_, holds) if holds(&run)));
-        let facts = planned.map(|condition| condition.name().to_owned()).chain(options.iter().cloned()).collect();
+        let facts: Facts =
+            planned.map(|condition| condition.name().to_owned()).chain(options.iter().cloned()).collect();
+        let steps: Vec<&Step> = graph.steps().filter(|step| all_hold(&step.conditions, &facts)).collect();
+        warn_of_idle_settings(&run, &config, &graph.stages(), &steps)?;
+        // The report gets them as a setting, which reaches it in every wiring, and in the same words.
+        let said = warnings(&[request.input.display().to_string()]);
+        let said =
+            said.iter().filter_map(|line| Some(format!("plan: {}\n", line.split_once(": ")?.1.replace('\n', " "))));
+        config.overrule("more-warnings", said.collect());
+        let settings = |stage: &Definition| Ok((format!("{}.yaml", stage.name), config.resolved_yaml(stage)?.into()));
+        let files = graph.stages().iter().map(settings).collect::<Result<_>>()?;
         let mut plan = Self { request, samples, graph, facts, config, network, given, files };
         plan.files.extend([
             ("samples.csv".into(), sheet::to_csv(&plan.samples, &design)?),

@@ -37,6 +37,21 @@ pub struct Request {
     /// Where to train: auto, cpu or cuda [default: auto]
     #[arg(long)]
     device: Option<String>,
+    /// Leave out spots with fewer counts; 0 keeps all [default: a twentieth of the slice's median, and at most 500]
+    #[arg(long, value_name = "N")]
+    min_counts: Option<u64>,
+    /// Leave out spots with fewer fragments
+    #[arg(long, value_name = "N")]
+    min_fragments: Option<u64>,
+    /// Leave out spots with a lower TSS enrichment. It needs fragments and a GTF
+    #[arg(long, value_name = "RATIO")]
+    min_tss_enrichment: Option<f64>,
+    /// Leave out spots with a lower share of their fragments in peaks
+    #[arg(long, value_name = "SHARE")]
+    min_share_in_peaks: Option<f64>,
+    /// Leave out spots with a higher share of their fragments or counts in the mitochondrion
+    #[arg(long, value_name = "SHARE")]
+    max_mitochondrial_share: Option<f64>,
     /// Go on with a warning where the data show that an input is wrong, such as a file of another genome [default: false]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true", value_parser = switch)]
     trust_inputs: Option<bool>,
@@ -107,6 +122,11 @@ impl Request {
             ("seed", self.seed.map(|seed| seed.to_string())),
             ("label-column", self.label_column.clone()),
             ("device", self.device.clone()),
+            ("min-counts", self.min_counts.map(|least| least.to_string())),
+            ("min-fragments", self.min_fragments.map(|least| least.to_string())),
+            ("min-tss-enrichment", self.min_tss_enrichment.map(|least| least.to_string())),
+            ("min-share-in-peaks", self.min_share_in_peaks.map(|least| least.to_string())),
+            ("max-mitochondrial-share", self.max_mitochondrial_share.map(|most| most.to_string())),
             ("trust-inputs", self.trust_inputs.map(|trusts| trusts.to_string())),
         ];
         flags

@@ -133,6 +133,8 @@ pub struct Step {
     pub is_per_slice: bool,
     pub conditions: Vec<Condition>,
     pub switch: Option<Name>,
+    /// A result that it does not read, but waits for if the run makes it.
+    pub awaits: Option<Name>,
     pub wires: Vec<Wire>,
     pub outputs: Vec<Output>,
 }
@@ -145,6 +147,7 @@ impl Step {
             is_per_slice: false,
             conditions: Vec::new(),
             switch: None,
+            awaits: None,
             wires: Vec::new(),
             outputs: Vec::new(),
         }
@@ -166,6 +169,11 @@ impl Step {
 
     pub fn with_switch(self, flag: Name) -> Self {
         Self { switch: Some(flag), ..self }
+    }
+
+    /// A change in that result does not make it run again.
+    pub fn after(self, result: Name) -> Self {
+        Self { awaits: Some(result), ..self }
     }
 
     pub fn reads<const N: usize>(mut self, flag: Name, origins: [Origin; N]) -> Self {

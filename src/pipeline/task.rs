@@ -17,6 +17,8 @@ pub struct Task {
     /// The call without its paths: with the inputs' content, this decides the result.
     pub signature: Vec<OsString>,
     pub inputs: Vec<PathBuf>,
+    /// A file that must be made first, though the task does not read it.
+    pub awaited: Option<PathBuf>,
     pub outputs: Vec<PathBuf>,
     /// The program that the stage hands over to.
     pub other_program: Option<PathBuf>,
@@ -79,6 +81,7 @@ impl Plan {
             arguments: Vec::new(),
             signature: Vec::new(),
             inputs: Vec::new(),
+            awaited: step.awaits.map(|result| self.path_of(self.graph.result(result), &samples[0])),
             outputs: Vec::new(),
             other_program: self.network.clone().filter(|_| step.stage.resources == Resources::Training),
             settings: self.config.flags_of(&step.stage),

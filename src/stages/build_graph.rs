@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser};
+use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
 
+use super::evidence::Trust;
 use super::harness::{Resources, Sizes, Stage, WrongCall};
 use super::values::{self, Method};
-use crate::core::Graph;
+use crate::core::{Graph, Spots, examples};
 use crate::formats::in_file;
 use crate::formats::tables::{Kind, Outputs, per_spot};
+use crate::methods::evidence::{Arrangement, arrangements};
 use crate::methods::spatial_graph::{GraphRule, GraphRules, Neighbourhood, link_by_components, spatial_graph};
 
 const KINDS: &[Kind] = &[Kind::Pca, Kind::Embedding];
@@ -54,6 +57,9 @@ pub struct Settings {
     /// In place of any rule: a radius in the positions' unit, one for all slices or one for each
     #[arg(long, value_name = "R,...", value_delimiter = ',', value_parser = values::positive)]
     radius: Vec<f64>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    trust: Trust,
 }
 
 impl Stage for BuildGraph {
@@ -67,16 +73,16 @@ impl Stage for BuildGraph {
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
-        300 * sizes.spots + if self.settings.method == Method::Spatialign { sizes.tables() } else { 0 }
+        300 * sizes.spots + sizes.tables()
     }
 
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
-        let (spots, mut components) = (per_spot::read_spots_of(&self.input, KINDS)?, None);
+        let (spots, components) = per_spot::read_embedding(&self.input, KINDS)?;
         let (radii, slices) = (self.settings.radius.len(), spots.samples.len());
         if radii > 1 && radii != slices {
             bail!(WrongCall(format!("--radius has {radii} values for {slices} slices; give one, or one for each")));
         }
-        let Settings { method, rule, neighbours, radius_factor, ref radius } = self.settings;
+        let Settings { method, rule, neighbours, radius_factor, ref radius, .. } = self.settings;
         let rules = GraphRules {
             rule,
             is_for_spatialign: method == Method::Spatialign,
@@ -86,6 +92,7 @@ impl Stage for BuildGraph {
         };
         let (mut graph, chosen) =
             in_file(&self.input, || spatial_graph(&spots, |slice, spacing| rules.neighbourhood(slice, spacing)))?;
+        self.check_positions(&spots, &components, &graph)?;
         let mut by_components = BTreeMap::new();
         for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
             match neighbourhood {
@@ -99,8 +106,7 @@ impl Stage for BuildGraph {
                 }
                 None if rules.is_for_spatialign => {
                     info!("{sample}: it has no positions, so its spots are linked by their first components");
-                    let own = components.take().map_or_else(|| per_spot::read_embedding(&self.input, KINDS), Ok)?;
-                    let links = link_by_components(&components.insert(own).1, &rows, rules.neighbours());
+                    let links = link_by_components(&components, &rows, rules.neighbours());
                     by_components.extend(rows.into_iter().zip(links));
                 }
                 None => warn!("{sample}: it has no positions, or all are the same, so its spots get no neighbours"),
@@ -112,6 +118,27 @@ impl Stage for BuildGraph {
             );
         }
         outputs.table(&self.output, Kind::Graph, per_spot::graph_columns(&spots, &graph))
+    }
+}
+
+impl BuildGraph {
+    fn check_positions(&self, spots: &Spots, components: &Array2<f32>, graph: &Graph) -> Result<()> {
+        let found = arrangements(spots, components, graph);
+        let named = |kind| spots.samples.iter().zip(&found).filter(move |(_, own)| **own == kind).map(|(name, _)| name);
+        for sample in named(Arrangement::Scrambled) {
+            self.settings.trust.refuse(format!(
+                "{sample}: its positions do not seem to belong to its counts: it has the kinds of spot that form regions in \
+                 the other slices, but its neighbours are no more alike than any two; check that both are in the same order"
+            ))?;
+        }
+        // weave makes this test itself, in more detail.
+        if self.settings.method != Method::Weave && found.iter().all(|&own| own == Arrangement::Patternless) {
+            warn!(
+                "in {}, neighbouring spots are no more alike than any two; check that the positions are in the counts' order",
+                examples(named(Arrangement::Patternless))
+            );
+        }
+        Ok(())
     }
 }
 

@@ -16,7 +16,7 @@ pub use flags::{Common, Preset, count, offer_completions};
 pub use limits::memory_limit;
 pub use memory::{Sizes, with_overhead};
 pub use paths::{check_input, overlap, resolved};
-pub use process::{WARNING, WrongCall, hold_warnings, run_process, take_held_warnings};
+pub use process::{WARNING, WrongCall, hold_warnings, run_process, take_held_warnings, warnings};
 pub use stage::{Resources, Stage, paths};
 
 use std::ffi::OsString;

@@ -1,5 +1,6 @@
 //! `import-slice`
 
+mod left_out;
 mod tiles;
 
 use std::collections::BTreeSet;
@@ -11,16 +12,19 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use super::counting;
+use super::evidence::Trust;
 use super::harness::{Resources, Sizes, Stage, WrongCall, paths};
 use super::values::{count, switch};
-use crate::core::{Csr, Modality, Position, Slice, Spots, examples};
+use crate::core::{Csr, Modality, Slice, Spots, examples};
 use crate::formats::matrix::{self, Matrix, Options};
 use crate::formats::positions::{self, Positions};
-use crate::formats::spot_table::{Match, SpotFinder, SpotNames};
 use crate::formats::subset::Subset;
+use crate::formats::tables::dropped::Dropped;
+use crate::formats::tables::slice::Notes;
 use crate::formats::tables::{Outputs, slice};
 use crate::formats::vendor::{self, Role};
 use crate::formats::{fingerprint, in_file, sheet};
+use left_out::{Absence, Placed, check_tissue_fits};
 
 /// Reads one slice's counts and positions into a slice folder.
 ///
@@ -80,9 +84,12 @@ pub struct Settings {
     /// For fragments: how many of the fullest tiles to keep, with any that tie
     #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = count::<1, 50_000_000>)]
     most_tiles: usize,
-    /// For fragments without positions: the fewest that make a barcode a spot [default: a twentieth of a typical spot's]
+    /// The fewest fragments that make a barcode a spot. With positions, tfidf-pca applies it [default without them: a twentieth of a typical spot's]
     #[arg(long, value_name = "N")]
     min_fragments: Option<u64>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    trust: Trust,
 }
 
 impl Stage for ImportSlice {
@@ -114,11 +121,15 @@ impl Stage for ImportSlice {
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         sheet::check_name(&self.sample).map_err(|fault| WrongCall(fault.to_string()))?;
         let (table, source) = (self.read_positions()?, self.source()?);
+        let mut dropped = Vec::new();
         let slice = match (source, table) {
-            (Some((Role::Matrix, path)), table) => self.with_matrix(&path, table)?,
-            (Some((_, path)), table) => self.tiled(&path, table.map(|(_, table)| self.placed_spots(table)))?,
+            (Some((Role::Matrix, path)), table) => self.with_matrix(&path, table, &mut dropped)?,
+            (Some((_, path)), table) => {
+                let spots = table.map(|(_, table)| self.placed_spots(table, &mut dropped));
+                self.tiled(&path, spots, &mut dropped)?
+            }
             (None, table) => {
-                let spots = self.placed_spots(table.expect("one of the three inputs is required").1);
+                let spots = self.placed_spots(table.expect("one of the three inputs is required").1, &mut dropped);
                 Slice { counts: Csr::blank(spots.len()), spots, features: Vec::new(), rule: None }
             }
         };
@@ -129,7 +140,7 @@ impl Stage for ImportSlice {
         outputs.inputs =
             <[_; 2]>::from(rayon::join(|| fingerprint::of_value(&slice.counts), || fingerprint::of_value(&names)))
                 .into();
-        slice::write(outputs, &self.output, &slice, Default::default())
+        slice::write(outputs, &self.output, &slice, Notes { dropped, ..Notes::default() })
     }
 }
 
@@ -167,17 +178,27 @@ impl ImportSlice {
         path.map(|path| positions::read(&path).map(|table| (path, table))).transpose()
     }
 
-    fn placed_spots(&self, Positions { barcodes, positions, off_tissue }: Positions) -> Spots {
+    fn placed_spots(
+        &self,
+        Positions { barcodes, positions, off_tissue }: Positions,
+        dropped: &mut Vec<Dropped>,
+    ) -> Spots {
         info!(
             "{}: {} spots; {} barcodes left out as off the tissue or without a position",
             self.sample,
             barcodes.len(),
             off_tissue.len()
         );
+        dropped.extend(Dropped::new(&self.sample, off_tissue, Absence::OffTissue.reason()));
         Spots::of_sample(&self.sample, barcodes, positions.into_iter().map(Some).collect())
     }
 
-    fn with_matrix(&self, path: &Path, table: Option<(PathBuf, Positions)>) -> Result<Slice> {
+    fn with_matrix(
+        &self,
+        path: &Path,
+        table: Option<(PathBuf, Positions)>,
+        dropped: &mut Vec<Dropped>,
+    ) -> Result<Slice> {
         let Settings { modality, bin_size, one_based_names, .. } = self.settings;
         let options = Options {
             layer: if self.paired_rna { &self.settings.rna_layer } else { &self.settings.layer }.as_deref(),
@@ -191,9 +212,15 @@ impl ImportSlice {
             let mut all = Spots::of_sample(&self.sample, barcodes, vec![None; on_tissue.len()]);
             all.check_unique()?;
             ensure!(all.barcodes.iter().all(|barcode| !barcode.is_empty()), "a spot has no barcode");
-            let positions = table.map(|(path, table)| join_positions(&all, table, &path)).transpose()?.or(positions);
-            let is_placed = |row: usize| positions.as_ref().is_none_or(|positions| positions[row].is_some());
-            let rows: Vec<usize> = (0..all.len()).filter(|&row| on_tissue[row] && is_placed(row)).collect();
+            let placed = match table {
+                Some((path, table)) => {
+                    let placed = Placed::by_table(&all, table, &path)?;
+                    check_tissue_fits(&placed, &counts, &path, self.settings.trust)?;
+                    placed
+                }
+                None => Placed::by_matrix(positions, all.len()),
+            };
+            let (positions, rows) = placed.finish(&all, &on_tissue, dropped);
             ensure!(!rows.is_empty(), "none of its {} barcodes has a position on the tissue", all.len());
             let placed = if positions.is_some() { "" } else { " without positions" };
             all.positions = positions.unwrap_or(all.positions);
@@ -228,35 +255,4 @@ fn check_one_slice(path: &Path, spots: &Spots, samples: BTreeSet<&String>) -> Re
         warn!("{}: {cause}, but it is taken as one slice; to part them, {REMEDY}", path.display());
     }
     Ok(())
-}
-
-/// Each of the matrix's spots' position in the table.
-fn join_positions(spots: &Spots, table: Positions, path: &Path) -> Result<Vec<Option<Position>>> {
-    let (on_tissue, places) =
-        (table.barcodes.len(), table.positions.into_iter().map(Some).chain(std::iter::repeat(None)));
-    let listed = Spots::of_sample(&spots.samples[0], [table.barcodes, table.off_tissue].concat(), Vec::new());
-    let places: Vec<Option<Position>> = places.take(listed.len()).collect();
-    let found = SpotFinder::new(&listed).find(&SpotNames { samples: None, barcodes: spots.barcodes.clone() }, Some(0));
-    let rows: Vec<Option<usize>> =
-        found.into_iter().map(|found| if let Match::Spot(row) = found { Some(row) } else { None }).collect();
-    // A raw matrix has many more barcodes than the table, and a filtered one many fewer.
-    let matched = rows.iter().flatten().count();
-    let summary = format!("{matched} of its {} barcodes", spots.len());
-    ensure!(
-        2 * matched > spots.len().min(on_tissue),
-        "only {summary} ({}) are among those of {} ({}); give the positions of this slice",
-        examples(&spots.barcodes),
-        path.display(),
-        examples(&listed.barcodes)
-    );
-    let absent = spots.barcodes.iter().zip(&rows).filter(|(_, row)| row.is_none()).map(|(barcode, _)| barcode);
-    if matched < spots.len() {
-        warn!(
-            "{}: only {summary} are in {}; the others ({}) are left out",
-            spots.samples[0],
-            path.display(),
-            examples(absent)
-        );
-    }
-    Ok(rows.into_iter().map(|row| places[row?]).collect())
 }

@@ -44,6 +44,9 @@ pub struct WriteReport {
     /// From tfidf-pca
     #[arg(long, value_name = "FILE")]
     qc: Option<PathBuf>,
+    /// From check-references
+    #[arg(long, value_name = "FILE")]
+    references: Option<PathBuf>,
     /// From find-markers
     #[arg(long, value_name = "FILE")]
     markers: Option<PathBuf>,
@@ -80,6 +83,9 @@ pub struct Settings {
     /// The report's heading
     #[arg(long, default_value = "Integrated slices")]
     title: String,
+    /// Warnings to show beside the stages' own, a line each. A run gives those of its plan
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    more_warnings: String,
 }
 
 impl Stage for WriteReport {
@@ -90,7 +96,12 @@ impl Stage for WriteReport {
 
     fn inputs(&self) -> Vec<&Path> {
         let tables = self.tables().into_iter().filter_map(|(_, file, ..)| file.as_deref()).collect();
-        [paths(self.counts.iter().chain(&self.genes).chain([&self.input]), &[]), self.results.paths(), tables].concat()
+        [
+            paths(self.counts.iter().chain(&self.genes).chain([&self.input]), &[&self.references]),
+            self.results.paths(),
+            tables,
+        ]
+        .concat()
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
@@ -106,7 +117,8 @@ impl Stage for WriteReport {
                 tables.insert(name.to_owned(), in_file(path, || records(&Table::read(path, &[kind])?, kind, most))?);
             }
         }
-        let own = outputs.provenance(Kind::Report);
+        let mut own = outputs.provenance(Kind::Report);
+        own.warnings.extend(self.settings.more_warnings.lines().map(str::to_owned));
         let more = json!({
             "title": self.settings.title, "version": own.program_version, "palette": PALETTE,
             "tables": tables, "settings": own.earlier, "warnings": own.warnings,

@@ -138,7 +138,7 @@ parsers! {
         => |path| matrix::read(path, matrix::Options::default()).map(drop);
     genes: ["1\ta\tgene\t5\t90\t.\t-\t.\tgene_id \"E1\"; gene_name \"A\";\n1\ta\texon\t5\t9\t.\t+\t.\tgene_id \"E2\";\n", "1\ta\tgene\t5\t90\t.\t+\t.\tID=E1;Name=A\n"]
         => |path| gtf::read(path).map(drop);
-    genome: [">chr1 one\nACGT\nNNac\n>chr2\nGG\n"] => |path| fasta::visit(path, |_, _| Ok(()));
+    genome: [">chr1 one\nACGT\nNNac\n>chr2\nGG\n"] => |path| fasta::visit(path, |_, _| Ok(std::ops::ControlFlow::Continue(())));
     motif_files: [">M1 one\nA [ 1 2 ]\nC [ 0 3 ]\nG [ 9 0 ]\nT [ 1 1 ]\n", "MEME version 4\nMOTIF M1 one\nletter-probability matrix: alength= 4 w= 2 nsites= 9\n0.1 0.2 0.3 0.4\n1 0 0 0\n"]
         => |path| motifs::read(path).map(drop);
     gene_sets: ["one\tnote\tA\tB,1.0\ntwo\t\tC\n"] => |path| gmt::read(path).map(drop);

@@ -18,7 +18,8 @@ const SCORES = {
 };
 const QUALITY = {
   spots: "Spots", median_counts: "Counts", median_features: "Features", median_fragments: "Fragments", median_share_in_peaks: "Share in peaks",
-  median_tss_enrichment: "TSS enrichment", median_nucleosome_signal: "Nucleosome signal", spots_in_stripes: "Spots in stripes",
+  median_tss_enrichment: "TSS enrichment", median_nucleosome_signal: "Nucleosome signal",
+  median_mitochondrial_share: "Mitochondrial share", spots_in_stripes: "Spots in stripes",
 };
 
 const note = (text) => html("p", { class: "note" }, text);
@@ -29,6 +30,12 @@ const bar = (share) => html("span", { class: "bar" }, html("span", { style: `wid
 function section(id, title, ...content) {
   document.querySelector("nav").append(html("a", { href: `#${id}` }, title));
   document.querySelector("main").append(html("section", { id }, html("h2", {}, title), content));
+}
+
+function showWarnings() {
+  if (!data.warnings.length) return;
+  section("warnings", "Warnings", note("Read these first: each may mean that a result below is wrong."),
+    html("ul", { class: "warnings" }, data.warnings.map((text) => html("li", {}, text))));
 }
 
 function showMaps() {
@@ -172,7 +179,7 @@ function methodsText() {
   return [
     `${number(totalSpots)} spots in ${data.slices.length} slice${data.slices.length > 1 ? "s" : ""} were analysed with sliceweave ${data.version}.`,
     data.settings["apply-model"] ? "They were counted on the features of a saved model, projected with its loadings, aligned to its spots, and given its domains." :
-      data.settings["tfidf-pca"] && `Counts on the features common to all slices were normalised (TF-IDF for peaks, log-normalisation for genes) and reduced to at most ${data.settings["tfidf-pca"].components} principal components.`,
+      data.settings["tfidf-pca"] && `Counts on the features that the slices share were normalised (TF-IDF for peaks, log-normalisation for genes) and reduced to at most ${data.settings["tfidf-pca"].components} principal components.`,
     train && `The slices were integrated by ${models[train.method]} (seed ${train.seed}).`,
     domains && clustering && `The embedding was clustered into ${domains.names.length} domains${clusterer}.`,
     data.layouts.length > 0 && "It was laid out by UMAP (McInnes et al. 2018, arXiv:1802.03426).",
@@ -188,7 +195,6 @@ function methodsText() {
 
 function showMethods() {
   const listed = (own) => Object.entries(own).filter(([, value]) => value != null && value.length !== 0).map(([key, value]) => `${key}: ${value}`).join("; ");
-  section("warnings", "Warnings", data.warnings.length ? html("ul", { class: "warnings" }, data.warnings.map((text) => html("li", {}, text))) : note("No stage gave a warning."));
   section("methods", "Methods", html("p", {}, methodsText()),
     html("details", {}, html("summary", {}, "Settings"), table(null, Object.entries(data.settings).map(([stage, own]) => [stage, listed(own)]))));
 }
@@ -198,7 +204,7 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 document.title = document.querySelector("h1").textContent = data.title;
 document.getElementById("summary").textContent = [
   counted(data.slices.length, "slice"), counted(totalSpots, "spot"), domains && counted(domains.names.length, "domain"),
-  data.warnings.length > 0 && counted(data.warnings.length, "warning"), `sliceweave ${data.version}`,
+  data.warnings.length ? counted(data.warnings.length, "warning") : "no warnings", `sliceweave ${data.version}`,
 ].filter(Boolean).join(" · ");
-[showMaps, showUmaps, showComposition, showScores, showFindings, showQuality, showTraining, showMethods].forEach((show) => show());
+[showWarnings, showMaps, showUmaps, showComposition, showScores, showFindings, showQuality, showTraining, showMethods].forEach((show) => show());
 document.body.dataset.drawn = "true";

@@ -7,7 +7,7 @@ use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
 use ndarray::Array2;
 
 use super::folder::spots_table;
-use super::{Columns, Kind, Provenance, Table, check_kind, storage};
+use super::{Columns, Kind, Table, storage};
 use crate::core::{Domains, Graph, Labels, Spots};
 use crate::formats::{guarded, in_file, text};
 
@@ -40,16 +40,8 @@ fn checked(spots: Spots) -> Result<Spots> {
 
 /// The spots of any per-spot table, or of a slice's folder.
 pub fn read_spots(path: &Path) -> Result<Spots> {
-    read_checked_spots(&spots_table(path), |_| Ok(()))
-}
-
-/// The same for a table of one of these kinds.
-pub fn read_spots_of(path: &Path, kinds: &[Kind]) -> Result<Spots> {
-    read_checked_spots(path, |own| check_kind(own, kinds))
-}
-
-fn read_checked_spots(path: &Path, check: impl FnOnce(Option<&Provenance>) -> Result<()>) -> Result<Spots> {
-    in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), check)?)?))
+    let path = &spots_table(path);
+    in_file(path, || checked(spots_of(&Table::read_checked(path, Some(&SPOT_COLUMNS), |_| Ok(()))?)?))
 }
 
 /// The column `domain` alone, if the table has one.

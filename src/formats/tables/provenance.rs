@@ -23,6 +23,7 @@ pub enum Kind {
     Dropped,
     SpotQuality,
     Quality,
+    References,
     Graph,
     Embedding,
     Noise,

@@ -38,6 +38,12 @@ impl ContigEnds {
         on.sum::<usize>() as f64 / self.0.values().map(|(count, _)| count).sum::<usize>() as f64
     }
 
+    /// A contig on which it reaches over `slack` past the end of the other, with both ends.
+    pub fn beyond(&self, lengths: &Self, slack: u64) -> Option<(&String, [u64; 2])> {
+        let mut ends = self.0.iter().filter_map(|(key, &(_, end))| Some((key, [end, lengths.0.get(key)?.1])));
+        ends.find(|(_, [end, length])| *end > length + slack)
+    }
+
     /// The contigs on which it reaches well past the peaks, if there are several. So many peaks would come near the end.
     pub fn past(&self, peaks: &Self) -> Vec<&String> {
         const MANY_PEAKS: usize = 200;

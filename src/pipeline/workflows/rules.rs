@@ -205,6 +205,9 @@ impl Rule<'_> {
         let words = words.into_iter().chain(["2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)".to_owned()]);
         let command = [format!("{} --config={{input.settings:q}} --threads={{threads}}", step.stage.name)];
         let command = command.into_iter().chain(words.map(|word| format!(" {word}"))).map(|line| quoted(&line));
+        // As an input, an awaited result would rerun the step that waits for it. So its rule only goes first.
+        let is_awaited = |output: &Output| self.graph.steps().any(|other| other.awaits == Some(output.name));
+        let priority = if step.outputs.iter().any(is_awaited) { "priority: 1\n" } else { "" };
         let directives = [
             section("input", inputs),
             section("output", step.outputs.iter().map(|output| self.output(output))),
@@ -215,7 +218,7 @@ impl Rule<'_> {
                 false => records(step.name),
             },
             SOFTWARE.to_owned(),
-            format!("threads: {}", step.stage.resources.threads()),
+            format!("{priority}threads: {}", step.stage.resources.threads()),
             section("resources", [long_call("**requests", request)]),
             section("params", parameters.into_iter().chain(self.triggers())),
             format!("shell:\n{}", indented(1, command)),

@@ -36,6 +36,7 @@ fn nextflow_schema(parameters: &[RunOption]) -> String {
     let object = |fields: Vec<String>| format!("{{\n  {}\n}}", fields.join(",\n").replace('\n', "\n  "));
     let property = |parameter: &RunOption| {
         let kind: &[&str] = match parameter.value {
+            Value::Number => &[r#""type": "number""#],
             Value::Integer => &[r#""type": "integer""#],
             Value::Switch => &[r#""type": "boolean""#],
             Value::File => &[r#""type": "string""#, r#""format": "file-path""#, r#""exists": true"#],
@@ -78,6 +79,7 @@ fn snakemake_schema(parameters: &[RunOption]) -> String {
     let property = |parameter: &RunOption| {
         let kind = match parameter.value {
             _ if parameter.name == "input" => "string",
+            Value::Number => r#"[number, "null"]"#,
             Value::Integer => r#"[integer, "null"]"#,
             Value::Switch => r#"[boolean, string, "null"]"#,
             Value::File => r#"[string, "null"]"#,

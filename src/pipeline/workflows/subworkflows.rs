@@ -8,7 +8,7 @@ use crate::pipeline::port::Port;
 use crate::pipeline::step::{Graph, Origin, Output, Phase, Step, Wire, key};
 
 /// A subworkflow includes those of `functions/channels.nf` that it calls.
-const FUNCTIONS: [&str; 15] = [
+const FUNCTIONS: [&str; 16] = [
     "optionalFile",
     "severalFiles",
     "stamped",
@@ -20,6 +20,7 @@ const FUNCTIONS: [&str; 15] = [
     "textsOf",
     "cellsOf",
     "firstMade",
+    "onceMade",
     "inSheetOrder",
     "cellOr",
     "bySlice",
@@ -43,8 +44,8 @@ impl Subworkflow<'_> {
 
     /// The results that it takes from the phases before.
     fn taken(&self) -> Vec<&'static str> {
-        let is_read =
-            |name| self.phase.steps.iter().flat_map(|step| &step.wires).any(|wire| made(wire).any(|own| own == name));
+        let needs = |step: &Step| step.wires.iter().flat_map(made).chain(step.awaits).collect::<Vec<_>>();
+        let is_read = |name| self.phase.steps.iter().flat_map(needs).any(|own| own == name);
         self.graph
             .results()
             .iter()
@@ -125,7 +126,9 @@ impl Subworkflow<'_> {
         let lists = [files, columns];
         let needed = lists.iter().rposition(|list| !list.is_empty()).map_or(0, |last| last + 1);
         let lists: String = lists[..needed].iter().map(|list| format!(", [{}]", list.join(", "))).collect();
-        format!("settingsOf(ch_plan, '{}'{lists})", key(step.name))
+        let settings = format!("settingsOf(ch_plan, '{}'{lists})", key(step.name));
+        let after = |result| format!("onceMade(ch_plan, [{}: {}], {settings})", key(result), self.channel(result));
+        step.awaits.map_or(settings.clone(), after)
     }
 
     fn argument(&self, step: &Step, channel: &Channel<'_>) -> String {

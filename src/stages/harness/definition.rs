@@ -99,6 +99,12 @@ impl Definition {
         Ok(self.setting_names().into_iter().filter(|key| usual.iter().all(|own| own[key] != settings[key])).collect())
     }
 
+    /// Under which heading `--help` lists a setting.
+    pub fn heading_of(&self, key: &str) -> Option<String> {
+        let settings = self.settings();
+        Some(settings.get_arguments().find(|flag| flag.get_long() == Some(key))?.get_help_heading()?.to_owned())
+    }
+
     pub fn setting_names(&self) -> Vec<String> {
         self.settings().get_arguments().filter_map(|flag| flag.get_long().map(str::to_owned)).collect()
     }

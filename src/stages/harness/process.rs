@@ -63,7 +63,7 @@ pub fn take_held_warnings() -> Vec<String> {
 }
 
 /// The warnings so far, to store with the outputs. Those hold no paths, so each input's becomes its number.
-pub(super) fn warnings(inputs: &[String]) -> Vec<String> {
+pub fn warnings(inputs: &[String]) -> Vec<String> {
     let mut numbered: Vec<(&String, usize)> = inputs.iter().zip(1..).collect();
     numbered.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
     let plain = |warning: &String| {

@@ -8,6 +8,7 @@ use tracing::info;
 
 use super::ImportSlice;
 use crate::core::{CountRule, Feature, Slice, Spots};
+use crate::formats::tables::dropped::Dropped;
 use crate::formats::{fragments, in_file, limits};
 use crate::methods::counting::Rule;
 use crate::methods::features::TileCounts;
@@ -16,7 +17,7 @@ use crate::stages::counting::count_fragments;
 
 impl ImportSlice {
     /// Without `spots`, they are the barcodes that have enough fragments.
-    pub(super) fn tiled(&self, path: &Path, spots: Option<Spots>) -> Result<Slice> {
+    pub(super) fn tiled(&self, path: &Path, spots: Option<Spots>, dropped: &mut Vec<Dropped>) -> Result<Slice> {
         let fresh = || (TileCounts::new(self.settings.tile_size as u64), FxHashMap::<Box<[u8]>, u64>::default());
         let threads = fragments::visit(path, fresh, |(tiles, depths), fragment| {
             if tiles.contigs() <= limits::MOST_CONTIGS {
@@ -36,7 +37,7 @@ impl ImportSlice {
             let features: Vec<Feature> =
                 TileCounts::informative(tiles, self.settings.most_tiles).into_iter().map(Feature::peak).collect();
             ensure!(!features.is_empty(), "there are no fragments in it, outside the mitochondrion");
-            Ok((features, spots.map_or_else(|| self.called_spots(depths), Ok)?))
+            Ok((features, spots.map_or_else(|| self.called_spots(depths, dropped), Ok)?))
         })?;
         info!(
             "{}: {} spots, {} informative tiles of {} bases",
@@ -49,15 +50,19 @@ impl ImportSlice {
         Ok(Slice { spots, features, counts, rule: Some(CountRule::Paired) })
     }
 
-    fn called_spots(&self, parts: Vec<FxHashMap<Box<[u8]>, u64>>) -> Result<Spots> {
+    fn called_spots(&self, parts: Vec<FxHashMap<Box<[u8]>, u64>>, dropped: &mut Vec<Dropped>) -> Result<Spots> {
         let mut depths = FxHashMap::default();
         parts.into_iter().flatten().for_each(|(barcode, depth)| *depths.entry(barcode).or_insert(0) += depth);
         let least = self.settings.min_fragments.unwrap_or_else(|| least_depth(depths.values().copied().collect()));
-        let deep = depths.iter().filter(|&(_, &depth)| depth >= least);
-        let mut barcodes: Vec<String> =
-            deep.map(|(barcode, _)| String::from_utf8_lossy(barcode).into_owned()).collect();
+        let [barcodes, shallow] = [true, false].map(|is_deep| {
+            let own = depths.iter().filter(|&(_, &depth)| (depth >= least) == is_deep);
+            let mut barcodes: Vec<String> =
+                own.map(|(barcode, _)| String::from_utf8_lossy(barcode).into_owned()).collect();
+            barcodes.sort_unstable();
+            barcodes
+        });
         ensure!(!barcodes.is_empty(), "no barcode has {least} fragments; lower --min-fragments");
-        barcodes.sort_unstable();
+        dropped.extend(Dropped::new(&self.sample, shallow, "too few fragments to be a spot"));
         info!(
             "{}: no positions; {} barcodes left out; a spot needs {least} fragments or more",
             self.sample,

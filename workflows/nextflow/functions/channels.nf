@@ -109,6 +109,11 @@ def firstMade(ch_plan, Map results, String condition = null) {
     return itemsOf(ch_plan, results, condition).first()
 }
 
+// Holds back a value until a result has been made, if the run makes it.
+def onceMade(ch_plan, Map results, ch_value) {
+    return firstMade(ch_plan, results).map { _result -> true }.combine(ch_value).map { _is_made, value -> value }.first()
+}
+
 // Gathers [meta, folder] into [names, folders]. If a slice failed, nothing goes on without it.
 def inSheetOrder(ch_plan, Map results, String condition = null) {
     return itemsOf(ch_plan, results, condition)

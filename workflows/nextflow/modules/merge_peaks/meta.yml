@@ -1,6 +1,6 @@
 # Written by `make workflows` from src/pipeline/. Edits here are lost.
 name: sliceweave_merge_peaks
-description: "Makes one set of peaks for all slices, or finds the genes that they share"
+description: "Makes one set of peaks or genes for all slices, and marks those that they share"
 keywords: [spatial, ATAC-seq, integration]
 tools:
   - sliceweave:

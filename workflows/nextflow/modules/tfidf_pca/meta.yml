@@ -30,7 +30,7 @@ output:
   dropped:
     - "dropped.parquet":
         type: file
-        description: "Also list the dropped spots, each with its reason"
+        description: "Also list the spots that this stage and the earlier ones dropped, each with its reason"
   qc:
     - "qc.parquet":
         type: file

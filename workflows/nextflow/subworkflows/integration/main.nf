@@ -1,7 +1,7 @@
 // Written by `make workflows` from src/pipeline/. Edits here are lost.
 // From the components to the domains. A process whose step the run lacks gets no settings, and so does not run.
 
-include { optionalFile ; isMade ; settingsOf ; textsOf ; cellsOf ; firstMade ; inSheetOrder ; bySlice } from '../../functions/channels'
+include { optionalFile ; isMade ; settingsOf ; textsOf ; cellsOf ; firstMade ; onceMade ; inSheetOrder ; bySlice } from '../../functions/channels'
 include { SLICEWEAVE_IMPORT_LABELS } from '../../modules/import_labels'
 include { SLICEWEAVE_BUILD_GRAPH   } from '../../modules/build_graph'
 include { SLICEWEAVE_TRAIN         } from '../../modules/train'
@@ -38,7 +38,7 @@ workflow SLICEWEAVE_INTEGRATION {
         inSheetOrder(ch_plan, [counts: made.counts], 'trains_on_counts'),
         isMade(ch_plan, 'adjusted'),
         isMade(ch_plan, 'weights'),
-        settingsOf(ch_plan, 'train', [options.pca, options.graph]),
+        onceMade(ch_plan, [references: made.references], settingsOf(ch_plan, 'train', [options.pca, options.graph])),
     )
     losses = SLICEWEAVE_TRAIN.out.losses
     adjusted = bySlice(ch_plan, SLICEWEAVE_TRAIN.out.adjusted, '.values')

@@ -121,6 +121,7 @@ workflow SLICEWEAVE_INTERPRETATION {
             losses: made.losses,
             choice: made.choice,
             qc: made.qc,
+            references: made.references,
             markers: markers,
             gene_markers: gene_markers,
             motifs: motifs,

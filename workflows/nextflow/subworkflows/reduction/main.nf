@@ -1,12 +1,13 @@
 // Written by `make workflows` from src/pipeline/. Edits here are lost.
 // From the users' files to the components. A process whose step the run lacks gets no settings, and so does not run.
 
-include { optionalFile ; stamped ; unstamped ; isMade ; planFile ; settingsOf ; rowsOf ; inSheetOrder ; cellOr } from '../../functions/channels'
+include { optionalFile ; severalFiles ; stamped ; unstamped ; isMade ; planFile ; settingsOf ; rowsOf ; inSheetOrder ; cellOr } from '../../functions/channels'
 include { SLICEWEAVE_IMPORT_DESIGN                         } from '../../modules/import_design'
 include { SLICEWEAVE_IMPORT_SLICE                          } from '../../modules/import_slice'
 include { SLICEWEAVE_IMPORT_SLICE as SLICEWEAVE_IMPORT_RNA } from '../../modules/import_slice'
 include { SLICEWEAVE_MERGE_PEAKS                           } from '../../modules/merge_peaks'
 include { SLICEWEAVE_FRAGMENT_COUNT                        } from '../../modules/fragment_count'
+include { SLICEWEAVE_CHECK_REFERENCES                      } from '../../modules/check_references'
 include { SLICEWEAVE_TFIDF_PCA                             } from '../../modules/tfidf_pca'
 include { SLICEWEAVE_KEEP_SLICE                            } from '../../modules/keep_slice'
 
@@ -57,6 +58,20 @@ workflow SLICEWEAVE_REDUCTION {
     )
     counts = unstamped(SLICEWEAVE_FRAGMENT_COUNT.out.counts)
 
+    SLICEWEAVE_CHECK_REFERENCES(
+        inSheetOrder(ch_plan, [counts: counts]),
+        inSheetOrder(ch_plan, [rna: rna]),
+        optionalFile(options.blacklist),
+        optionalFile(options.gtf),
+        optionalFile(options.genome),
+        optionalFile(options.motifs),
+        optionalFile(options.gene_sets),
+        optionalFile(options.chain),
+        [severalFiles(options.bim).collect { path -> path.toString() }, severalFiles(options.bim)],
+        settingsOf(ch_plan, 'check_references', [options.blacklist, options.gtf, options.genome, options.motifs, options.gene_sets, options.chain, severalFiles(options.bim)]),
+    )
+    references = SLICEWEAVE_CHECK_REFERENCES.out.references
+
     SLICEWEAVE_TFIDF_PCA(
         inSheetOrder(ch_plan, [counts: counts]),
         optionalFile(options.model),
@@ -74,6 +89,7 @@ workflow SLICEWEAVE_REDUCTION {
     rna
     peaks
     counts
+    references
     pca
     dropped
     qc

@@ -38,6 +38,7 @@ workflow SLICEWEAVE {
     rna = SLICEWEAVE_REDUCTION.out.rna
     peaks = SLICEWEAVE_REDUCTION.out.peaks
     counts = SLICEWEAVE_REDUCTION.out.counts
+    references = SLICEWEAVE_REDUCTION.out.references
     pca = SLICEWEAVE_REDUCTION.out.pca
     dropped = SLICEWEAVE_REDUCTION.out.dropped
     qc = SLICEWEAVE_REDUCTION.out.qc
@@ -47,6 +48,7 @@ workflow SLICEWEAVE {
         plan,
         [
             counts: counts,
+            references: references,
             pca: pca,
             projection: projection,
         ],
@@ -70,6 +72,7 @@ workflow SLICEWEAVE {
         [
             rna: rna,
             counts: counts,
+            references: references,
             pca: pca,
             qc: qc,
             labels: labels,
@@ -107,6 +110,7 @@ workflow SLICEWEAVE {
     rna
     peaks
     counts
+    references
     pca
     dropped
     qc

@@ -204,6 +204,64 @@ rule fragment_count:
         " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
 
 
+rule check_references:
+    input:
+        counts=of_all_slices(result("counts")),
+        rna=of_all_slices(result("rna")),
+        blacklist=given("blacklist"),
+        gtf=given("gtf"),
+        genome=given("genome"),
+        motifs=given("motifs"),
+        gene_sets=given("gene_sets"),
+        chain=given("chain"),
+        bim=given("bim"),
+        settings=settings_file("check-references"),
+        began=began(),
+    output:
+        references="<results>/references.parquet",
+    log:
+        "<logs>/check-references.log",
+    benchmark:
+        "<benchmarks>/check-references.tsv"
+    conda:
+        environment
+    container:
+        IMAGE
+    priority: 1
+    threads: 2
+    resources:
+        **requests(
+            minutes=30,
+            base_mb=700,
+            counts=1.9,
+            rna=1.9,
+            blacklist=0.4,
+            gtf=0.4,
+            genome=0.4,
+            motifs=0.4,
+            gene_sets=0.4,
+            chain=0.4,
+            bim=0.4,
+        ),
+    params:
+        settings=settings_text("check-references"),
+        files=input_flags(but=["counts"]),
+        blacklist_stamp=stamp(given("blacklist")),
+        gtf_stamp=stamp(given("gtf")),
+        genome_stamp=stamp(given("genome")),
+        motifs_stamp=stamp(given("motifs")),
+        gene_sets_stamp=stamp(given("gene_sets")),
+        chain_stamp=stamp(given("chain")),
+        bim_stamp=stamp(given("bim")),
+        order=lambda wildcards: list(slices()),
+    shell:
+        "check-references --config={input.settings:q} --threads={threads}"
+        " {params.files}"
+        " --output={output.references:q}"
+        " -- {input.counts:q}"
+        " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
+
+
 if not has("embedding", "pca"):
 
     rule tfidf_pca:

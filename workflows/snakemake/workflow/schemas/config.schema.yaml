@@ -32,6 +32,21 @@ properties:
   device:
     description: "Where to train: auto, cpu or cuda [default: auto]"
     type: [string, number, "null"]
+  min_counts:
+    description: "Leave out spots with fewer counts; 0 keeps all [default: a twentieth of the slice's median, and at most 500]"
+    type: [integer, "null"]
+  min_fragments:
+    description: "Leave out spots with fewer fragments"
+    type: [integer, "null"]
+  min_tss_enrichment:
+    description: "Leave out spots with a lower TSS enrichment. It needs fragments and a GTF"
+    type: [number, "null"]
+  min_share_in_peaks:
+    description: "Leave out spots with a lower share of their fragments in peaks"
+    type: [number, "null"]
+  max_mitochondrial_share:
+    description: "Leave out spots with a higher share of their fragments or counts in the mitochondrion"
+    type: [number, "null"]
   trust_inputs:
     description: "Go on with a warning where the data show that an input is wrong, such as a file of another genome [default: false]"
     type: [boolean, string, "null"]
