@@ -2,6 +2,8 @@
 
 mod cytotrace;
 mod paga;
+mod richness;
 
 pub use cytotrace::{SMOOTHED_SPOTS, cytotrace, transitions};
 pub use paga::paga;
+pub use richness::{Richness, Visit};

@@ -1,9 +1,11 @@
-//! Features that are specific to groups of spots, by Wilcoxon's rank-sum test.
+//! Features that are specific to groups of spots.
 
+mod contrast;
 mod ranks;
+mod shares;
 mod trial;
 
-pub use ranks::Contrast;
+pub use contrast::Contrast;
 pub use trial::{Design, Grouped, Trial, takes_single_slices};
 
 use crate::core::Marker;

@@ -27,24 +27,65 @@ pub fn adjust(p: &[f64]) -> Vec<f64> {
     adjusted
 }
 
-/// How two subsets of a population overlap.
+/// How far a sum of independent terms lies above its mean, with its second and third cumulants.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cumulants {
+    pub excess: f64,
+    pub variance: f64,
+    pub skew: f64,
+}
+
+impl std::ops::AddAssign for Cumulants {
+    fn add_assign(&mut self, other: Self) {
+        (self.excess, self.variance) = (self.excess + other.excess, self.variance + other.variance);
+        self.skew += other.skew;
+    }
+}
+
+impl Cumulants {
+    /// Standard normal by chance. In the long tail it is the signed root of the deviance of a Poisson variable with this skew.
+    pub fn z(self) -> f64 {
+        if self.variance < 1e-18 {
+            return 0.0;
+        }
+        let (plain, surplus) = (self.excess / self.variance.sqrt(), self.excess * self.skew / self.variance.powi(2));
+        if surplus > 1e-4 {
+            plain * (2.0 * ((1.0 + surplus) * surplus.ln_1p() - surplus)).sqrt() / surplus
+        } else {
+            plain
+        }
+    }
+
+    /// The chance of at least this excess.
+    pub fn upper_p(self) -> f64 {
+        if self.variance < 1e-18 { 1.0 } else { 0.5 * erfc(self.z() / std::f64::consts::SQRT_2) }
+    }
+}
+
+/// How two random subsets of a population overlap.
 #[derive(Clone, Copy, Debug)]
 pub struct Overlap {
-    pub shared: usize,
     pub sizes: [usize; 2],
     pub population: usize,
 }
 
 impl Overlap {
-    /// Over what chance would give.
-    pub fn fold(self) -> f64 {
-        (self.shared * self.population) as f64 / (self.sizes[0] * self.sizes[1]).max(1) as f64
+    pub fn expected(self) -> f64 {
+        (self.sizes[0] * self.sizes[1]) as f64 / self.population.max(1) as f64
+    }
+
+    /// With the excess of sharing nothing.
+    pub fn cumulants(self) -> Cumulants {
+        let ([first, second], all) = (self.sizes.map(|size| size as f64), self.population as f64);
+        let variance = self.expected() * (all - first) * (all - second) / (all * (all - 1.0)).max(1.0);
+        let skew = variance * (all - 2.0 * first) * (all - 2.0 * second) / (all * (all - 2.0)).max(1.0);
+        Cumulants { excess: -self.expected(), variance, skew }
     }
 
     /// The hypergeometric chance of sharing as many or more.
-    pub fn p(self) -> f64 {
+    pub fn p(self, shared: usize) -> f64 {
         let ([first, second], all) = (self.sizes.map(|size| size as u64), self.population as u64);
-        let (least, shared) = ((first + second).saturating_sub(all), self.shared as u64);
+        let (least, shared) = ((first + second).saturating_sub(all), shared as u64);
         let chance =
             |k: u64| (ln_binomial(first, k) + ln_binomial(all - first, second - k) - ln_binomial(all, second)).exp();
         // The terms shrink away from the mean, so the sum starts next to it and soon ends.
@@ -55,8 +96,12 @@ impl Overlap {
                 .last()
                 .unwrap_or(0.0)
         };
-        if self.fold() > 1.0 { tail(&mut (shared..=first.min(second))) } else { 1.0 - tail(&mut (least..shared).rev()) }
-            .clamp(0.0, 1.0)
+        if shared as f64 > self.expected() {
+            tail(&mut (shared..=first.min(second)))
+        } else {
+            1.0 - tail(&mut (least..shared).rev())
+        }
+        .clamp(0.0, 1.0)
     }
 }
 

@@ -3,20 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::{Args, Parser};
+use clap::{ArgAction, Args, Parser};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::harness::{Resources, Sizes, Stage, paths};
-use crate::core::{Feature, Modality, examples};
-use crate::formats::tables::{Kind, Outputs, findings};
+use super::values;
+use crate::core::{Csr, Feature, Modality, examples};
+use crate::formats::tables::{Kind, Outputs, findings, slice};
 use crate::formats::{feature_set, gmt};
-use crate::methods::enrichment::enrich;
+use crate::methods::enrichment::{Background, enrich};
 
 /// Tests which gene sets, such as GO terms, each group's marker genes are enriched in.
 ///
-/// The test is hypergeometric, against the genes that were tested. Symbols match in any letter case.
+/// The test is hypergeometric, against the genes that could have been markers and that are in any set.
+/// Symbols match in any letter case.
 #[derive(Parser)]
 #[command(
     after_help = "Example:\n  enrich-terms --markers gene-markers.parquet --tested tested-genes.parquet \\\n    --gene-sets GO.gmt --output terms.parquet"
@@ -46,10 +48,14 @@ pub struct Settings {
     /// Test the sets that have at least this many of the tested genes
     #[arg(long, value_name = "N", default_value_t = 1)]
     min_size: usize,
+    /// Test against the genes that are in any set; false takes all that were tested [paper: false]
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = values::switch)]
+    annotated_only: bool,
 }
 
 impl Stage for EnrichTerms {
     const NAME: &str = "enrich-terms";
+    const PAPER: &[(&str, &str)] = &[("annotated-only", "false")];
     const RESOURCES: Resources = Resources::Single;
     type Settings = Settings;
 
@@ -92,7 +98,8 @@ impl Stage for EnrichTerms {
             );
             info!("{}: {} of its {} sets have tested genes", path.display(), sets.len() - before, own.len());
         }
-        let mut found = enrich(&lists.markers, &sets.iter().map(Vec::as_slice).collect::<Vec<_>>(), genes.len());
+        let sets: Vec<&[u32]> = sets.iter().map(Vec::as_slice).collect();
+        let mut found = enrich(&lists.markers, &sets, &self.universe(genes.len(), &sets)?);
         found.retain(|own| !own.shared.is_empty());
         let listed = |shared: &[u32]| {
             shared.iter().map(|&gene| genes[gene as usize].name.as_str()).collect::<Vec<_>>().join(", ")
@@ -105,6 +112,26 @@ impl Stage for EnrichTerms {
             Kind::Terms,
             table.strings("genes", found.iter().map(|own| Some(listed(&own.shared)))),
         )
+    }
+}
+
+impl EnrichTerms {
+    fn universe(&self, genes: usize, sets: &[&[u32]]) -> Result<Background> {
+        if !self.settings.annotated_only {
+            return Ok(Background::all(genes));
+        }
+        if sets.len() == 1 {
+            warn!("a single gene set has no others to be compared with; give more, or set annotated-only to false");
+        }
+        // A slice's folder also lists the genes that have no counts.
+        let mut is_detected = vec![!self.tested.is_dir(); genes];
+        if self.tested.is_dir() {
+            slice::visit(&self.tested, genes, Csr::into_floats, |block| {
+                block.indices.iter().for_each(|&gene| is_detected[gene as usize] = true);
+                Ok(())
+            })?;
+        }
+        Ok(Background::annotated(genes, sets).among(|gene| is_detected[gene]))
     }
 }
 

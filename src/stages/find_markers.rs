@@ -22,8 +22,8 @@ const USUAL_GROUPS: usize = 10;
 
 /// Finds the peaks or genes that are specific to each domain, label or slice.
 ///
-/// Each group is tested against the other spots by Wilcoxon's rank-sum test, among spots of one slice and of
-/// similar depth. Counts are taken as shares of their spot's total; values are taken as they are.
+/// Each group is tested against the other spots of the same slices. Counts are compared as shares of the spots'
+/// totals, which do not depend on depth; values are taken as they are.
 #[derive(Parser)]
 #[command(
     after_help = "Example:\n  find-markers --groups domains.parquet --output markers.parquet E11.counts E13.counts"
@@ -56,7 +56,7 @@ pub struct Settings {
     /// Which groups: those of --groups, or its slices
     #[arg(long, ignore_case = true, default_value = "group")]
     by: Grouping,
-    /// Compare within slices and levels of depth, allowing for ties; false is Scanpy's test on the pooled spots [paper: false]
+    /// Compare shares within slices; false is Scanpy's rank-sum test on the pooled spots [paper: false]
     #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = values::switch)]
     within_slices: bool,
     /// Keep markers whose log2 fold change is above this
@@ -91,7 +91,7 @@ impl Stage for FindMarkers {
         let groups = if self.settings.by == Grouping::Slice { self.folders.len() } else { USUAL_GROUPS };
         let holds_values = slice::kind_of(&self.folders[0]).is_ok_and(|kind| kind == Kind::Values);
         sizes.tables()
-            + 80 * groups * sizes.features
+            + 112 * groups * sizes.features
             + 9 * if holds_values { held.min(feeding::VALUES_PER_PASS) } else { held }
     }
 
@@ -151,7 +151,7 @@ impl FindMarkers {
         Design {
             groups: groups.names.len().max(1),
             is_stratified: self.is_stratified(),
-            allow_for_ties: self.settings.within_slices,
+            by_ranks: !self.settings.within_slices,
             min_share: self.settings.min_share,
         }
     }

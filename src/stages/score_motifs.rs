@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use arrow_array::types::{Float32Type, Float64Type, Int32Type};
-use clap::{Args, Parser};
+use clap::{ArgAction, Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
 use super::harness::{Resources, Sizes, Stage, paths};
 use super::values::{self, Grouping};
-use crate::core::{Enrichment, Feature, Labels, Modality, Motif};
+use crate::core::{Enrichment, Feature, Interval, Labels, Modality, Motif};
 use crate::formats::motifs;
 use crate::formats::tables::study::Study;
 use crate::formats::tables::{Columns, Kind, Outputs, features, findings, per_spot};
-use crate::methods::enrichment::enrich;
+use crate::methods::enrichment::{Background, PeakTraits, enrich};
 use crate::methods::motifs::{Deviations, Scanner, Summaries, WIDEST_MOTIF, backgrounds};
 
 /// Spots are scored in batches of about this many counts.
@@ -25,7 +25,7 @@ const BATCH_ENTRIES: usize = 1 << 22;
 /// Finds motifs in the peaks, and scores each spot's accessibility at them as chromVAR does.
 ///
 /// The table lists the motifs by their variability between spots. With markers, it also tests which motifs
-/// are enriched in each group's specific peaks.
+/// are enriched in each group's specific peaks, against peaks of like GC content, depth and width.
 #[derive(Parser)]
 #[command(
     after_help = "Example:\n  score-motifs --genome mm10.fa.gz --motifs JASPAR.txt --groups domains.parquet \\\n    --markers markers.parquet \\\n    --output motifs.parquet --enrichment motif-enrichment.parquet E11.counts E13.counts"
@@ -73,6 +73,9 @@ pub struct Settings {
     /// Background peaks for each peak
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = values::count::<2, 1000>)]
     backgrounds: usize,
+    /// Test markers against peaks of like GC content, depth and width; false takes all peaks [paper: false]
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = values::switch)]
+    matched_peaks: bool,
     /// Seeds the backgrounds
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -80,6 +83,7 @@ pub struct Settings {
 
 impl Stage for ScoreMotifs {
     const NAME: &str = "score-motifs";
+    const PAPER: &[(&str, &str)] = &[("matched-peaks", "false")];
     const OUTPUTS: &[&str] = &["output", "deviations", "enrichment", "matches"];
     const RESOURCES: Resources = Resources::High;
     type Settings = Settings;
@@ -149,7 +153,7 @@ impl Stage for ScoreMotifs {
         outputs.table(&self.output, Kind::Motifs, motif_columns(&motifs, &members, &summaries))?;
         if let Some(path) = &self.enrichment {
             let sets: Vec<&[u32]> = members.iter().map(Vec::as_slice).collect();
-            let found = enrich(&markers, &sets, peaks.len());
+            let found = enrich(&markers, &sets, &self.background(peaks, &gc, &totals));
             outputs.table(path, Kind::MotifEnrichment, enrichment_columns(found, &motifs, &groups, &summaries))?;
         }
         if let Some(path) = &self.matches {
@@ -165,6 +169,18 @@ impl Stage for ScoreMotifs {
 }
 
 impl ScoreMotifs {
+    fn background(&self, peaks: &[Feature], gc: &[f64], totals: &[f64]) -> Background {
+        if !self.settings.matched_peaks {
+            return Background::all(peaks.len());
+        }
+        let traits = |((peak, &gc), &total): ((&Feature, _), _)| PeakTraits {
+            gc,
+            total,
+            width: peak.interval.as_ref().map_or(0, Interval::width),
+        };
+        Background::matched(&peaks.iter().zip(gc).zip(totals).map(traits).collect::<Vec<_>>())
+    }
+
     /// Each group's specific peaks.
     fn read_markers(&self, peaks: &[Feature], groups: &Labels) -> Result<Vec<Vec<u32>>> {
         let lists =

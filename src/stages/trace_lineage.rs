@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use arrow_array::types::{Float32Type, Float64Type};
-use clap::{Args, Parser};
+use clap::{ArgAction, Args, Parser};
 use serde::Serialize;
 use tracing::info;
 
@@ -15,13 +15,13 @@ use crate::formats::in_file;
 use crate::formats::tables::study::Study;
 use crate::formats::tables::{Kind, Outputs, findings, per_spot};
 use crate::methods::clustering::fuzzy_graph;
-use crate::methods::lineage::{SMOOTHED_SPOTS, cytotrace, paga, transitions};
+use crate::methods::lineage::{Richness, SMOOTHED_SPOTS, Visit, cytotrace, paga, transitions};
 use crate::numerics::nearest::Neighbours;
 
 /// Links domains or slices by PAGA, and orders the spots by CytoTRACE.
 ///
 /// Both use each spot's nearest neighbours in the embedding. CytoTRACE takes less mature spots to have more
-/// genes; it was made for expression, so on peaks read it with care.
+/// genes at equal depth; it was made for expression, so on peaks read it with care.
 #[derive(Parser)]
 #[command(
     after_help = "Example:\n  trace-lineage --input embedding.parquet --groups domains.parquet \\\n    --output lineage.parquet \\\n    --pseudotime pseudotime.parquet E11.counts E13.counts"
@@ -57,6 +57,9 @@ pub struct Settings {
     /// Each spot's neighbours, counting itself
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = values::count::<2, 1000>)]
     neighbours: usize,
+    /// Count each spot's features at a common depth; false is CytoTRACE as published, which follows depth [paper: false]
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = values::switch)]
+    equal_depth: bool,
     #[command(flatten)]
     #[serde(flatten)]
     exactness: values::Exactness,
@@ -67,7 +70,7 @@ pub struct Settings {
 
 impl Stage for TraceLineage {
     const NAME: &str = "trace-lineage";
-    const PAPER: &[(&str, &str)] = &[("exact-up-to", "0")];
+    const PAPER: &[(&str, &str)] = &[("exact-up-to", "0"), ("equal-depth", "false")];
     const OUTPUTS: &[&str] = &["output", "pseudotime"];
     const RESOURCES: Resources = Resources::Medium;
     type Settings = Settings;
@@ -96,17 +99,15 @@ impl Stage for TraceLineage {
         let Some(path) = &self.pseudotime else { return Ok(()) };
 
         let study = Study::open(&self.folders, &spots)?.narrowed_to_measured()?;
-        let scores = cytotrace(
-            study.features()?.len(),
-            !study.holds_values,
-            &nearest.graph.first(SMOOTHED_SPOTS - 1),
-            |visit| {
-                study.visit(|rows, block| {
-                    visit(rows, block);
-                    Ok(())
-                })
-            },
-        )?;
+        let each_block = |visit: Visit<'_>| {
+            study.visit(|rows, block| {
+                visit(rows, block);
+                Ok(())
+            })
+        };
+        let features = study.features()?.len();
+        let richness = Richness::new(features, !study.holds_values, self.settings.equal_depth, each_block)?;
+        let scores = cytotrace(features, &richness, &nearest.graph.first(SMOOTHED_SPOTS - 1), each_block)?;
         let pseudotime: Vec<f64> = scores.iter().map(|score| 1.0 - score).collect();
         let Csr { offsets, indices, values, .. } = transitions(&fuzzy_graph(&nearest, others), &pseudotime);
         let lengths: Vec<usize> = offsets.windows(2).map(|bounds| bounds[1] - bounds[0]).collect();

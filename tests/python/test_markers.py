@@ -89,7 +89,7 @@ def test_slices_one_at_a_time_give_the_tests_of_all_together(demo, tmp_path):
     pd.testing.assert_frame_equal(*found, rtol=1e-9)
 
 
-def test_values_are_ranked_as_they_are(demo, tmp_path):
+def test_the_rank_sum_test_takes_values_as_they_are(demo, tmp_path):
     folders = sorted((demo / "gene-scores").iterdir())
     values, domains = (
         np.concatenate([read_values(folder) for folder in folders]),
@@ -117,16 +117,17 @@ def test_paired_rna_may_lack_spots_and_differ_in_genes(demo, tmp_path):
     assert found[found.feature == "g9"].group.tolist() == ["2"] and found[found.group == "2"].feature.tolist() == ["g9"]
 
 
-def check_terms(terms, found, tested, path):
+def check_terms(terms, found, tested, path, annotated_only=True):
     lines = (line.rstrip("\n").split("\t") for line in path.read_text().splitlines())
     sets = {name: set(map(str.upper, genes)) for name, _, *genes in lines}
     names = tested.name.str.upper()
     sets = {name: set(tested.id[names.isin(genes)]) for name, genes in sets.items()}
     sets = {name: genes for name, genes in sets.items() if genes}
+    universe = set.union(*sets.values()) if annotated_only else set(tested.id)
     for group, own in terms.groupby("group"):
-        chosen = set(found.feature_id[found.group == group])
+        chosen = set(found.feature_id[found.group == group]) & universe
         overlaps, sizes = np.transpose([(len(genes & chosen), len(genes)) for genes in sets.values()])
-        p = scipy.stats.hypergeom.sf(overlaps - 1, len(tested), sizes, len(chosen))
+        p = scipy.stats.hypergeom.sf(overlaps - 1, len(universe), sizes, len(chosen))
         expected = pd.DataFrame(
             {"p": p, "adjusted_p": scipy.stats.false_discovery_control(p), "overlap": overlaps}, list(sets)
         )
@@ -138,8 +139,9 @@ def check_terms(terms, found, tested, path):
 def test_hallmark_sets_equal_the_hypergeometric_test(results, tmp_path):
     run, path = results("dlpfc"), REFERENCE / "data/reference/gmt/h.all.v7.0.symbols.gmt"
     files = {"markers": run / "markers.parquet", "tested": run / "tested.parquet", "output": tmp_path / "t.parquet"}
-    stage("enrich-terms", gene_sets=path, **files)
-    check_terms(*(pd.read_parquet(files[name]) for name in ("output", "markers", "tested")), path)
+    for flags in ({}, {"preset": "paper"}):
+        stage("enrich-terms", gene_sets=path, **files, **flags)
+        check_terms(*(pd.read_parquet(files[name]) for name in ("output", "markers", "tested")), path, not flags)
     refused("not among those tested", "enrich-terms", gene_sets=write(tmp_path / "x.gmt", "a\tb\tnone\n"), **files)
 
 
@@ -151,14 +153,83 @@ def test_each_planted_term_ranks_first_in_its_domain(demo, demo_data):
     assert terms.groupby("group").term.first().to_dict() == {str(kind): f"type{kind} genes" for kind in range(5)}
 
 
+def grouped(folder, counts, groups, features=None):
+    """Imports the counts as `s.slice`, and writes their groups."""
+    spots = imported(folder, matrix=write_h5ad(folder / "m.h5ad", counts, features))[1].reset_index()
+    spots[SPOT_COLUMNS].assign(domain=np.asarray(groups, int)).to_parquet(folder / "d.parquet")
+    return [folder / "s.slice"], folder / "d.parquet", folder
+
+
+def test_genes_that_could_be_no_markers_are_not_in_the_universe(tmp_path):
+    """Of 3,000 genes, 500 are expressed, 1,000 have one count and the rest none. One set lists them all."""
+    random, groups = np.random.default_rng(0), np.arange(400) % 2
+    counts = np.zeros((400, 3000))
+    counts[:, :500] = random.poisson(np.where(np.outer(groups, np.arange(500) < 100), 4, 2))
+    counts[random.integers(0, 400, 1000), np.arange(500, 1500)] = 1
+    markers(*grouped(tmp_path, counts, groups), tested=tmp_path / "tested.parquet")
+    assert len(pd.read_parquet(tmp_path / "tested.parquet")) == 500
+    sets = {f"decoy{number}": random.choice(500, 50, replace=False) for number in range(40)} | {"planted": range(30)}
+    for tested, every in ((tmp_path / "tested.parquet", range(3000)), (tmp_path / "s.slice", range(1500, 3000))):
+        lines = (
+            "\t".join([name, "", *(f"gene{own}" for own in genes)]) for name, genes in (sets | {"all": every}).items()
+        )
+        files = {"markers": tmp_path / "m.parquet", "gene_sets": write(tmp_path / "s.gmt", "\n".join(lines))}
+        stage("enrich-terms", **files, tested=tested, output=tmp_path / "t.parquet")
+        terms = pd.read_parquet(tmp_path / "t.parquet").query("group == '1'").reset_index()
+        assert terms.term[0] == "planted" and terms.p[0] < 1e-15 and (terms.p[1:] < 0.05).mean() < 0.1
+
+
 @needs_shared
-def test_depth_alone_makes_few_markers(tmp_path):
-    data, random = anndata.read_h5ad(REFERENCE / "data/dlpfc/151673.h5ad"), np.random.default_rng(0)
-    is_thinned = random.random(data.n_obs) < 0.5
-    counts = random.binomial(data.X.toarray().astype(int), np.where(is_thinned, 0.5, 1)[:, None])
-    spots = imported(tmp_path, matrix=write_h5ad(tmp_path / "m.h5ad", counts))[1].reset_index()
-    spots[SPOT_COLUMNS].assign(domain=is_thinned.astype(int)).to_parquet(tmp_path / "d.parquet")
-    found = [
-        markers([tmp_path / "s.slice"], tmp_path / "d.parquet", tmp_path, within_slices=own) for own in (True, False)
-    ]
-    assert len(found[0]) < 0.025 * data.n_vars and len(found[1]) > 0.3 * data.n_vars
+@pytest.mark.parametrize(
+    ("path", "kept", "share"),
+    [
+        ("dlpfc/151673", (0.5, 0.5), 0.5),
+        ("dlpfc/151673", (0.1, 0.1), 0.1),
+        ("dlpfc/151673", (0.05, 0.5), 0.9),
+        ("marrow-spots/D5", (0.1, 0.1), 0.5),
+    ],
+)
+def test_depth_alone_makes_no_markers(tmp_path, path, kept, share):
+    data, random = anndata.read_h5ad(REFERENCE / f"data/{path}.h5ad"), np.random.default_rng(0)
+    is_thinned, counts = random.random(data.n_obs) < share, scipy.sparse.csr_matrix(data.X)
+    chances = np.where(is_thinned, random.uniform(*kept, data.n_obs), 1)
+    counts.data = random.binomial(counts.data.astype(int), np.repeat(chances, np.diff(counts.indptr)))
+    inputs = grouped(tmp_path, counts.toarray(), is_thinned, list(data.var_names))
+    assert len(markers(*inputs)) <= 2
+    assert len(markers(*inputs, within_slices=False)) > 0.3 * data.n_vars or kept[0] != 0.5
+
+
+@pytest.mark.parametrize("are_scores", [False, True])
+def test_p_is_calibrated_and_planted_markers_are_found_whatever_a_domains_depth(tmp_path, are_scores):
+    """Three domains differ tenfold in depth. Each has 20 genes raised threefold, and 20 lowered to make room."""
+    random, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [100, 300, 600])
+    shares = np.tile(np.r_[np.full(120, 4.0), random.lognormal(0, 1.5, 1880)], (1000, 1))
+    for group in range(3):
+        shares[groups == group, 20 * group : 20 * group + 20] = 12
+        shares[:, 60 + 20 * group : 80 + 20 * group] = np.where(groups == group, 1, 9)[:, None]
+    depths = np.array([0.1, 1, 0.3])[groups] * random.lognormal(0, 0.4, 1000)
+    counts = random.poisson(depths[:, None] * shares * random.gamma(2, 0.5, shares.shape))
+    peaks = [f"chr1:{300_000 * gene + 10_000}-{300_000 * gene + 10_500}" for gene in range(2000)]
+    folders, *rest = grouped(tmp_path, counts, groups, peaks if are_scores else None)
+    if are_scores:
+        lines = (
+            f'chr1\t.\tgene\t{300_000 * gene + 10_001}\t{300_000 * gene + 11_000}\t.\t+\t.\tgene_id "gene{gene}";\n'
+            for gene in range(2000)
+        )
+        stage("score-genes", gtf=write(tmp_path / "g.gtf", "".join(lines)), slice=folders[0], output=tmp_path / "v")
+        folders = [tmp_path / "v"]
+    tests = all_tests(folders, *rest).assign(gene=lambda own: own.feature.str[4:].astype(int))
+    for _, null in tests.query("gene >= 120").groupby("group"):
+        assert 0.005 < (null.p < 0.05).mean() < 0.065 and null.p.min() > 1e-5
+    planted = tests[tests.gene // 20 == tests.group.astype(int)]
+    assert (planted.adjusted_p < 0.05).all() and planted.log2_fold_change.median() == pytest.approx(np.log2(3), abs=0.1)
+
+
+def test_the_demos_planted_peaks_are_markers(demo, demo_data):
+    sets = [line.split("\t") for line in (demo_data / "gene-sets.gmt").read_text().splitlines()[:5]]
+    genes, peaks = (
+        pd.read_parquet(demo / path) for path in ("gene-scores/slice0.values/features.parquet", "peaks.parquet")
+    )
+    peak_of, found = dict(zip(genes.name, peaks.id, strict=True)), pd.read_parquet(demo / "markers.parquet")
+    pairs = set(zip(found.group, found.feature, strict=True))
+    assert np.mean([(str(kind), peak_of[gene]) in pairs for kind, own in enumerate(sets) for gene in own[2:]]) > 0.93

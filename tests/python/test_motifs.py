@@ -103,6 +103,33 @@ def test_deviations_follow_the_formula_and_planted_motifs_rank_first(demo, demo_
     refused("lies beyond", "score-motifs", *count_folders(demo), **wrong, output=tmp_path / "x.parquet")
 
 
+@pytest.mark.parametrize("bias", ["GC", "AT", "depth"])
+def test_only_the_planted_motif_is_enriched_in_markers_that_differ_in_gc_or_depth(tmp_path, bias):
+    """With the bias of depth, the deeper peaks are more often markers, and more often hold each motif."""
+    random, peaks = np.random.default_rng(0), 4000
+    trait = random.normal(size=peaks)
+    is_marker = random.random(peaks) < 0.15 * np.exp(trait - 0.5)
+    slope, strong = {"GC": (0.07, 0.95), "AT": (-0.07, 0.05), "depth": (0, 0.5)}[bias]
+
+    def bases(share, length):
+        return random.choice(4, length, p=[(1 - share) / 2, share / 2, share / 2, (1 - share) / 2])
+
+    words, sequences = [bases(strong, 8) for _ in range(21)], [bases(0.5 + slope * own, 500) for own in trait]
+    chances = np.outer(0.05 * np.exp(trait) * (bias == "depth"), np.ones(21))
+    chances[:, 0] += 0.2 * is_marker
+    for peak, motif in np.argwhere(random.random(chances.shape) < chances):
+        sequences[peak][8 * motif : 8 * motif + 8] = words[motif]
+    counts = random.poisson(5 * np.exp(trait if bias == "depth" else random.normal(size=peaks)), (20, peaks))
+    names = [f"c{peak}:0-500" for peak in np.flatnonzero(is_marker)]
+    pd.DataFrame({"group": "0", "feature": names}).to_parquet(tmp_path / "markers.parquet")
+    texts = ["".join(np.array(list("ACGT"))[own]) for own in sequences]
+    files, found = {"markers": tmp_path / "markers.parquet", "enrichment": tmp_path / "e.parquet"}, []
+    for flags in ({}, {"preset": "paper"}):
+        score(tmp_path, counts, texts, jaspar(np.eye(4, dtype=int)[words] * 100), **files, **flags)
+        found.append(pd.read_parquet(files["enrichment"]).query("adjusted_p < 0.05").motif.tolist())
+    assert found[0] == ["M0"] and len(found[1]) > 5
+
+
 def assay(experiment, name):
     assays = vars(experiment.assays)[".xData"][".->data"].listData
     matrix = assays[name]

@@ -58,6 +58,10 @@ def test_stripes_are_found_on_a_turned_grid_but_an_edge_in_depth_is_none(tmp_pat
     assert (found.in_stripe == (stripes != 1)).all()
 
 
+def test_the_demo_has_no_stripes(demo):
+    assert not any(pd.read_parquet(folder / "qc.parquet").in_stripe.any() for folder in count_folders(demo))
+
+
 def test_components_that_follow_depth_are_reported_and_can_be_left_out(results, tmp_path):
     run = results("scenario-6")
     depths = np.concatenate([np.ravel(read_counts(folder).sum(axis=1)) for folder in count_folders(run)])

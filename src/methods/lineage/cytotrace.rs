@@ -3,9 +3,8 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::richness::{Richness, Visit};
 use crate::core::{Csr, Graph};
-use crate::methods::reduction::log_normalised;
-use crate::numerics::statistics::median;
 
 /// Scores are smoothed over this many spots, each one's own included.
 pub const SMOOTHED_SPOTS: usize = 30;
@@ -14,34 +13,21 @@ const GENES: usize = 200;
 const FREE_SHARE: f64 = 0.3;
 const MOST_FREE: usize = 30;
 
-/// Takes a block of spots' values, with each row's number.
-type Visit<'a> = &'a mut dyn FnMut(&[usize], &Csr<f32>);
-
-/// Each spot's score. `each_block` goes through all spots once for each call. Counts are scaled to the median depth and logged first.
+/// Each spot's score. `each_block` goes through all spots once for each call.
 pub fn cytotrace(
     genes: usize,
-    are_counts: bool,
+    richness: &Richness,
     neighbours: &Graph,
     each_block: impl Fn(Visit<'_>) -> Result<()>,
 ) -> Result<Vec<f64>> {
-    let mut depths = Vec::new();
-    if are_counts {
-        each_block(&mut |_, block| depths.extend((0..block.rows()).map(|row| block.row_total(row))))?;
-    }
-    let typical = median(depths);
-    let each_normalised = |visit: Visit<'_>| {
-        each_block(&mut |rows, block| {
-            visit(rows, typical.map(|total| log_normalised(block, total)).as_ref().unwrap_or(block))
-        })
-    };
     let mut correlations = GeneCorrelations::new(genes);
-    each_normalised(&mut |_, values| correlations.add(values))?;
+    each_block(&mut |_, block| correlations.add(block, richness))?;
     let mut potency = correlations.best(neighbours.rows());
-    each_normalised(&mut |rows, values| potency.add(rows, values))?;
+    each_block(&mut |rows, block| potency.add(rows, &richness.values(block)))?;
     Ok(potency.scores(neighbours))
 }
 
-/// A first pass over the values: how each gene follows the number of genes that a spot has above 0.
+/// A first pass over the values: how each gene follows the number of genes that a spot has.
 struct GeneCorrelations {
     /// The spots, and the sum and the squares of their numbers.
     spots: [f64; 3],
@@ -54,9 +40,10 @@ impl GeneCorrelations {
         Self { spots: [0.0; 3], genes: vec![[0.0; 3]; genes] }
     }
 
-    fn add(&mut self, values: &Csr<f32>) {
-        for row in 0..values.rows() {
-            let number = values.row(row).1.iter().filter(|&&value| value > 0.0).count() as f64;
+    fn add(&mut self, block: &Csr<f32>, richness: &Richness) {
+        let values = richness.values(block);
+        let numbers: Vec<_> = (0..block.rows()).into_par_iter().map(|row| richness.of(block, row)).collect();
+        for (row, number) in numbers.into_iter().enumerate().filter_map(|(row, number)| Some((row, number?))) {
             self.spots = [self.spots[0] + 1.0, self.spots[1] + number, self.spots[2] + number * number];
             for (gene, value) in values.entries(row) {
                 let ([sum, squares, products], value) = (&mut self.genes[gene], f64::from(value));

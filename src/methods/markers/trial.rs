@@ -1,18 +1,24 @@
-//! What is ranked and averaged, for counts and for values.
+//! What is compared, for counts and for values.
 
 use std::ops::Range;
 
 use super::Scale;
-use super::ranks::{Contrast, RankSums, Spot, Stratum};
+use super::contrast::{Contrast, Spot};
+use super::ranks::RankSums;
+use super::shares::ShareSums;
 use crate::core::{Csr, Modality};
 use crate::methods::reduction::{PeakRules, Stacked, Transform, weigh_peaks};
+
+/// A gene is tested if it has enough spots to reach this p, after Bonferroni's adjustment.
+const REACHABLE_P: f64 = 0.05;
 
 #[derive(Clone, Copy)]
 pub struct Design {
     pub groups: usize,
-    /// Whether spots are compared only within their slice, and for counts within their level of depth.
+    /// Whether spots are compared only within their slice. The test of ranks pools them.
     pub is_stratified: bool,
-    pub allow_for_ties: bool,
+    /// Whether the test is Scanpy's, of ranks, and not ours, of shares.
+    pub by_ranks: bool,
     /// A peak must be open in this share of the spots.
     pub min_share: f64,
 }
@@ -20,19 +26,31 @@ pub struct Design {
 /// One slice's matrix, and the group of each of its rows.
 pub type Grouped<T> = (Csr<T>, Vec<Option<u32>>);
 
+enum Sums {
+    Shares(ShareSums),
+    Ranks(RankSums),
+}
+
 /// The test of every feature, which takes the slices in one batch or several.
 pub struct Trial {
     design: Design,
     modality: Modality,
-    sums: RankSums,
+    sums: Sums,
     is_tested: Vec<bool>,
+    /// For the test of shares: the spots in which each gene is not zero, and those of each group.
+    detections: Vec<usize>,
+    sizes: Vec<usize>,
     pub scale: Scale,
 }
 
 impl Trial {
     pub fn new(design: Design, modality: Modality, features: usize) -> Self {
-        let sums = RankSums::new(features, design.groups, design.allow_for_ties);
-        Self { design, modality, sums, is_tested: vec![false; features], scale: Scale::Plain }
+        let sums = match design.by_ranks {
+            true => Sums::Ranks(RankSums::new(features, design.groups)),
+            false => Sums::Shares(ShareSums::new(features, design.groups)),
+        };
+        let (detections, sizes) = (vec![0; features], vec![0; design.groups]);
+        Self { design, modality, sums, is_tested: vec![false; features], detections, sizes, scale: Scale::Plain }
     }
 
     /// Whether the slices may come one at a time, and give the result that they would together.
@@ -40,7 +58,6 @@ impl Trial {
         takes_single_slices(self.design.is_stratified, self.design.min_share, self.modality)
     }
 
-    /// Shares are ranked, not their logarithms: one division rounds equal ratios alike, and keeps others apart.
     pub fn add_counts(&mut self, mut slices: Vec<Grouped<u32>>) {
         let features = self.is_tested.len();
         let counts = Stacked::new(features, slices.iter().map(|(counts, _)| counts));
@@ -55,16 +72,24 @@ impl Trial {
             let kept = |column: usize| transform.place_of(column).map(|_| column as u32);
             slices = slices.into_iter().map(|(counts, groups)| (counts.regrouped(features, kept), groups)).collect();
         }
-        // A mean of logarithms rises with depth, and a mean of shares does not.
-        self.scale = if self.design.allow_for_ties { Scale::Plain } else { Scale::Logged };
-        let (scale, spot_total) = (self.scale, transform.formula.scale);
-        let averaged = |column: usize, share: f32| match scale {
-            Scale::Logged => transform.place_of(column).map_or(0.0, |place| transform.value(place, share, spot_total)),
-            _ => share * spot_total,
-        };
+        let spot_total = transform.formula.scale;
         let total = |counts: &[u32]| counts.iter().copied().map(u64::from).sum::<u64>() as f32;
-        for spots in self.strata(&slices, total) {
-            self.sums.add(&Stratum::new(spots, self.design.is_stratified), 0..features, |count| count as f32, averaged);
+        for mut spots in self.strata(&slices, total) {
+            self.tally(&spots, true);
+            match &mut self.sums {
+                Sums::Shares(sums) => {
+                    spots.iter_mut().for_each(|spot| spot.total /= spot_total);
+                    sums.add(&spots, 0..features, |_| 1.0);
+                }
+                // Shares are ranked, not their logarithms: one division rounds equal ratios alike, and keeps others apart.
+                Sums::Ranks(sums) => {
+                    self.scale = Scale::Logged;
+                    let logged = |column: usize, share: f32| {
+                        transform.place_of(column).map_or(0.0, |place| transform.value(place, share, spot_total))
+                    };
+                    sums.add(spots, 0..features, |count| count as f32, logged);
+                }
+            }
         }
     }
 
@@ -75,8 +100,31 @@ impl Trial {
             self.scale = Scale::Signed;
         }
         for spots in self.strata(slices, |_| 1.0) {
-            self.sums.add(&Stratum::new(spots, false), columns.clone(), |value| value, |_, value| value);
+            self.tally(&spots, columns.start == 0);
+            match &mut self.sums {
+                // Scores do not say how deep their spot is, but a shallow spot's are fewer and larger.
+                Sums::Shares(sums) => sums.add(&spots, columns.clone(), |values| {
+                    values.iter().map(|value| f64::from(value.abs())).sum::<f64>() / values.len() as f64
+                }),
+                Sums::Ranks(sums) => sums.add(spots, columns.clone(), |value| value, |_, value| value),
+            }
         }
+    }
+
+    fn tally<T>(&mut self, spots: &[Spot<'_, T>], are_new: bool) {
+        for spot in spots.iter().filter(|_| !self.design.by_ranks && self.modality == Modality::Genes) {
+            self.sizes[spot.group as usize] += usize::from(are_new);
+            spot.columns.iter().for_each(|&column| self.detections[column as usize] += 1);
+        }
+    }
+
+    /// A gene in fewer spots could be no marker, even if all of them lay in the smallest group (Tarone 1990).
+    /// It would only swell the universe of terms. If no gene has enough, all are tested.
+    fn fewest_detections(&self) -> usize {
+        let Some(&smallest) = self.sizes.iter().filter(|&&size| size > 0).min() else { return 0 };
+        let (spots, genes) = (self.sizes.iter().sum::<usize>(), self.detections.iter().filter(|&&own| own > 0).count());
+        let fewest = ((genes as f64 / REACHABLE_P).ln() / (spots as f64 / smallest as f64).ln()).ceil() as usize;
+        if self.detections.iter().any(|&own| own >= fewest) { fewest } else { 0 }
     }
 
     fn strata<'a, T: Copy>(&self, slices: &'a [Grouped<T>], total: impl Fn(&[T]) -> f32) -> Vec<Vec<Spot<'a, T>>> {
@@ -96,8 +144,13 @@ impl Trial {
 
     /// The features that were tested, and for each of them a contrast per group.
     pub fn finish(&self) -> (Vec<usize>, Vec<Contrast>) {
-        let columns: Vec<usize> = (0..self.is_tested.len()).filter(|&column| self.is_tested[column]).collect();
-        let contrasts = self.sums.contrasts(&columns);
+        let fewest = self.fewest_detections();
+        let is_tested = |&column: &usize| self.is_tested[column] && self.detections[column] >= fewest;
+        let columns: Vec<usize> = (0..self.is_tested.len()).filter(is_tested).collect();
+        let contrasts = match &self.sums {
+            Sums::Shares(sums) => columns.iter().flat_map(|&column| sums.contrasts(column)).collect(),
+            Sums::Ranks(sums) => columns.iter().flat_map(|&column| sums.contrasts(column)).copied().collect(),
+        };
         (columns, contrasts)
     }
 }

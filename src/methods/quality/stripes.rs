@@ -8,13 +8,19 @@ use rustc_hash::FxHashMap;
 
 use crate::core::Position;
 use crate::numerics::plane::PlaneIndex;
-use crate::numerics::statistics::median;
+use crate::numerics::statistics::{median, normal_p};
 
 pub const STRIPE_KINDS: [&str; 2] = ["column", "row"];
 /// A stripe differs from its neighbours by this factor, and by this many robust deviations of the lanes.
 const LEAST_RATIO: f64 = 1.5;
 const DEVIATIONS: f64 = 4.0;
+/// The chance that noise alone lets any lane of a slice stand out from the spots on one side of it.
+const FALSE_ALARMS: f64 = 0.01;
+/// A spot counts as on the tissue if this much of it is covered.
+const LEAST_COVER: f64 = 0.5;
 const FEWEST_SPOTS: usize = 8;
+/// Each is an axis and a step.
+const DIRECTIONS: [(usize, i64); 4] = [(0, -1), (0, 1), (1, -1), (1, 1)];
 /// The grid's steps are measured around this many spots.
 const PROBES: usize = 20_000;
 
@@ -29,21 +35,25 @@ impl Lanes {
     /// `None` unless the positions form a square grid.
     pub fn new(positions: &[Position], depths: &[f64]) -> Option<Self> {
         let places = grid_places(positions)?;
-        let logs: FxHashMap<[i64; 2], f64> =
-            places.iter().zip(depths).map(|(&place, depth)| (place, depth.ln_1p())).collect();
+        let logs: Logs = places.iter().zip(depths).map(|(&place, depth)| (place, depth.ln_1p())).collect();
+        let (ratios, allowance) = (
+            [0, 1].map(|axis| Contrasts::new(&places, &logs, axis, &[-2, -1, 1, 2], 0.0)),
+            rim_allowance(&places, &logs),
+        );
+        let tests = ratios.iter().map(|own| own.lanes.len()).sum::<usize>() as f64;
         let lanes = [0, 1].map(|axis| {
-            let (scores, sides) = (
-                contrasts(&places, &logs, axis, &[-2, -1, 1, 2]),
-                [[-2, -1], [1, 2]].map(|steps| contrasts(&places, &logs, axis, &steps)),
-            );
-            let deviation = 1.4826 * median(scores.values().map(|score| score.abs()).collect()).unwrap_or(0.0);
-            let bound = LEAST_RATIO.ln().max(DEVIATIONS * deviation);
-            // The border of a domain differs from one side only.
+            let sides = [[-3, -2, -1], [1, 2, 3]].map(|steps| Contrasts::new(&places, &logs, axis, &steps, allowance));
+            let scores = || ratios[axis].lanes.iter().map(|(&lane, &(score, _))| (lane, score));
+            let bound = LEAST_RATIO.ln().max(DEVIATIONS * robust_deviation(scores().map(|(_, score)| score)));
+            // The border of a domain differs from one side only. An outermost lane has only one, which must suffice.
             let is_stripe = |lane: i64, score: f64| {
-                score.abs() > bound
-                    && sides.iter().flat_map(|side| side.get(&lane)).all(|own| own * score.signum() > 0.5 * bound)
+                let sides: Vec<(f64, f64)> = sides.iter().filter_map(|side| side.of(lane)).collect();
+                let stands_out = |&(own, p): &(f64, f64)| {
+                    own * score.signum() > bound / sides.len() as f64 && p * tests < FALSE_ALARMS
+                };
+                score.abs() > bound && !sides.is_empty() && sides.iter().all(stands_out)
             };
-            scores.into_iter().map(|(lane, score)| (lane, (score, is_stripe(lane, score)))).collect()
+            scores().map(|(lane, score)| (lane, (score, is_stripe(lane, score)))).collect()
         });
         Some(Self { places, lanes })
     }
@@ -64,23 +74,63 @@ impl Lanes {
     }
 }
 
-/// Each lane's median log ratio to the spots so many `steps` beside it.
-fn contrasts(places: &[[i64; 2]], logs: &FxHashMap<[i64; 2], f64>, axis: usize, steps: &[i64]) -> BTreeMap<i64, f64> {
-    let contrast = |place: &[i64; 2]| {
-        let beside = steps
-            .iter()
-            .filter_map(|step| logs.get(&std::array::from_fn(|own| place[own] + if own == axis { *step } else { 0 })));
-        Some((place[axis], logs[place] - median(beside.copied().collect())?))
-    };
-    let mut lanes = BTreeMap::<i64, Vec<f64>>::new();
-    for (lane, own) in places.par_iter().filter_map(contrast).collect::<Vec<_>>() {
-        lanes.entry(lane).or_default().push(own);
+type Logs = FxHashMap<[i64; 2], f64>;
+
+/// The log ratios of the spots' depths to those beside them.
+struct Contrasts {
+    /// Each lane's median, and its number of spots.
+    lanes: BTreeMap<i64, (f64, usize)>,
+    /// Of a single spot's ratio.
+    deviation: f64,
+}
+
+impl Contrasts {
+    /// Against the spots so many `steps` away. A spot on the tissue's rim may be shallower by the `allowance`.
+    fn new(places: &[[i64; 2]], logs: &Logs, axis: usize, steps: &[i64], allowance: f64) -> Self {
+        let contrast = |place: &[i64; 2]| {
+            let ratio =
+                logs[place] - median(steps.iter().filter_map(|&step| beside(logs, place, axis, step)).collect())?;
+            let is_excused = ratio < 0.0 && allowance > 0.0 && is_on_rim(logs, place);
+            Some((place[axis], ratio, if is_excused { (ratio + allowance).min(0.0) } else { ratio }))
+        };
+        let (spots, mut lanes) =
+            (places.par_iter().filter_map(contrast).collect::<Vec<_>>(), BTreeMap::<_, Vec<_>>::new());
+        spots.iter().for_each(|&(lane, _, excused)| lanes.entry(lane).or_default().push(excused));
+        let long = lanes.into_iter().map(|(lane, own)| (lane, own.len(), own)).filter(|own| own.1 >= FEWEST_SPOTS);
+        Self {
+            lanes: long.filter_map(|(lane, length, own)| Some((lane, (median(own)?, length)))).collect(),
+            deviation: robust_deviation(spots.iter().map(|&(_, ratio, _)| ratio)),
+        }
     }
-    lanes
-        .into_iter()
-        .filter(|(_, own)| own.len() >= FEWEST_SPOTS)
-        .filter_map(|(lane, own)| Some((lane, median(own)?)))
-        .collect()
+
+    /// A lane's median, and the chance that so few spots give one as large.
+    fn of(&self, lane: i64) -> Option<(f64, f64)> {
+        let &(score, spots) = self.lanes.get(&lane)?;
+        let error = self.deviation * (std::f64::consts::FRAC_PI_2 / spots as f64).sqrt();
+        Some((score, normal_p(score / error.max(1e-9))))
+    }
+}
+
+/// Around zero.
+fn robust_deviation(values: impl Iterator<Item = f64>) -> f64 {
+    1.4826 * median(values.map(f64::abs).collect()).unwrap_or(0.0)
+}
+
+fn beside(logs: &Logs, place: &[i64; 2], axis: usize, step: i64) -> Option<f64> {
+    logs.get(&std::array::from_fn(|own| place[own] + if own == axis { step } else { 0 })).copied()
+}
+
+fn is_on_rim(logs: &Logs, place: &[i64; 2]) -> bool {
+    DIRECTIONS.iter().any(|&(axis, step)| beside(logs, place, axis, step).is_none())
+}
+
+/// How much shallower, as a logarithm, a spot may be for lying on the rim: by its bare part, or as much as the whole rim is.
+fn rim_allowance(places: &[[i64; 2]], logs: &Logs) -> f64 {
+    let deficit = |place: &[i64; 2]| {
+        let inward = DIRECTIONS.into_iter().filter(|&(axis, step)| beside(logs, place, axis, -step).is_none());
+        Some(median(inward.filter_map(|(axis, step)| beside(logs, place, axis, 2 * step)).collect())? - logs[place])
+    };
+    median(places.par_iter().filter_map(deficit).collect()).unwrap_or(0.0).max(-LEAST_COVER.ln())
 }
 
 /// Pixel positions are a little turned and rounded, so the two steps are averaged over many neighbours.
@@ -112,4 +162,55 @@ fn grid_places(positions: &[Position]) -> Option<Vec<[i64; 2]>> {
     (10 * fitting >= 9 * positions.len()).then(|| {
         fractional.iter().map(|place| [0, 1].map(|axis| (place[axis].round() - least[axis]).min(1e12) as i64)).collect()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::numerics::random::stream;
+
+    /// The stripes of a square of tissue, or of the disc inside it. `factor` takes a spot's place and its distance from the rim.
+    fn stripes(side: i64, is_disc: bool, seed: u64, factor: impl Fn([i64; 2], f64) -> f64) -> Vec<(usize, i64)> {
+        let (random, middle) = (&mut stream(seed, 0), 0.5 * (side - 1) as f64);
+        let (mut positions, mut depths) = (Vec::new(), Vec::new());
+        for place in (0..side * side).map(|spot| [spot % side, spot / side]) {
+            let [x, y] = place.map(|own| (own as f64 - middle).abs());
+            let inside = middle + 0.4 - if is_disc { x.hypot(y) } else { x.max(y) };
+            if inside > 0.0 {
+                let noise: f64 = random.sample(rand_distr::StandardNormal);
+                positions.push(place.map(|own| own as f64));
+                depths.push(1000.0 * factor(place, inside) * (0.4 * noise).exp());
+            }
+        }
+        Lanes::new(&positions, &depths).unwrap().stripes().map(|(axis, lane, _)| (axis, lane)).collect()
+    }
+
+    #[test]
+    fn noise_borders_and_a_shallow_rim_are_no_stripes() {
+        let tissues: [&dyn Fn([i64; 2], f64) -> f64; 4] = [
+            &|_, _| 1.0,
+            &|[column, _], _| if column < 5 { 0.3 } else { 1.0 },
+            &|_, inside| if inside < 1.0 { 0.3 } else { 1.0 },
+            &|[column, _], _| if column == 0 { 0.5 } else { 1.0 },
+        ];
+        for (number, tissue) in tissues.into_iter().enumerate() {
+            for (side, is_disc) in [(10, false), (16, false), (16, true), (30, true), (50, false)] {
+                let alarms = (0..100).filter(|&seed| !stripes(side, is_disc, seed, tissue).is_empty()).count();
+                assert!(alarms <= 2, "tissue {number}, side {side}: {alarms} of 100");
+            }
+        }
+    }
+
+    #[test]
+    fn faulty_lanes_are_found_also_at_the_edge() {
+        for (side, lane, factor) in
+            [(16, 7, 3.0), (16, 7, 0.3), (50, 20, 2.0), (50, 0, 3.0), (50, 0, 0.1), (50, 1, 0.1)]
+        {
+            let faulty = |[_, row]: [i64; 2], _| if row == lane { factor } else { 1.0 };
+            let found = (0..50).filter(|&seed| stripes(side, false, seed, faulty) == [(1, lane)]).count();
+            assert!(found >= 47, "lane {lane} of {side} at {factor}: {found} of 50");
+        }
+    }
 }
