@@ -29,6 +29,7 @@ pub mod pending;
 pub mod positions;
 pub mod report;
 pub mod seal;
+pub mod sections;
 pub mod sheet;
 pub mod signature;
 pub mod spot_table;

@@ -20,5 +20,6 @@ pub mod recipe;
 pub mod reduction;
 pub mod simulation;
 pub mod spatial_graph;
+pub mod stacking;
 pub mod umap;
 pub mod weave;

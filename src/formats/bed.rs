@@ -14,7 +14,8 @@ pub fn read(path: &Path) -> Result<Vec<Interval>> {
     in_file(path, || {
         let is_barcode = |cell: &str| cell.bytes().take_while(|base| b"ACGT".contains(base)).count() >= 12;
         // A fragments file may be too large to read as a table.
-        let start = if Signature::of(path)?.is_text() { first_lines(path)? } else { Vec::new() };
+        let signature = Signature::of(path)?;
+        let start = if signature.is_text() { first_lines(path)? } else { Vec::new() };
         ensure!(
             !start.iter().any(|line| line
                 .split(['\t', ' ', ',', ';'])
@@ -23,7 +24,8 @@ pub fn read(path: &Path) -> Result<Vec<Interval>> {
                 .is_some_and(is_barcode)),
             "its fourth column holds barcodes, so these are fragments; give the peaks called from them"
         );
-        let mut peaks = standard(&text::read(path)?).map_or_else(|| as_people_save_it(path), Ok)?;
+        let plain = if signature == Signature::Zip { None } else { standard(&text::read(path)?) };
+        let mut peaks = plain.map_or_else(|| as_people_save_it(path), Ok)?;
         ensure!(!peaks.is_empty(), "there are no peaks in it; give a BED or narrowPeak file");
         ensure!(
             peaks.iter().any(|peak| peak.width() > 1),

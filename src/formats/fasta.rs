@@ -13,8 +13,12 @@ use super::{in_file, text};
 pub fn visit(path: &Path, mut visit: impl FnMut(&str, &[u8]) -> Result<ControlFlow<()>>) -> Result<()> {
     in_file(path, || {
         let mut stream = text::Stream::open(path)?;
+        stream.skip_byte_order_mark()?;
+        while matches!(stream.fill_buf()?, [b';' | b'#' | b'\r' | b'\n', ..]) {
+            stream.skip_until(b'\n')?;
+        }
         let start = stream.fill_buf()?;
-        let first = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+        let first = start.trim_ascii_start();
         ensure!(first.starts_with(b">"), "it does not start with `>`; give a genome in FASTA");
         let lead = start.len() - first.len();
         stream.consume(lead);

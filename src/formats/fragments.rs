@@ -45,7 +45,10 @@ pub fn visit<State: Send>(
             },
         )
     };
-    let path = &vendor::resolve(path, Role::Fragments, None)?;
+    let (is_folder, path) = (path.is_dir(), &vendor::resolve(path, Role::Fragments, None)?);
+    if is_folder {
+        tracing::info!("reading {}", path.display());
+    }
     in_file(path, || {
         let is_pair = |line: &String| match line.split('\t').collect::<Vec<_>>()[..] {
             [contig, _, _, mate, start, end, ..] => {

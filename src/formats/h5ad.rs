@@ -11,8 +11,15 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::hdf5::Hdf5;
-use super::text::{column_key, flag};
+use super::positions::{Layout, to_true_distances};
+use super::text::{Row, column_key, flag, number};
 use crate::core::{Position, positions_of};
+
+/// Entries of `obsm`, best first. For CosMx, Squidpy's and SpatialData's `spatial` starts afresh in each field of view,
+/// and the first [`ACROSS_FIELDS`] have the whole slide.
+const POSITION_KEYS: &[&str] =
+    &["spatialfov", "global", "spatial", "xspatial", "spatialcoords", "coordinates", "coords"];
+const ACROSS_FIELDS: usize = 2;
 
 pub struct H5ad(Hdf5);
 
@@ -41,17 +48,41 @@ impl H5ad {
         Ok(values)
     }
 
-    /// `obsm/spatial`, if the file has it. A spot whose position is NaN has none.
+    /// From `obsm`, or else from columns of `obs`. A spot whose position is NaN has none.
     pub fn positions(&self, spots: usize) -> Result<Option<Vec<Option<Position>>>> {
-        let Some(key) = self.0.members("obsm")?.into_iter().find(|key| holds_positions(key)) else { return Ok(None) };
+        let keys = self
+            .0
+            .members("obsm")?
+            .into_iter()
+            .filter_map(|key| Some((rank_as_positions(&key)?, key != "spatial", key)));
+        let has_fields = self.spot_columns()?.iter().any(|name| column_key(name) == "fov");
+        let Some((.., key)) = keys.filter(|(rank, ..)| has_fields || *rank >= ACROSS_FIELDS).min() else {
+            return self.positions_in_obs(spots);
+        };
         let [x, y, ..] = &self.embedding_columns(&key)?[..] else { bail!("`obsm/{key}` does not have two columns") };
         ensure!(x.len() == spots && y.len() == spots, "`obsm/{key}` has {} rows for {spots} spots", x.len());
         Ok(Some(positions_of(x, y)))
     }
 
+    fn positions_in_obs(&self, spots: usize) -> Result<Option<Vec<Option<Position>>>> {
+        let header = Row { line: 0, cells: self.spot_columns()? };
+        let Some(layout) = Layout::from_header(&header) else { return Ok(None) };
+        let numbers = |column: usize| {
+            let cells = self.spot_column(header.cell(column), spots)?;
+            anyhow::Ok(
+                cells.iter().map(|cell| cell.as_deref().and_then(number).unwrap_or(f64::NAN)).collect::<Vec<_>>(),
+            )
+        };
+        let mut positions = positions_of(&numbers(layout.coordinates[0])?, &numbers(layout.coordinates[1])?);
+        if layout.counts_array_places {
+            to_true_distances(positions.iter_mut().flatten().collect());
+        }
+        Ok(positions.iter().any(Option::is_some).then_some(positions))
+    }
+
     /// The entries of `obsm` but for the positions.
     pub fn embedding_keys(&self) -> Result<Vec<String>> {
-        Ok(self.0.members("obsm")?.into_iter().filter(|key| !holds_positions(key)).collect())
+        Ok(self.0.members("obsm")?.into_iter().filter(|key| rank_as_positions(key).is_none()).collect())
     }
 
     pub fn embedding_columns(&self, key: &str) -> Result<Vec<Vec<f64>>> {
@@ -60,17 +91,13 @@ impl H5ad {
 
     /// Whether each spot is on the tissue, by Space Ranger's column `in_tissue` if the file has it.
     pub fn on_tissue(&self, spots: usize) -> Result<Vec<bool>> {
-        if !self.spot_columns()?.iter().any(|name| name == "in_tissue") {
+        let Some(name) = self.spot_columns()?.into_iter().find(|name| column_key(name) == "intissue") else {
             return Ok(vec![true; spots]);
-        }
-        Ok(self
-            .spot_column("in_tissue", spots)?
-            .iter()
-            .map(|cell| cell.as_deref().and_then(flag) != Some(false))
-            .collect())
+        };
+        Ok(self.spot_column(&name, spots)?.iter().map(|cell| cell.as_deref().and_then(flag) != Some(false)).collect())
     }
 }
 
-fn holds_positions(key: &str) -> bool {
-    ["spatial", "xspatial"].contains(&column_key(key).as_str())
+fn rank_as_positions(key: &str) -> Option<usize> {
+    POSITION_KEYS.iter().position(|known| *known == column_key(key))
 }

@@ -135,7 +135,7 @@ impl Array<'_> {
         let (first, count) = (rows.start as u64, rows.len() as u64);
         match (&self.chunks, &self.kind) {
             _ if out.is_empty() => Ok(()),
-            (Some(chunks), kind) => fill(chunks.numbers(rows, kind)?, out, convert),
+            (Some(chunks), kind) => fill(chunks.numbers(rows, kind, self.is_big_endian)?, out, convert),
             // The usual types are decoded here, in one pass with `convert`.
             (None, DType::F32) if !self.is_big_endian => {
                 let bytes = self.dataset.read_raw_rows(first, count)?;
@@ -144,6 +144,11 @@ impl Array<'_> {
             (None, DType::I32) if !self.is_big_endian => {
                 let bytes = self.dataset.read_raw_rows(first, count)?;
                 fill(bytes.as_chunks().0.iter().map(|&own| i32::from_le_bytes(own)), out, convert)
+            }
+            (None, kind) if plugin::is_half(kind) => {
+                let mut bytes = self.dataset.read_raw_rows(first, count)?;
+                bytes.chunks_exact_mut(2).filter(|_| self.is_big_endian).for_each(<[u8]>::reverse);
+                fill(plugin::decode(&bytes, kind)?, out, convert)
             }
             (None, DType::Enum(_)) => fill(self.dataset.read_raw_rows(first, count)?, out, convert),
             (None, _) => fill(self.dataset.read_f64_rows(first, count)?, out, convert),

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::in_file;
-use super::matrix::Format;
+use super::signature::Signature;
 use super::spot_table::{BARCODE_COLUMNS, Match, Source, SpotFinder, SpotNames, SpotTable};
 use super::subset::Subset;
-use super::text::{column_key, label};
+use super::tables::storage;
+use super::text::{class, column_key, label};
 use super::vendor::{self, Role};
+use super::{in_file, matrix};
 use crate::core::{Labels, Spots, examples};
 
 const DEFAULT_COLUMN: &str = "label";
@@ -30,11 +31,18 @@ pub struct Gathered<'a> {
     labels: Vec<Option<String>>,
     /// Each matrix that has no column of labels, with the columns that it has. Most slices have none.
     pub unlabelled: Vec<String>,
+    /// The words that were taken to say that a spot has no label, such as `UNASSIGNED`.
+    pub without_class: BTreeSet<String>,
 }
 
 impl<'a> Gathered<'a> {
     pub fn new(spots: &'a Spots) -> Self {
-        Self { finder: SpotFinder::new(spots), labels: vec![None; spots.len()], unlabelled: Vec::new() }
+        Self {
+            finder: SpotFinder::new(spots),
+            labels: vec![None; spots.len()],
+            unlabelled: Vec::new(),
+            without_class: BTreeSet::new(),
+        }
     }
 
     pub fn labels(&self) -> Labels {
@@ -46,13 +54,16 @@ impl<'a> Gathered<'a> {
         let inner = path.is_dir().then(|| vendor::find(path, Role::Matrix, None).ok()).flatten().flatten();
         let path = inner.as_deref().unwrap_or(path);
         in_file(path, || {
-            if path.is_dir() || Format::of(path)?.is_some_and(|format| format != Format::H5ad) {
-                self.unlabelled.push(format!("{} is a matrix without labels", path.display()));
-                return Ok(());
-            }
             let name = layout.label.unwrap_or(DEFAULT_COLUMN);
             let keys = [column_key(name), column_key(name) + "s"];
             let keys = keys.each_ref().map(String::as_str);
+            if path.is_dir() || !matrix::may_hold_labels(path, &keys)? {
+                self.unlabelled.push(format!("{} is a matrix without labels", path.display()));
+                return Ok(());
+            }
+            if Signature::of(path)?.is_table() {
+                storage::check_size(path)?;
+            }
             let table = SpotTable::open(path, |row, _| row.column(&keys).or(row.column(BARCODE_COLUMNS)).is_some())?;
             let others = table.value_columns(layout.sample);
             let column = match (table.column(name).or(table.header.column(&keys)), &table.source, others.as_slice()) {
@@ -86,11 +97,15 @@ impl<'a> Gathered<'a> {
                     barcodes: rows.iter().map(|&row| names.barcodes[row].clone()).collect(),
                 };
             }
+            layout.subset.into_iter().for_each(|subset| subset.respell(&mut names.barcodes));
             let matches = self.finder.find(&names, slice);
             self.review(&names, &matches, slice)?;
             for ((found, barcode), row) in matches.into_iter().zip(&names.barcodes).zip(rows) {
-                self.set(found, cells[row].as_deref().and_then(label))
-                    .with_context(|| format!("{}: barcode {barcode:?}", table.place(row)))?;
+                let own = cells[row].as_deref().and_then(class);
+                if own.is_none() {
+                    self.without_class.extend(cells[row].as_deref().and_then(label));
+                }
+                self.set(found, own).with_context(|| format!("{}: barcode {barcode:?}", table.place(row)))?;
             }
             Ok(())
         })

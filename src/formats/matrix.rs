@@ -1,20 +1,23 @@
 //! A slice's counts from any file or folder that holds them.
 
 mod anndata;
+mod dense;
 mod gem;
 mod market;
 mod modality;
+mod orientation;
 mod tenx;
 
 pub use market::companions;
+pub use orientation::Rows;
 
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
 use super::hdf5::Hdf5;
+use super::sections::Mark;
 use super::signature::Signature;
-use super::spot_table::SpotTable;
 use super::subset::Subset;
 use super::{in_file, limits, text};
 use crate::core::{Csr, Feature, Modality, Position};
@@ -23,7 +26,11 @@ use crate::core::{Csr, Feature, Modality, Position};
 pub struct Options<'a> {
     /// An h5ad's layer, or the genome of an old 10x file.
     pub layer: Option<&'a str>,
+    /// It applies if the file has its column, or barcodes that differ in its tag.
     pub subset: Option<&'a Subset>,
+    /// For a table of counts: what its rows are, and the barcodes that have positions, by which that can be told.
+    pub rows: Option<Rows>,
+    pub placed: &'a [String],
     /// What to take from a file that has both peaks and genes.
     pub modality: Option<Modality>,
     pub bin_size: Option<u32>,
@@ -38,8 +45,27 @@ pub struct Matrix {
     /// If the file has positions. A spot that is off the tissue has none.
     pub positions: Option<Vec<Option<Position>>>,
     pub on_tissue: Vec<bool>,
-    /// Each spot's sample, if the file names them.
-    pub samples: Option<Vec<String>>,
+    /// The columns that may tell sections apart.
+    pub marks: Vec<Mark>,
+    /// Whether the subset applied.
+    pub is_subset: bool,
+}
+
+impl Matrix {
+    pub fn into_rows(self, rows: &[usize]) -> Self {
+        Self {
+            barcodes: pick(&self.barcodes, rows),
+            counts: self.counts.into_rows(rows),
+            positions: self.positions.map(|all| pick(&all, rows)),
+            on_tissue: pick(&self.on_tissue, rows),
+            marks: self.marks.iter().map(|mark| mark.select(rows)).collect(),
+            ..self
+        }
+    }
+}
+
+fn pick<T: Clone>(all: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| all[row].clone()).collect()
 }
 
 /// A matrix as it is stored: each feature with the type that the file gives it, if any.
@@ -51,7 +77,18 @@ struct Stored {
 impl Stored {
     fn new(barcodes: Vec<String>, features: Vec<(Feature, String)>, counts: Csr<u32>) -> Self {
         let ((features, kinds), on_tissue) = (features.into_iter().unzip(), vec![true; barcodes.len()]);
-        Self { matrix: Matrix { barcodes, features, counts, positions: None, on_tissue, samples: None }, kinds }
+        Self {
+            matrix: Matrix {
+                barcodes,
+                features,
+                counts,
+                positions: None,
+                on_tissue,
+                marks: Vec::new(),
+                is_subset: false,
+            },
+            kinds,
+        }
     }
 }
 
@@ -61,6 +98,7 @@ pub enum Format {
     TenX,
     Market,
     Gem,
+    Dense,
 }
 
 impl Format {
@@ -71,37 +109,49 @@ impl Format {
             Signature::Hdf5 => Some(Self::TenX),
             signature if signature.is_text() => match text::first_lines(path)? {
                 lines if market::has_banner(&lines) => Some(Self::Market),
-                lines => gem::has_header(&lines).then_some(Self::Gem),
+                lines if gem::has_header(&lines) => Some(Self::Gem),
+                lines => dense::Layout::parse(&lines).filter(dense::Layout::is_wide).map(|_| Self::Dense),
             },
             _ => None,
         })
     }
 }
 
-/// Whether the file is an h5ad with the subset's column.
-pub fn has_column_of(path: &Path, subset: &Subset) -> bool {
-    Format::of(path).is_ok_and(|format| format == Some(Format::H5ad))
-        && SpotTable::open(path, |_, _| false).is_ok_and(|table| table.column(&subset.column).is_some())
+/// False for a matrix that has no place for labels, or is a table of counts without any of these columns.
+pub fn may_hold_labels(path: &Path, columns: &[&str]) -> Result<bool> {
+    Ok(match Format::of(path)? {
+        None | Some(Format::H5ad) => true,
+        Some(Format::Dense) => super::positions::has_column(path, columns),
+        Some(_) => false,
+    })
 }
 
 pub fn read(path: &Path, options: Options<'_>) -> Result<Matrix> {
     in_file(path, || {
-        let format = Format::of(path)?;
-        ensure!(
-            options.subset.is_none() || format == Some(Format::H5ad),
-            "only an h5ad can have a `subset`; leave that empty"
-        );
-        let stored = match format {
+        let mut stored = match Format::of(path)? {
             Some(Format::H5ad) => anndata::read(path, options)?,
             Some(Format::TenX) => tenx::read(path, options.layer)?,
             Some(Format::Market) => market::read(path)?,
             Some(Format::Gem) => gem::read(path, options.bin_size)?,
-            None => bail!(
-                "this is {}; give an h5ad, a 10x HDF5 file, a Matrix Market folder, a GEM file or a vendor's folder. \
-                 Fragments go under `fragments`",
-                Signature::of(path)?.description()
-            ),
+            Some(Format::Dense) | None => {
+                let signature = Signature::of(path)?;
+                let lines = if signature.is_text() { text::first_lines(path)? } else { Vec::new() };
+                ensure!(!lines.first().is_some_and(|line| line.contains('\r')), text::LONE_CR);
+                let Some(layout) = dense::Layout::parse(&lines) else {
+                    bail!(
+                        "this is {}; give an h5ad, a 10x HDF5 file, a Matrix Market folder, a GEM file, \
+                         a CSV or TSV table of counts with a header, or a vendor's folder. Fragments go under `fragments`",
+                        signature.description()
+                    );
+                };
+                dense::read(path, &layout, options)?
+            }
         };
+        if let Some(subset) = options.subset.filter(|_| !stored.matrix.is_subset)
+            && let Some(rows) = subset.rows_among(&stored.matrix.barcodes, &stored.matrix.marks)?
+        {
+            stored.matrix = Matrix { is_subset: true, ..stored.matrix.into_rows(&rows) };
+        }
         ensure!(
             !stored.matrix.barcodes.is_empty() && !stored.kinds.is_empty(),
             "the matrix has no spots or no features"

@@ -15,7 +15,7 @@ pub enum Signature {
     Safetensors,
     Bgzf,
     Gzip,
-    /// Also Excel's workbooks.
+    /// Also Excel's workbooks, old and new.
     Zip,
     Tar,
     PackedHdf5,
@@ -50,7 +50,7 @@ impl Signature {
             [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, 6, 0, b'B', b'C', ..] => Self::Bgzf,
             [0x1f, 0x8b, ..] => Self::Gzip,
             [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => Self::Safetensors,
-            [b'P', b'K', 3, 4, ..] => Self::Zip,
+            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Self::Zip,
             _ => Self::Other,
         })
     }

@@ -1,7 +1,9 @@
 //! Other tools' tables with a row per spot: text, Parquet, or an h5ad's `obs`.
 
+mod fields;
 mod join;
 
+pub use fields::FieldCells;
 pub use join::{Match, SpotFinder, SpotNames};
 
 use std::path::Path;
@@ -17,7 +19,7 @@ use crate::core::examples;
 
 /// Headers as `column_key` spells them, best first.
 pub const BARCODE_COLUMNS: &[&str] =
-    &["barcode", "barcodes", "cellbarcode", "spotbarcode", "spot", "spotid", "cell", "cellid", "id"];
+    &["barcode", "barcodes", "cellbarcode", "spotbarcode", "spot", "spotid", "cell", "cellid", "entityid", "id"];
 pub const SAMPLE_COLUMNS: &[&str] =
     &["sample", "sampleid", "slice", "slicename", "section", "libraryid", "batch", "origident"];
 /// What pandas and R call row names or numbers.
@@ -74,6 +76,7 @@ impl SpotTable {
         let names_spots = |&column: &usize| {
             let key = column_key(self.header.cell(column));
             Some(column) == self.barcode_column()
+                || (key == "fov" && self.header.column(&["cellid"]).is_some())
                 || sample_column.is_some_and(|name| column_key(name) == key)
                 || SAMPLE_COLUMNS.iter().chain(INDEX_COLUMNS).any(|known| *known == key)
         };
@@ -124,7 +127,10 @@ impl SpotTable {
             |column| anyhow::Ok(self.strings(column)?.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>());
         let barcodes = match &self.source {
             Source::H5ad { barcodes, .. } => barcodes.clone(),
-            _ => text(self.barcode_column().unwrap_or(0))?,
+            _ => match FieldCells::find(&self.header, text)? {
+                Some(cells) => cells.names,
+                None => text(self.barcode_column().unwrap_or(0))?,
+            },
         };
         let candidates: Vec<usize> = match sample_column {
             Some(name) => vec![

@@ -1,12 +1,15 @@
 //! Text files, plain or compressed.
 
+mod blocks;
 mod cells;
 mod delimited;
 mod lines;
 mod pieces;
 mod stream;
+mod workbook;
 
-pub use cells::{bare, column_key, flag, integer, is_missing, label, number};
+pub use blocks::{Block, parse_in_order};
+pub use cells::{bare, class, column_key, flag, integer, is_missing, is_total, label, number};
 pub use delimited::{Delimited, Row, cell_reader};
 pub use lines::{LONE_CR, LineError, each_line, parse_in_parallel};
 pub use stream::Stream;

@@ -20,12 +20,13 @@ pub struct Snp {
 }
 
 impl Snp {
-    /// PLINK numbers the sex chromosomes on from the human autosomes.
+    /// PLINK numbers the sex chromosomes and the mitochondrion on from the human autosomes.
     pub fn contig(&self, has_contig: impl Fn(&str) -> bool) -> &str {
         match self.chromosome.as_str() {
             own if has_contig(own) => own,
-            "23" | "25" | "XY" => "X",
+            "23" | "25" | "XY" | "PAR1" | "PAR2" => "X",
             "24" => "Y",
+            "26" => "MT",
             own => own,
         }
     }

@@ -115,6 +115,17 @@ impl Spacing {
     }
 }
 
+/// Refuses coordinates that are lengths in no unit. Past these bounds their differences, or the squares of those, are lost.
+pub fn check_scale(positions: &[Position]) -> Result<()> {
+    const PLAUSIBLE: std::ops::Range<f64> = 1e-15..1e15;
+    let largest = positions.iter().flatten().fold(0.0, |largest, value| value.abs().max(largest));
+    ensure!(
+        largest == 0.0 || PLAUSIBLE.contains(&largest),
+        "its largest coordinate is {largest:e}, which is no position on a slide; give the positions in pixels, microns or grid steps"
+    );
+    Ok(())
+}
+
 /// The graph, and the neighbourhood that `choose` picked for each slice from its number and spacing.
 /// Spots without a position, and those of a slice that gets no neighbourhood, are linked only to themselves.
 pub fn spatial_graph(
@@ -127,6 +138,7 @@ pub fn spatial_graph(
         if positions.iter().all(|position| *position == positions[0]) {
             return Ok((choose(slice, &Spacing(Vec::new())), None));
         }
+        check_scale(&positions).with_context(|| format!("sample {:?}", spots.samples[slice]))?;
         let index = PlaneIndex::new(&positions)?;
         let chosen = choose(slice, &Spacing::of(&positions, &index)?);
         let links = chosen.map(|neighbourhood| neighbours(&positions, &index, neighbourhood)).transpose();

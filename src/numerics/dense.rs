@@ -122,8 +122,8 @@ pub fn whitening(covariance: &Mat<f64>) -> Result<Mat<f64>> {
     Ok(covariance.llt(Side::Lower).map_err(failed)?.L().partial_piv_lu().inverse())
 }
 
-pub fn failed(error: impl std::fmt::Debug) -> anyhow::Error {
-    anyhow!("a matrix could not be factorised ({error:?})")
+pub fn failed<Cause>(_: Cause) -> anyhow::Error {
+    anyhow!("the spots' coordinates are too unequal in size to compute with; look for absurd values in the input")
 }
 
 pub fn narrowed(matrix: MatRef<'_, f64>) -> Array2<f32> {

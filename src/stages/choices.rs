@@ -5,6 +5,7 @@ use clap::builder::PossibleValue;
 
 use crate::core::Modality;
 use crate::core::model::Weighting;
+use crate::formats::matrix::Rows;
 use crate::methods::counting::Rule;
 use crate::methods::recipe::Similarity;
 use crate::methods::spatial_graph::GraphRule;
@@ -24,6 +25,7 @@ macro_rules! choices {
     };
 }
 
+choices!(Rows { Spots = "spots", Features = "features" });
 choices!(Modality { Peaks = "peaks", Genes = "genes" });
 choices!(Similarity { Cosine = "cosine", Euclidean = "euclidean" });
 choices!(Weighting {

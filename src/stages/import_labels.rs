@@ -19,7 +19,7 @@ use crate::formats::tables::{Kind, Outputs, per_spot};
 
 /// Lines up users' labels with the spots of a run.
 ///
-/// A spot that no file names, or whose label is empty or NA, is unlabelled.
+/// A spot that no file names, or whose label is empty, NA or a word such as UNASSIGNED, is unlabelled.
 #[derive(Parser)]
 #[command(
     after_help = "Example:\n  import-labels --spots pca.parquet --output labels.parquet E11=E11.h5ad E13=regions.csv"
@@ -97,6 +97,9 @@ impl Stage for ImportLabels {
         if let Some(example) = gathered.unlabelled.first().filter(|_| gathered.unlabelled.len() == self.sources.len()) {
             ensure!(column.is_none(), "no file has the --label-column {:?}; {example}", column.unwrap_or(""));
             info!("no matrix has a column `label`; --label-column names another ({example})");
+        }
+        if !gathered.without_class.is_empty() {
+            info!("spots marked {} count as unlabelled", examples(&gathered.without_class));
         }
         let labels = gathered.labels();
         let mut spellings: Vec<(String, &String)> =

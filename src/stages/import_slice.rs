@@ -1,9 +1,9 @@
 //! `import-slice`
 
 mod left_out;
+mod sections;
 mod tiles;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -15,9 +15,9 @@ use super::counting;
 use super::evidence::Trust;
 use super::harness::{Resources, Sizes, Stage, WrongCall, paths};
 use super::values::{count, switch};
-use crate::core::{Csr, Modality, Slice, Spots, examples};
-use crate::formats::matrix::{self, Matrix, Options};
-use crate::formats::positions::{self, Positions};
+use crate::core::{Csr, Modality, Slice, Spots};
+use crate::formats::matrix::{self, Matrix, Options, Rows};
+use crate::formats::positions::{self, Positions, Wanted};
 use crate::formats::subset::Subset;
 use crate::formats::tables::dropped::Dropped;
 use crate::formats::tables::slice::Notes;
@@ -37,7 +37,7 @@ pub struct ImportSlice {
     /// The slice's name
     #[arg(long, allow_hyphen_values = true)]
     sample: String,
-    /// Raw counts of peaks or genes: h5ad, 10x HDF5, Matrix Market, Stereo-seq GEM, or a vendor's folder
+    /// Raw counts of peaks or genes: h5ad, 10x HDF5, Matrix Market, Stereo-seq GEM, CSV or TSV, or a vendor's folder
     #[arg(long, value_name = "FILE | DIR", required_unless_present_any = ["positions", "fragments"])]
     matrix: Option<PathBuf>,
     /// In place of a matrix: fragments to count in genome tiles, or a vendor's folder that has them
@@ -46,8 +46,8 @@ pub struct ImportSlice {
     /// A table of barcode, x and y [default: those that the matrix or the folder has]
     #[arg(long, value_name = "FILE")]
     positions: Option<PathBuf>,
-    /// For an h5ad that holds several slices: the rows of this one
-    #[arg(long, value_name = "COLUMN=VALUE", requires = "matrix")]
+    /// For files that hold several slices: this one's spots, by a column or by the barcodes' `suffix` or `prefix`
+    #[arg(long, value_name = "COLUMN=VALUE")]
     subset: Option<Subset>,
     /// The matrix is RNA of the same spots: take its genes and --rna-layer, and --subset only if it has that column
     #[arg(long, requires = "matrix")]
@@ -72,6 +72,9 @@ pub struct Settings {
     /// What to take from a matrix that has both [default: peaks]
     #[arg(long, ignore_case = true)]
     modality: Option<Modality>,
+    /// What the rows of a CSV or TSV matrix are [default: told from the names]
+    #[arg(long, ignore_case = true)]
+    rows: Option<Rows>,
     /// The side of a bin: for GEM in chip units [default: 50], for Visium HD in microns [default: 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     bin_size: Option<u32>,
@@ -125,11 +128,11 @@ impl Stage for ImportSlice {
         let slice = match (source, table) {
             (Some((Role::Matrix, path)), table) => self.with_matrix(&path, table, &mut dropped)?,
             (Some((_, path)), table) => {
-                let spots = table.map(|(_, table)| self.placed_spots(table, &mut dropped));
+                let spots = table.map(|table| self.placed_spots(table, &mut dropped)).transpose()?;
                 self.tiled(&path, spots, &mut dropped)?
             }
             (None, table) => {
-                let spots = self.placed_spots(table.expect("one of the three inputs is required").1, &mut dropped);
+                let spots = self.placed_spots(table.expect("one of the three inputs is required"), &mut dropped)?;
                 Slice { counts: Csr::blank(spots.len()), spots, features: Vec::new(), rule: None }
             }
         };
@@ -175,14 +178,16 @@ impl ImportSlice {
             (None, Some(folder)) if folder.is_dir() => vendor::find(folder, Role::Positions, self.settings.bin_size)?,
             _ => None,
         };
-        path.map(|path| positions::read(&path).map(|table| (path, table))).transpose()
+        let Some(path) = path else { return Ok(None) };
+        if self.positions.as_ref() != Some(&path) {
+            info!("{}: reading {}", self.sample, path.display());
+        }
+        let table = positions::read_slice(&path, Wanted { subset: self.subset.as_ref(), sample: Some(&self.sample) })?;
+        Ok(Some((path, table)))
     }
 
-    fn placed_spots(
-        &self,
-        Positions { barcodes, positions, off_tissue }: Positions,
-        dropped: &mut Vec<Dropped>,
-    ) -> Spots {
+    fn placed_spots(&self, (path, table): (PathBuf, Positions), dropped: &mut Vec<Dropped>) -> Result<Spots> {
+        let Positions { barcodes, positions, off_tissue, marks, elsewhere } = table;
         info!(
             "{}: {} spots; {} barcodes left out as off the tissue or without a position",
             self.sample,
@@ -190,7 +195,14 @@ impl ImportSlice {
             off_tissue.len()
         );
         dropped.extend(Dropped::new(&self.sample, off_tissue, Absence::OffTissue.reason()));
-        Spots::of_sample(&self.sample, barcodes, positions.into_iter().map(Some).collect())
+        let spots = Spots::of_sample(&self.sample, barcodes, positions.into_iter().map(Some).collect());
+        in_file(&path, || {
+            if let Some(subset) = self.subset.as_ref().filter(|_| elsewhere.is_none()) {
+                sections::check_applies(subset, &spots.barcodes, &path)?;
+            }
+            self.check_one_section(&spots, &marks)
+        })?;
+        Ok(spots)
     }
 
     fn with_matrix(
@@ -199,22 +211,26 @@ impl ImportSlice {
         table: Option<(PathBuf, Positions)>,
         dropped: &mut Vec<Dropped>,
     ) -> Result<Slice> {
-        let Settings { modality, bin_size, one_based_names, .. } = self.settings;
+        let Settings { modality, rows, bin_size, one_based_names, .. } = self.settings;
         let options = Options {
             layer: if self.paired_rna { &self.settings.rna_layer } else { &self.settings.layer }.as_deref(),
-            subset: self.subset.as_ref().filter(|subset| !self.paired_rna || matrix::has_column_of(path, subset)),
+            subset: self.subset.as_ref(),
+            rows,
+            placed: table.as_ref().map_or(&[], |(_, table)| &table.barcodes),
             modality: if self.paired_rna { Some(Modality::Genes) } else { modality },
             bin_size,
             one_based_names,
         };
-        let Matrix { barcodes, features, counts, positions, on_tissue, samples } = matrix::read(path, options)?;
+        let matrix = matrix::read(path, options)?;
         in_file(path, || {
+            let Matrix { barcodes, features, counts, positions, on_tissue, mut marks, .. } =
+                self.own_rows(path, matrix, table.as_ref().map(|(_, table)| table))?;
             let mut all = Spots::of_sample(&self.sample, barcodes, vec![None; on_tissue.len()]);
-            all.check_unique()?;
+            all.check_unique().map_err(|error| sections::with_remedy(error, &marks))?;
             ensure!(all.barcodes.iter().all(|barcode| !barcode.is_empty()), "a spot has no barcode");
             let placed = match table {
                 Some((path, table)) => {
-                    let placed = Placed::by_table(&all, table, &path)?;
+                    let placed = Placed::by_table(&all, table, &path, &mut marks)?;
                     check_tissue_fits(&placed, &counts, &path, self.settings.trust)?;
                     placed
                 }
@@ -231,7 +247,7 @@ impl ImportSlice {
                 rule: None,
             };
             ensure!(!slice.counts.values.is_empty(), "every count is zero");
-            check_one_slice(path, &slice.spots, samples.iter().flatten().collect())?;
+            self.check_one_section(&slice.spots, &marks.iter().map(|mark| mark.select(&rows)).collect::<Vec<_>>())?;
             info!(
                 "{}: {} spots{placed}, {} {}; {} barcodes left out as off the tissue or without a position",
                 self.sample,
@@ -243,16 +259,4 @@ impl ImportSlice {
             Ok(slice)
         })
     }
-}
-
-/// Stacked slices would be taken for one, with neighbours across them and nothing integrated.
-fn check_one_slice(path: &Path, spots: &Spots, samples: BTreeSet<&String>) -> Result<()> {
-    if samples.len() > 1 {
-        let places: BTreeSet<_> = spots.positions.iter().flatten().map(|position| position.map(f64::to_bits)).collect();
-        let cause = format!("its `obs` names several samples or batches ({})", examples(&samples));
-        const REMEDY: &str = "give each slice a row of the sheet, with a `subset` such as sample=NAME";
-        ensure!(places.is_empty() || 4 * places.len() > 3 * spots.len(), "{cause}, which share positions; {REMEDY}");
-        warn!("{}: {cause}, but it is taken as one slice; to part them, {REMEDY}", path.display());
-    }
-    Ok(())
 }

@@ -5,16 +5,28 @@ use std::ops::Range;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{H5ad, columns};
-use crate::core::{Csr, Feature, examples};
+use crate::core::{Csr, Feature, Interval, examples};
 use crate::formats::count::NotACount;
 use crate::formats::hdf5::counts::{compressed, dense};
 use crate::formats::limits;
-use crate::formats::text::column_key;
+use crate::formats::text::{column_key, is_missing};
 
 /// Columns of `var`, as `column_key` spells them.
-const ID_COLUMNS: &[&str] = &["geneids", "geneid", "ensemblid", "ensemblids", "featureid"];
-const SYMBOL_COLUMNS: &[&str] =
-    &["genesymbol", "genesymbols", "genename", "genenames", "featurename", "symbol", "symbols"];
+const ID_COLUMNS: &[&str] = &["geneids", "geneid", "ensemblid", "ensemblids", "ensemblgeneid", "ensembl", "featureid"];
+const SYMBOL_COLUMNS: &[&str] = &[
+    "realgenename",
+    "genesymbol",
+    "genesymbols",
+    "genename",
+    "genenames",
+    "featurename",
+    "symbol",
+    "symbols",
+    "hgncsymbol",
+    "mgisymbol",
+    "externalgenename",
+    "geneshortname",
+];
 const CONTIG_COLUMNS: &[&str] = &["chr", "chrom", "chromosome", "contig", "seqnames"];
 
 const NAME_A_LAYER: &str =
@@ -92,7 +104,7 @@ impl H5ad {
     fn features(&self, frame: &str) -> Result<Vec<Typed>> {
         let (mut index, names) = (columns::index(&self.0, frame)?, columns::names(&self.0, frame)?);
         let column = |keys: &[&str]| {
-            let Some(name) = names.iter().find(|name| keys.contains(&column_key(name).as_str())) else {
+            let Some(name) = keys.iter().find_map(|key| names.iter().find(|name| column_key(name) == *key)) else {
                 return Ok(None);
             };
             let values: Vec<String> =
@@ -100,7 +112,11 @@ impl H5ad {
             ensure!(values.len() == index.len(), "the column {name:?} does not have one value per feature");
             Ok(Some(values))
         };
-        let (ids, symbols, kinds) = (column(ID_COLUMNS)?, column(SYMBOL_COLUMNS)?, column(&["featuretypes"])?);
+        let (mut ids, mut symbols, kinds) = (column(ID_COLUMNS)?, column(SYMBOL_COLUMNS)?, column(&["featuretypes"])?);
+        // Beside peaks' names, these columns hold each peak's nearest gene.
+        if index.iter().all(|name| Interval::from_name(name).is_some()) {
+            (ids, symbols) = (None, None);
+        }
         if index.iter().all(|name| column_key(name).trim_start_matches("peak").parse::<u64>().is_ok()) {
             let place =
                 [column(CONTIG_COLUMNS)?, column(&["start", "chromstart"])?, column(&["end", "stop", "chromend"])?];
@@ -113,7 +129,7 @@ impl H5ad {
             }
         }
         let cell = |column: &Option<Vec<String>>, row: usize| {
-            column.as_ref().map(|cells| cells[row].clone()).filter(|cell| !cell.is_empty())
+            column.as_ref().map(|cells| cells[row].clone()).filter(|cell| !is_missing(cell))
         };
         let feature = |(row, name): (usize, String)| {
             let [id, symbol] = [&ids, &symbols].map(|column| cell(column, row).unwrap_or_else(|| name.clone()));

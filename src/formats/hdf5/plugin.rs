@@ -33,10 +33,7 @@ impl<'a> Chunks<'a> {
             return Ok(None);
         }
         let (kind, chunk_shape) = (dataset.datatype()?, dataset.chunk_shape()?.context(DAMAGED)?);
-        ensure!(
-            (1..=2).contains(&shape.len()) && !is_big_endian(&kind),
-            "its layout needs gzip, LZF or no compression"
-        );
+        ensure!((1..=2).contains(&shape.len()), "its layout needs gzip, LZF or no compression");
         let chunk_shape = [0, 1].map(|axis| chunk_shape.get(axis).map_or(1, |&side| side as usize));
         let width = kind.type_size() as usize;
         let size = chunk_shape[0].saturating_mul(chunk_shape[1]).saturating_mul(width);
@@ -79,26 +76,12 @@ impl<'a> Chunks<'a> {
         Ok(out)
     }
 
-    pub fn numbers(&self, rows: Range<usize>, kind: &DType) -> Result<Vec<f64>> {
-        let bytes = self.bytes(rows)?;
-        macro_rules! each {
-            ($number:ty) => {
-                bytes.as_chunks().0.iter().map(|bytes| <$number>::from_le_bytes(*bytes) as f64).collect()
-            };
+    pub fn numbers(&self, rows: Range<usize>, kind: &DType, is_big_endian: bool) -> Result<Vec<f64>> {
+        let mut bytes = self.bytes(rows)?;
+        if is_big_endian {
+            bytes.chunks_exact_mut(self.width).for_each(<[u8]>::reverse);
         }
-        Ok(match kind {
-            DType::F32 => each!(f32),
-            DType::F64 => each!(f64),
-            DType::I8 | DType::Enum(_) => each!(i8),
-            DType::I16 => each!(i16),
-            DType::I32 => each!(i32),
-            DType::I64 => each!(i64),
-            DType::U8 => each!(u8),
-            DType::U16 => each!(u16),
-            DType::U32 => each!(u32),
-            DType::U64 => each!(u64),
-            other => bail!("it holds {other}, not numbers"),
-        })
+        decode(&bytes, kind)
     }
 
     /// A string of variable length is its length, the address of a heap, and its number there.
@@ -135,6 +118,36 @@ impl<'a> Chunks<'a> {
         }
         Ok(objects)
     }
+}
+
+/// Numbers whose least byte comes first.
+pub fn decode(bytes: &[u8], kind: &DType) -> Result<Vec<f64>> {
+    macro_rules! each {
+        ($number:ty) => {
+            bytes.as_chunks().0.iter().map(|bytes| <$number>::from_le_bytes(*bytes) as f64).collect()
+        };
+    }
+    Ok(match kind {
+        DType::F32 => each!(f32),
+        DType::F64 => each!(f64),
+        DType::I8 | DType::Enum(_) => each!(i8),
+        DType::I16 => each!(i16),
+        DType::I32 => each!(i32),
+        DType::I64 => each!(i64),
+        DType::U8 => each!(u8),
+        DType::U16 => each!(u16),
+        DType::U32 => each!(u32),
+        DType::U64 => each!(u64),
+        _ if is_half(kind) => {
+            bytes.as_chunks().0.iter().map(|bytes| half::f16::from_le_bytes(*bytes).to_f64()).collect()
+        }
+        other => bail!("it holds {other}, not numbers"),
+    })
+}
+
+/// NumPy's `float16`.
+pub fn is_half(kind: &DType) -> bool {
+    matches!(kind, DType::Other(own) if matches!(**own, Datatype::FloatingPoint(_)) && own.type_size() == 2)
 }
 
 fn integer(bytes: &[u8], field: Range<usize>) -> Result<u64> {

@@ -1,15 +1,16 @@
 //! Stereo-seq's GEM: a line per gene and position, summed here into square bins or segmented cells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
+use tracing::info;
 
 use super::{Matrix, Stored};
 use crate::core::{Csr, Feature, Interval, examples};
 use crate::formats::count::to_count;
-use crate::formats::text::{self, Row, bare, each_line, integer};
+use crate::formats::text::{self, Row, bare, column_key, each_line, integer};
 
 pub const DEFAULT_BIN_SIZE: u32 = 50;
 
@@ -19,6 +20,11 @@ struct Layout {
     /// The gene's identifier and name, x, y, the molecules, and the cell if the file is segmented.
     columns: [Option<usize>; 6],
     offset: [u64; 2],
+    /// The side of the bins that the file was exported in, and the chip units in one step of its x or y.
+    grain: u64,
+    step: u64,
+    /// The vendor's export of cells counts them from 0. Elsewhere 0 is the background.
+    has_cell_zero: bool,
 }
 
 pub fn has_header(lines: &[String]) -> bool {
@@ -27,7 +33,8 @@ pub fn has_header(lines: &[String]) -> bool {
 
 impl Layout {
     fn parse(lines: &[String]) -> Option<Self> {
-        let header = lines.iter().find(|line| !line.starts_with('#') && !line.trim().is_empty())?;
+        let header =
+            lines.iter().find(|line| !line.trim_start_matches('"').starts_with('#') && !line.trim().is_empty())?;
         let separator = if header.contains('\t') { b'\t' } else { b',' };
         let row = Row { line: 0, cells: header.split(char::from(separator)).map(str::to_owned).collect() };
         let required = |names: &[&str]| row.column(names).map(Some);
@@ -36,12 +43,68 @@ impl Layout {
             required(&["genename", "geneid", "gene"])?,
             required(&["x"])?,
             required(&["y"])?,
-            required(&["midcount", "midcounts", "umicount", "umicounts"])?,
+            required(&["midcount", "midcounts", "umicount", "umicounts", "count", "counts"])?,
             row.column(&["cellid", "label"]),
         ];
-        let offset = ["#OffsetX=", "#OffsetY="]
-            .map(|key| lines.iter().find_map(|line| Interval::coordinate(line.strip_prefix(key)?.trim())).unwrap_or(0));
-        Some(Self { header: header.trim().to_owned(), separator, columns, offset })
+        let setting = |key: &str| {
+            let pairs = lines.iter().filter_map(|line| line.trim_start_matches('"').strip_prefix('#')?.split_once('='));
+            pairs
+                .filter(|(own, _)| column_key(own) == key)
+                .map(|(_, value)| value.trim_matches(['"', ',', '\t', ' ']))
+                .next()
+        };
+        let whole = |key: &str| setting(key).and_then(Interval::coordinate);
+        let place = |line: &String| {
+            let field =
+                |column: usize| integer(bare(line.as_bytes().split(|&byte| byte == separator).nth(columns[column]?)?));
+            Some([field(2)?, field(3)?])
+        };
+        let (grain, step) = grain(whole("binsize").unwrap_or(1).max(1), &lines.iter().filter_map(place).collect());
+        Some(Self {
+            header: header.trim().to_owned(),
+            separator,
+            columns,
+            offset: ["offsetx", "offsety"].map(|key| whole(key).unwrap_or(0)),
+            grain,
+            step,
+            has_cell_zero: ["bintype", "binsize"]
+                .iter()
+                .filter_map(|key| setting(key))
+                .any(|value| column_key(value).starts_with("cell")),
+        })
+    }
+
+    /// Bins have equal areas only if they hold equally many of the file's own.
+    fn bin_size(&self, asked: Option<u32>) -> Result<u64> {
+        let grain = self.grain;
+        let size = asked.map_or((u64::from(DEFAULT_BIN_SIZE) / grain).max(1) * grain, u64::from);
+        ensure!(
+            size.is_multiple_of(grain),
+            "it is in bins of {grain} already, which cannot make bins of {size}; give a --bin-size that is a multiple of {grain}"
+        );
+        if grain > 1 {
+            info!("the file is in bins of {grain} already, and is read in bins of {size}");
+        }
+        Ok(size)
+    }
+}
+
+/// The file's own bins and its step, from the size that its header states and its first lines' places.
+/// A bin's place is its corner on the chip, or else its number.
+fn grain(stated: u64, places: &BTreeSet<[u64; 2]>) -> (u64, u64) {
+    /// So many places do not lie on a coarser grid by chance.
+    const CONCLUSIVE: usize = 30;
+    let first = places.first().copied().unwrap_or_default();
+    let gaps = places.iter().flat_map(|place| [0, 1].map(|axis| place[axis].abs_diff(first[axis])));
+    let spacing = gaps.fold(0, |mut divisor, mut gap| {
+        while gap > 0 {
+            (divisor, gap) = (gap, divisor % gap);
+        }
+        divisor
+    });
+    match stated {
+        1 if places.len() >= CONCLUSIVE => (spacing, 1),
+        _ => (stated, if spacing.is_multiple_of(stated) { 1 } else { stated }),
     }
 }
 
@@ -82,12 +145,13 @@ impl Part {
 }
 
 /// METHOD: bins are anchored at the chip's origin, after the header's offset is added. `ExonCount` is part
-/// of the molecules, so it is not added. In a segmented file, cell 0 is the background.
+/// of the molecules, so it is not added.
 pub fn read(path: &Path, bin_size: Option<u32>) -> Result<Stored> {
     let layout = Layout::parse(&text::first_lines(path)?).context("it has no GEM header")?;
-    let (size, has_cells) = (u64::from(bin_size.unwrap_or(DEFAULT_BIN_SIZE)), layout.columns[5].is_some());
+    let has_cells = layout.columns[5].is_some();
+    let size = if has_cells { 1 } else { layout.bin_size(bin_size)? };
     let parts = each_line(path, Part::default, |part, line| {
-        if line[0] == b'#' || line == layout.header.as_bytes() {
+        if matches!(line, [b'#', ..] | [b'"', b'#', ..]) || line == layout.header.as_bytes() {
             return Ok(());
         }
         let mut fields: [&[u8]; 6] = [&[]; 6];
@@ -107,8 +171,9 @@ pub fn read(path: &Path, bin_size: Option<u32>) -> Result<Stored> {
                 examples([String::from_utf8_lossy(line)])
             );
         };
-        let place = [x + layout.offset[0], y + layout.offset[1]];
-        if cell > 0 {
+        let place =
+            [(x, 0), (y, 1)].map(|(at, axis)| at.saturating_mul(layout.step).saturating_add(layout.offset[axis]));
+        if cell > 0 || layout.has_cell_zero {
             let key = if has_cells { [cell, 0] } else { place.map(|at| at / size * size) };
             part.add([fields[0], fields[1]], key, has_cells.then_some(place), to_count(count as f64)?);
         }

@@ -6,6 +6,27 @@ use tracing::info;
 
 use super::{Matrix, Options, Stored};
 use crate::core::{Feature, Interval, Modality, examples};
+use crate::formats::text::column_key;
+
+/// The probes and codewords by which MERSCOPE, CosMx and Xenium measure their errors: one of these words and a number.
+fn is_control(name: &str) -> bool {
+    const CONTROLS: &[&str] = &[
+        "blank",
+        "negprb",
+        "negative",
+        "negprobe",
+        "systemcontrol",
+        "falsecode",
+        "negcontrolprobe",
+        "negcontrolcodeword",
+        "unassignedcodeword",
+        "deprecatedcodeword",
+        "intergenicregion",
+    ];
+    let word = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    // HTSeq lists the reads that are no gene's under names such as `__no_feature`.
+    name.starts_with("__") || (word.len() < name.len() && CONTROLS.contains(&column_key(word).as_str()))
+}
 
 pub fn select(Stored { mut matrix, kinds }: Stored, options: Options<'_>) -> Result<Matrix> {
     let interval = |feature: &Feature| {
@@ -22,6 +43,7 @@ pub fn select(Stored { mut matrix, kinds }: Stored, options: Options<'_>) -> Res
     let modality_of = |column: usize| match kinds[column].to_lowercase().as_str() {
         "peaks" => Some(Modality::Peaks),
         "" if has_peaks && intervals[column].is_some() => Some(Modality::Peaks),
+        "" if is_control(&matrix.features[column].name) => None,
         "" | "gene expression" | "gene" | "genes" => Some(Modality::Genes),
         _ => None,
     };

@@ -15,8 +15,13 @@ const COORDINATE_COLUMNS: &[[&str; 2]] = &[
     ["xcoord", "ycoord"],
     ["xcentroid", "ycentroid"],
     ["centerx", "centery"],
+    ["centerxglobalpx", "centeryglobalpx"],
+    ["centroidx", "centroidy"],
+    ["spatialx", "spatialy"],
+    ["xpixel", "ypixel"],
     ["spatial1", "spatial2"],
     ["arraycol", "arrayrow"],
+    ["arrayx", "arrayy"],
     ["col", "row"],
     ["column", "row"],
 ];
@@ -42,8 +47,9 @@ impl Layout {
     }
 
     pub fn from_header(header: &Row) -> Option<Self> {
-        let coordinates =
-            COORDINATE_COLUMNS.iter().find_map(|[x, y]| Some([header.column(&[x])?, header.column(&[y])?]))?;
+        let keys: Vec<String> = header.cells.iter().map(|cell| column_key(cell)).collect();
+        let place = |name: &str| keys.iter().position(|key| key == name);
+        let coordinates = COORDINATE_COLUMNS.iter().find_map(|[x, y]| Some([place(x)?, place(y)?]))?;
         let first_other = (0..header.cells.len())
             .find(|&column| !coordinates.contains(&column) && Some(column) != header.column(SAMPLE_COLUMNS));
         Some(Self {

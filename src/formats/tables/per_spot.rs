@@ -108,6 +108,33 @@ pub fn check_finite(barcodes: &[String], embedding: &Array2<f32>) -> Result<()> 
             bail!("the embedding of barcode {barcode:?} holds {value}; give finite values");
         }
     }
+    check_no_outlier(barcodes, embedding)
+}
+
+/// One spot that lies absurdly far out leaves no digits for the others in a sum of squares.
+fn check_no_outlier(barcodes: &[String], embedding: &Array2<f32>) -> Result<()> {
+    /// In typical spots' distances from the middle.
+    const FURTHEST: f32 = 1000.0;
+    const PROBES: usize = 1000;
+    let probes = embedding.slice(ndarray::s![..;embedding.nrows().div_ceil(PROBES).max(1), ..]);
+    let median = |mut values: Vec<f32>| {
+        values.sort_unstable_by(f32::total_cmp);
+        values.get(values.len() / 2).copied().unwrap_or(0.0)
+    };
+    let middle: Vec<f32> = probes.columns().into_iter().map(|column| median(column.to_vec())).collect();
+    let distance = |row: ndarray::ArrayView1<'_, f32>| {
+        row.iter().zip(&middle).fold(0.0, |most, (own, middle)| (own - middle).abs().max(most))
+    };
+    // Most spots may be copies of one, up to rounding.
+    let rounding = 1e-3 * middle.iter().fold(0.0, |most, value| value.abs().max(most));
+    let typical = median(probes.rows().into_iter().map(distance).collect());
+    let is_far = |&(_, own): &(&String, f32)| typical > rounding && own > FURTHEST * typical;
+    if let Some((barcode, own)) = barcodes.iter().zip(embedding.rows().into_iter().map(distance)).find(is_far) {
+        bail!(
+            "the coordinates of barcode {barcode:?} lie {:.0} times as far out as a typical spot's; correct them, or remove that spot",
+            own / typical
+        );
+    }
     Ok(())
 }
 

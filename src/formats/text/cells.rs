@@ -10,6 +10,11 @@ pub fn is_missing(cell: &str) -> bool {
     ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "#NA", "#NV", "-nan"].contains(&cell)
 }
 
+/// Whether a name is that of a row or column of sums, as a spreadsheet has them.
+pub fn is_total(name: &str) -> bool {
+    ["total", "totals", "grand total", "sum", "total_counts"].iter().any(|word| name.eq_ignore_ascii_case(word))
+}
+
 /// A finite number, with a decimal point or a decimal comma.
 pub fn number(cell: &str) -> Option<f64> {
     cell.replacen(',', ".", 1).parse().ok().filter(|value: &f64| value.abs() < 1e100)
@@ -29,6 +34,36 @@ pub fn label(cell: &str) -> Option<String> {
     let cell = &*cell.trim().replace('\u{a0}', " ");
     let whole = cell.strip_suffix(".0").or(cell.strip_suffix(",0")).filter(|whole| whole.parse::<i64>().is_ok());
     (!is_missing(cell)).then(|| whole.unwrap_or(cell).to_owned())
+}
+
+/// A spot's class, unless the label says that it has none.
+pub fn class(cell: &str) -> Option<String> {
+    const NO_CLASS: &[&str] = &[
+        "unassigned",
+        "notassigned",
+        "unlabeled",
+        "unlabelled",
+        "notlabeled",
+        "notlabelled",
+        "nolabel",
+        "unannotated",
+        "notannotated",
+        "noannotation",
+        "unclassified",
+        "notclassified",
+        "unidentified",
+        "undetermined",
+        "undefined",
+        "unknown",
+        "none",
+        "missing",
+        "na",
+        "nan",
+        "null",
+    ];
+    label(cell).filter(|name| {
+        name != "?" && !NO_CLASS.contains(&name.replace([' ', '_', '-', '/'], "").to_lowercase().as_str())
+    })
 }
 
 /// Yes or no, as any program writes it.

@@ -1,11 +1,12 @@
-//! Small tables as Excel, R and pandas save them, or as people type them.
+//! Small tables as Excel, R and pandas save them, also in workbooks, or as people type them.
 
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::column_key;
+use super::{column_key, workbook};
+use crate::formats::signature::Signature;
 
 /// In order of preference when two fit equally well. A comma may be a decimal mark, so it comes late.
 const SEPARATORS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
@@ -48,7 +49,7 @@ pub struct Delimited {
 
 impl Delimited {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&super::read(path)?)
+        if Signature::of(path)? == Signature::Zip { workbook::read(path) } else { Self::parse(&super::read(path)?) }
     }
 
     pub fn parse(text: &str) -> Result<Self> {

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Cursor, Read};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::pieces::Pieces;
 
@@ -16,6 +16,15 @@ pub struct Stream {
 impl Stream {
     pub fn open(path: &Path) -> Result<Self> {
         Ok(Self { pieces: Pieces::open(path)?, piece: Cursor::default(), scratch: Vec::new() })
+    }
+
+    pub fn skip_byte_order_mark(&mut self) -> Result<()> {
+        let start = self.fill_buf()?;
+        ensure!(!matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]), "this is UTF-16 text; save it as UTF-8");
+        if start.starts_with("\u{feff}".as_bytes()) {
+            self.consume(3);
+        }
+        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@ use tracing::warn;
 
 use crate::core::{Csr, Position, Spots, examples};
 use crate::formats::positions::Positions;
+use crate::formats::sections::Mark;
 use crate::formats::spot_table::{Match, SpotFinder, SpotNames};
 use crate::formats::tables::dropped::Dropped;
 use crate::methods::evidence::tissue_mismatch;
@@ -43,8 +44,9 @@ impl Placed {
         Self { places, uncounted: Vec::new() }
     }
 
-    pub fn by_table(spots: &Spots, table: Positions, path: &Path) -> Result<Self> {
-        let Positions { barcodes, positions, off_tissue } = table;
+    /// The table's marks of sections are added to the matrix's.
+    pub fn by_table(spots: &Spots, table: Positions, path: &Path, marks: &mut Vec<Mark>) -> Result<Self> {
+        let Positions { barcodes, positions, off_tissue, marks: own_marks, .. } = table;
         let listed = Spots::of_sample(&spots.samples[0], [barcodes, off_tissue].concat(), Vec::new());
         let found =
             SpotFinder::new(&listed).find(&SpotNames { samples: None, barcodes: spots.barcodes.clone() }, Some(0));
@@ -69,6 +71,10 @@ impl Placed {
                 examples(absent)
             );
         }
+        // A barcode that is not on the tissue is left out, so any row will do for it.
+        let on_tissue: Vec<usize> =
+            rows.iter().map(|row| row.filter(|&row| row < positions.len()).unwrap_or(0)).collect();
+        marks.extend(own_marks.iter().map(|mark| mark.select(&on_tissue)));
         let mut uncounted: Vec<Option<String>> = listed.barcodes.into_iter().map(Some).collect();
         rows.iter().flatten().for_each(|&row| uncounted[row] = None);
         let place = |row: Option<usize>| {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use tracing::info;
 
@@ -19,7 +19,18 @@ impl ImportSlice {
     /// Without `spots`, they are the barcodes that have enough fragments.
     pub(super) fn tiled(&self, path: &Path, spots: Option<Spots>, dropped: &mut Vec<Dropped>) -> Result<Slice> {
         let fresh = || (TileCounts::new(self.settings.tile_size as u64), FxHashMap::<Box<[u8]>, u64>::default());
+        let tag = self.subset.as_ref().filter(|subset| subset.is_of_barcodes());
+        if let (Some(subset), None, None) = (&self.subset, tag, &spots) {
+            bail!(
+                "{}: fragments have no column {:?}; pick a library by its barcodes, as in suffix=2",
+                path.display(),
+                subset.column
+            );
+        }
         let threads = fragments::visit(path, fresh, |(tiles, depths), fragment| {
+            if tag.is_some_and(|tag| !tag.has_tag_of(&String::from_utf8_lossy(fragment.barcode))) {
+                return;
+            }
             if tiles.contigs() <= limits::MOST_CONTIGS {
                 tiles.add(fragment.contig, [fragment.start, fragment.end]);
             }
@@ -36,7 +47,8 @@ impl ImportSlice {
             ensure!(!too_many, "it has over {} contigs; is its first column the contig?", limits::MOST_CONTIGS);
             let features: Vec<Feature> =
                 TileCounts::informative(tiles, self.settings.most_tiles).into_iter().map(Feature::peak).collect();
-            ensure!(!features.is_empty(), "there are no fragments in it, outside the mitochondrion");
+            let whose = tag.map_or(String::new(), |tag| format!(" with {tag}"));
+            ensure!(!features.is_empty(), "there are no fragments{whose} in it, outside the mitochondrion");
             Ok((features, spots.map_or_else(|| self.called_spots(depths, dropped), Ok)?))
         })?;
         info!(
@@ -69,6 +81,7 @@ impl ImportSlice {
             depths.len() - barcodes.len()
         );
         let positions = vec![None; barcodes.len()];
-        Ok(Spots::of_sample(&self.sample, barcodes, positions))
+        let spots = Spots::of_sample(&self.sample, barcodes, positions);
+        self.check_one_section(&spots, &[]).map(|()| spots)
     }
 }

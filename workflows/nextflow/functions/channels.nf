@@ -18,7 +18,7 @@ def severalFiles(paths) {
 def stampOf(List paths) {
     def own = paths.findAll { path -> path instanceof Path && !path.startsWith(workflow.workDir) }
     def beside = own.findAll { path -> path.name.contains('.mtx') }.collectMany { path ->
-        path.toRealPath().parent.listFiles().findAll { other -> other.name =~ /(barcodes|features|genes|peaks)\./ }
+        path.toRealPath().parent.listFiles().findAll { other -> other.name =~ /(barcodes|features|genes|peaks).*\.(tsv|bed|txt|csv)/ }
     }
     return (own + beside).collectMany { path -> filesIn(path) }.collect { path -> "${path} ${path.size()} ${path.lastModified()}" }.sort().join('\n').md5()
 }

@@ -2,7 +2,7 @@
 process SLICEWEAVE_FIND_MARKERS {
     label 'process_medium'
     // The stage's own estimate of its memory, with a margin.
-    ext load_mb: { (600 + 15.4 * megabytes([folders]) + 6.9 * megabytes([groups])).toInteger() }
+    ext load_mb: { (700 + 15.4 * megabytes([folders]) + 6.9 * megabytes([groups])).toInteger() }
 
     conda "${moduleDir}/environment.yml"
     container 'sliceweave:0.2.0'
@@ -56,7 +56,7 @@ def words(String prefix, values) {
 def megabytes(List inputs) {
     def paths = inputs.collectMany { staged -> staged instanceof List ? staged.toList() : [staged] }.collect { staged -> staged.toRealPath() }
     def read = paths.collectMany { path ->
-        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /\.parquet$|matrix\.(h5|mtx)/ } : [path]
+        path.isDirectory() ? path.listFiles().findAll { entry -> entry.name =~ /(?<!transcripts|boundaries)\.parquet$|matrix\.(h5|mtx)|by_gene|exprMat/ } : [path]
     }
     return read.collect { path -> path.size() * (path.name.endsWith('gz') ? 4 : 1) }.sum(0) / 1000000
 }

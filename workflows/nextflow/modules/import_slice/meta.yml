@@ -12,10 +12,10 @@ input:
         description: "Its id names the slice"
     - subset:
         type: string
-        description: "For an h5ad that holds several slices: the rows of this one"
+        description: "For files that hold several slices: this one's spots, by a column or by the barcodes' `suffix` or `prefix`"
     - matrix:
         type: file
-        description: "Raw counts of peaks or genes: h5ad, 10x HDF5, Matrix Market, Stereo-seq GEM, or a vendor's folder. Optional: [] for none"
+        description: "Raw counts of peaks or genes: h5ad, 10x HDF5, Matrix Market, Stereo-seq GEM, CSV or TSV, or a vendor's folder. Optional: [] for none"
     - fragments:
         type: file
         description: "In place of a matrix: fragments to count in genome tiles, or a vendor's folder that has them. Optional: [] for none"

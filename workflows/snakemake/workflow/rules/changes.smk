@@ -42,7 +42,7 @@ def state(name: str) -> list[Any]:
     beside = [
         own
         for own in beside
-        if re.search(r"(barcodes|features|genes|peaks)\.", own.name)
+        if re.search(r"(barcodes|features|genes|peaks).*\.(tsv|bed|txt|csv)", own.name)
     ]
     files = files_in(path) + sorted(beside)
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -61,7 +61,8 @@ def megabytes(inputs: str | list[str]) -> float:
     """Once unpacked. Of a folder only tables and matrices count, since a vendor's also holds reads."""
     paths = [Path(name) for name in ([inputs] if isinstance(inputs, str) else inputs)]
     within = [file for path in paths for file in path.rglob("*")]
-    paths += [file for file in within if re.search(r"parquet$|matrix\.", file.name)]
+    counted = r"(?<!transcripts)(?<!boundaries)\.parquet$|matrix\.|by_gene|exprMat"
+    paths += [file for file in within if re.search(counted, file.name)]
     size = lambda file: file.stat().st_size * (4 if file.name.endswith("gz") else 1)
     return sum(size(path) for path in paths if path.is_file()) / 1e6
 

@@ -63,7 +63,7 @@ rule find_markers:
     resources:
         **requests(
             minutes=60,
-            base_mb=600,
+            base_mb=700,
             folders=15.4,
             groups=6.9,
         ),
@@ -101,7 +101,7 @@ rule find_gene_markers:
     resources:
         **requests(
             minutes=60,
-            base_mb=600,
+            base_mb=700,
             folders=15.4,
             groups=6.9,
         ),
