@@ -4,6 +4,7 @@ A reader is measured through the lightest stage that uses it. Fails if either fi
 """
 
 import argparse
+import json
 import resource
 import sys
 import tempfile
@@ -87,6 +88,54 @@ def gem(folder: Path, scale: int) -> tuple[Path, list[str]]:
     return importing(write_table(folder / "a.gem", "\t", True, geneID=genes, x=50 * x, y=50 * y, MIDCount=entries.data))
 
 
+def table_of_counts(is_by_gene: bool, folder: Path, scale: int) -> tuple[Path, list[str]]:
+    table = pd.DataFrame(counts(scale).toarray(), names("spot", np.arange(SPOTS * scale)), names("n", np.arange(GENES)))
+    return importing(write_digits(folder / "m.csv", table.T if is_by_gene else table))
+
+
+def write_digits(path: Path, table: pd.DataFrame, corner: str = "") -> Path:
+    """As `to_csv` does for counts under 10, but quickly."""
+    cells = np.full((len(table), 2 * table.shape[1]), ord(","), np.uint8)
+    cells[:, 1::2] = table.to_numpy() + ord("0")
+    with path.open("wb") as file:
+        file.write(",".join([corner, *table.columns]).encode() + b"\n")
+        file.writelines(name.encode() + row.tobytes() + b"\n" for name, row in zip(table.index, cells, strict=True))
+    return path
+
+
+def imaged(platform: str, folder: Path, scale: int) -> tuple[Path, list[str]]:
+    """A vendor's folder of segmented cells."""
+    rows, outs = np.arange(SPOTS * scale), folder / "outs"
+    outs.mkdir()
+    ids, (y, x) = names("n", rows), np.divmod(rows, 100)
+    table = pd.DataFrame(counts(scale).toarray(), ids, names("n", np.arange(GENES)))
+    if platform == "xenium":
+        path = tenx(folder, scale)[0].rename(outs / "cell_feature_matrix.h5")
+        pd.DataFrame({"cell_id": ids, "x_centroid": x, "y_centroid": y}).to_parquet(outs / "cells.parquet")
+    elif platform == "merscope":
+        path = write_digits(outs / "cell_by_gene.csv", table, "cell")
+        write_table(outs / "cell_metadata.csv", ",", True, EntityID=ids, center_x=x, center_y=y)
+    else:
+        table.index = pd.Index([f"{field + 1},{cell + 1}" for field, cell in zip(y, x, strict=True)])
+        path = write_digits(outs / "a_exprMat_file.csv", table, "fov,cell_ID")
+        places = {"CenterX_global_px": x, "CenterY_global_px": y}
+        write_table(outs / "a_metadata_file.csv", ",", True, fov=y + 1, cell_ID=x + 1, **places)
+    return path, importing(outs)[1]
+
+
+def outlines(folder: Path, scale: int) -> tuple[Path, list[str]]:
+    ring = np.random.default_rng(0).uniform(0, 1, (20, 2))
+    shapes = ({"type": "Polygon", "coordinates": [(ring + divmod(cell, 100)).tolist()]} for cell in range(5000 * scale))
+    cells = [{"geometry": shape, "properties": {"cell_id": cell}} for cell, shape in enumerate(shapes)]
+    (folder / "cells.geojson").write_text(json.dumps({"features": cells}))
+    return importing(folder / "cells.geojson", "positions")
+
+
+def workbook(folder: Path, scale: int) -> tuple[Path, list[str]]:
+    pd.read_csv(write_positions(folder, 10_000 * scale)).to_excel(folder / "positions.xlsx", index=False)
+    return importing(folder / "positions.xlsx", "positions")
+
+
 def write_positions(folder: Path, spots: int) -> Path:
     y, x = np.divmod(np.arange(spots), 1000)
     return write_table(folder / "positions.csv", ",", True, barcode=names("n", np.arange(spots)), x=x + 0.5, y=y + 0.5)
@@ -167,6 +216,13 @@ READERS: dict[str, Case] = {
     "10x-hdf5": tenx,
     "matrix-market": market,
     "gem": gem,
+    "csv-by-spot": partial(table_of_counts, False),
+    "csv-by-gene": partial(table_of_counts, True),
+    "xenium": partial(imaged, "xenium"),
+    "merscope": partial(imaged, "merscope"),
+    "cosmx": partial(imaged, "cosmx"),
+    "outlines": outlines,
+    "workbook": workbook,
     "positions": positions,
     "labels": labels,
     "bed": bed,

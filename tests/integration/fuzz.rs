@@ -136,6 +136,10 @@ parsers! {
         => |path| matrix::read(path, matrix::Options::default()).map(drop);
     gem: ["#OffsetX=10\ngeneID\tx\ty\tMIDCount\nA\t1\t2\t3\nB\t70\t2\t1\n", "geneID\tgeneName\tx\ty\tUMICount\tCellID\nE1\tA\t1\t2\t3\t7\nE2\tB\t1\t2\t1\t0\n"]
         => |path| matrix::read(path, matrix::Options::default()).map(drop);
+    count_tables: ["gene,spot1,spot2\nActb,1,0\nMbp,0,2.0\n", "fov\tcell_ID\tA\tB\tx\ty\n1\t0\t1\t2\t3\t4\n1\t1\t1\t2\t3\t4\n", "%%MatrixMarket matrix array real symmetric\n3 3\n1\n0\n2\n0\n1\n1\n"]
+        => |path| matrix::read(path, matrix::Options::default()).map(drop);
+    outlines: [r#"{"features":[{"properties":{"cell_id":1},"geometry":{"type":"Polygon","coordinates":[[[0,0],[4,0],[0,3],[0,0]]]}}]}"#]
+        => |path| positions::read(path).map(drop);
     genes: ["1\ta\tgene\t5\t90\t.\t-\t.\tgene_id \"E1\"; gene_name \"A\";\n1\ta\texon\t5\t9\t.\t+\t.\tgene_id \"E2\";\n", "1\ta\tgene\t5\t90\t.\t+\t.\tID=E1;Name=A\n"]
         => |path| gtf::read(path).map(drop);
     genome: [">chr1 one\nACGT\nNNac\n>chr2\nGG\n"] => |path| fasta::visit(path, |_, _| Ok(std::ops::ControlFlow::Continue(())));

@@ -2,7 +2,8 @@
 
 use sliceweave::core::{Labels, Spots};
 use sliceweave::formats::labels::{Gathered, Layout};
-use sliceweave::formats::{bed, positions, sheet};
+use sliceweave::formats::{bed, gtf, motifs, positions, sheet};
+use sliceweave::methods::gene_models::gene_bodies;
 
 use crate::support::Lab;
 
@@ -119,4 +120,40 @@ fn peaks() {
             ["chr1:0-100000", "chr2:5-90"]
         );
     }
+}
+
+#[test]
+fn everything_that_gff3_allows() {
+    let lines = [
+        "##gff-version 3.1.26",
+        "chr1\t.\tregion\t1\t9000\t.\t?\t.\t.",
+        "chr1\tmy tool\tgene\t11\t90\t.\t-\t.\tmy note=a b;ID=gene:E1;gene_id=E1; Name=A%2C1;Alias=x,y;",
+        "chr1\t.\tmRNA\t11\t90\t.\t-\t.\tID=t1;Parent=gene:E1",
+        "chr1\t.\tCDS\t11\t40\t.\t-\t.\tParent=t1,t2",
+        "###",
+        "chr1\t.\tSO:0000704\t101\t150\t1e-5\t?\t.\tID=E2;Note=5%25 \"sure\"",
+        "chr1\t.\tSO:0000704\t171\t200\t.\t.\t.\tID=E2",
+        "scaffold%3B7\t.\tmRNA\t1\t50\t.\t+\t.\tID=t3;Parent=E3",
+        "##FASTA",
+        ">chr1",
+        &"ACGT".repeat(400_000),
+        &"ACGT".repeat(400_000),
+    ];
+    let lab = Lab::new();
+    lab.write("g", lines.join("\n"));
+    let genes = gene_bodies(gtf::read(&lab.path("g")).unwrap());
+    let read: Vec<_> =
+        genes.iter().map(|gene| format!("{} {} {} {}", gene.id, gene.name, gene.body, gene.is_reverse)).collect();
+    assert_eq!(read, ["E1 A,1 chr1:10-90 true", "E2 E2 chr1:100-200 false", "E3 E3 scaffold;7:0-50 false"]);
+}
+
+#[test]
+fn homers_motifs_have_a_row_per_position() {
+    let lab = Lab::new();
+    let rows = "0.5\t0.25\t0.25\t0\n0\t1\t0\t0\n0\t0\t0.5\t0.5\n1\t0\t0\t0\n";
+    lab.write("m", format!(">ACKA\tAP-1(bZIP)/ThioMac-ChIP-Seq/Homer\t6.04\t-1.7e+03\t0\tT:20.0(2%)\n{rows}"));
+    let homer = motifs::read(&lab.path("m")).unwrap();
+    lab.write("m", ">MA1 AP-1\n10 0 0 20\n5 20 0 0\n5 0 10 0\n0 0 10 0\n");
+    let jaspar = motifs::read(&lab.path("m")).unwrap();
+    assert_eq!((&homer[0].name, &homer[0].counts), (&jaspar[0].name, &jaspar[0].counts));
 }

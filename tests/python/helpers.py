@@ -4,6 +4,7 @@ import gzip
 import re
 
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,6 +35,19 @@ def write_h5ad(path, counts, features=None, barcodes=None, positions=None, var=N
     if positions is not None:
         data.obsm["spatial"] = np.asarray(positions, float)
     data.write_h5ad(path, compression=compression)
+    return path
+
+
+def write_10x(path, counts, barcodes, features=None, kinds=None):
+    counts, features = scipy.sparse.csr_matrix(counts), features or [f"gene{gene}" for gene in range(counts.shape[1])]
+    texts = {"id": features, "name": features, "feature_type": kinds or ["Gene Expression"] * len(features)}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with h5py.File(path, "w") as file:
+        for name in ("data", "indices", "indptr"):
+            file[f"matrix/{name}"] = getattr(counts, name)
+        file["matrix/shape"], file["matrix/barcodes"] = counts.shape[::-1], np.array(barcodes, "S")
+        for name, values in texts.items():
+            file[f"matrix/features/{name}"] = np.array(values, "S")
     return path
 
 

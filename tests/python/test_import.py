@@ -68,3 +68,35 @@ def test_stacked_slices_are_not_taken_for_one(tmp_path):
     positions = np.tile(np.arange(70.0).reshape(35, 2), (2, 1))
     with pytest.raises(RuntimeError, match="several samples"):
         imported(tmp_path, COUNTS, obs={"sample": ["a"] * 35 + ["b"] * 35}, obsm={"spatial": positions})
+
+
+PLACES = np.arange(140.0).reshape(70, 2)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"obsm": {"spatial": PLACES, "X_spatial": -PLACES}},
+        {"obsm": {"X_spatial": PLACES}, "obs": {"x": 1.0, "y": 2.0}},
+        {"obs": {"x_centroid": PLACES[:, 0], "y_centroid": PLACES[:, 1]}},
+        {"obs": {"imagerow": PLACES[:, 1], "imagecol": PLACES[:, 0], "array_row": 1, "array_col": 1}},
+        {"obsm": {"spatial": PLACES % 10, "spatial_fov": PLACES}, "obs": {"fov": np.arange(70) // 5}},
+    ],
+    ids=["spatial first", "obsm before obs", "centroids", "pixels before the array", "the whole slide"],
+)
+def test_where_positions_are_taken_from(tmp_path, parts):
+    imported(tmp_path, COUNTS, **parts)
+    assert (pd.read_parquet(tmp_path / "s.slice" / "spots.parquet")[["x", "y"]].to_numpy() == PLACES).all()
+
+
+@pytest.mark.parametrize("column", ["feature_name", "real_gene_name", "SYMBOL"])
+def test_symbols_in_a_column_of_var(tmp_path, column):
+    symbols = [f"S{gene}" for gene in range(30)]
+    imported(tmp_path, COUNTS, var=pd.DataFrame({column: symbols}, [f"ENSG{gene}" for gene in range(30)]))
+    assert pd.read_parquet(tmp_path / "s.slice" / "features.parquet").name.tolist() == symbols
+
+
+def test_peaks_stay_peaks_beside_their_nearest_genes(tmp_path):
+    peaks = [f"chr1:{peak}000-{peak}500" for peak in range(1, 31)]
+    imported(tmp_path, COUNTS, var=pd.DataFrame({"gene_id": "ENSG1", "gene_name": "A"}, peaks))
+    assert pd.read_parquet(tmp_path / "s.slice" / "features.parquet").id.tolist() == peaks

@@ -297,8 +297,9 @@ def test_tile_matrices_are_not_merged_into_giants(tmp_path):
     assert list(joined(tmp_path, first, second)[0]) == names[10:50]
 
 
-@pytest.mark.parametrize("kind", [">f4", ">i4", "<i4", "<u2", "<f8"])
-def test_counts_of_any_type_and_byte_order_are_read(tmp_path, kind):
+@pytest.mark.parametrize("kind", [">f4", ">i4", "<i4", "<u2", "<f8", "<f2", ">f2", ">u8", "i1"])
+@pytest.mark.parametrize("filters", [{}, hdf5plugin.Zstd()], ids=["plain", "zstd"])
+def test_counts_of_any_type_and_byte_order_are_read(tmp_path, kind, filters):
     with h5py.File(write_h5ad(tmp_path / "m.h5ad", COUNTS), "r+") as file:
-        file["X/data"] = file.pop("X/data")[()].astype(kind)
+        file.create_dataset("X/data", data=file.pop("X/data")[()].astype(kind), **filters)
     assert (imported(tmp_path, matrix=tmp_path / "m.h5ad")[0].to_numpy() == COUNTS).all()
