@@ -37,7 +37,7 @@ pub struct Request {
     /// Where to train: auto, cpu or cuda [default: auto]
     #[arg(long)]
     device: Option<String>,
-    /// Leave out spots with fewer counts; 0 keeps all [default: a twentieth of the slice's median, and at most 500]
+    /// Leave out spots with fewer counts; 0 keeps all [default: about a twentieth of the slice's median]
     #[arg(long, value_name = "N")]
     min_counts: Option<u64>,
     /// Leave out spots with fewer fragments

@@ -47,6 +47,8 @@ struct Likeness {
 pub fn arrangements(spots: &Spots, components: &Array2<f32>, graph: &Graph) -> Vec<Arrangement> {
     /// At this Moran's I, a component's variance is mostly that between regions.
     const REGIONAL: f64 = 0.5;
+    /// An array's barcodes alone leave a trace below this.
+    const FAINT: f64 = 0.1;
     let of_slice = |rows: &Vec<usize>| {
         let stride = rows.len().div_ceil(JUDGED_SPOTS);
         let rows: Vec<usize> = rows.iter().copied().filter(|&row| is_sampled(row, stride)).collect();
@@ -64,7 +66,7 @@ pub fn arrangements(spots: &Spots, components: &Array2<f32>, graph: &Graph) -> V
     let slices: Vec<(usize, Vec<Likeness>)> = spots.rows_by_slice().par_iter().map(of_slice).collect();
     let judge = |(links, own): &(usize, Vec<Likeness>)| {
         // One more error, for the several components and slices that are tried.
-        let has_pattern = own.iter().any(|own| own.morans_i * (*links as f64).sqrt() > SURE + 1.0);
+        let has_pattern = own.iter().any(|own| own.morans_i > FAINT.max((SURE + 1.0) / (*links as f64).sqrt()));
         let is_lost =
             |(own, other): (&Likeness, &Likeness)| other.morans_i > REGIONAL && own.variance > 0.5 * other.variance;
         if *links < FEWEST_LINKS || has_pattern {

@@ -24,6 +24,7 @@ pub fn least_depth(mut depths: Vec<u64>) -> u64 {
 /// even if most are dead. A spot that has enough counts to show its kind stays, however deep the others are.
 pub fn least_counts(totals: &[f64]) -> f64 {
     const ENOUGH: f64 = 500.0;
+    let within = |low: f64, high: f64| totals.iter().filter(|total| (low..high).contains(total)).count();
     let mut totals: Vec<f64> = totals.iter().copied().filter(|&total| total > 0.0).collect();
     if totals.is_empty() {
         return 0.0;
@@ -31,7 +32,9 @@ pub fn least_counts(totals: &[f64]) -> f64 {
     let place = totals.len() * 9 / 10;
     let upper = *totals.select_nth_unstable_by(place, f64::total_cmp).1;
     totals.retain(|&total| 100.0 * total > upper);
-    median(totals).map_or(0.0, |usual| (usual / DEAD_PART as f64).min(ENOUGH))
+    let bound = median(totals).map_or(0.0, |usual| (usual / DEAD_PART as f64).min(ENOUGH));
+    // Living spots grow rarer towards the bound. Where they grow commoner, it cuts through a group of dead ones.
+    if within(0.5 * bound, bound) > within(bound, 2.0 * bound) { 2.0 * bound } else { bound }
 }
 
 #[cfg(test)]
@@ -43,6 +46,12 @@ mod tests {
         for dead in [0, 10, 100, 500] {
             assert_eq!(least_counts(&[vec![1000.0; 100], vec![4.0; dead], vec![0.0; 5000]].concat()), 50.0);
         }
+    }
+
+    #[test]
+    fn a_dead_group_goes_whole_and_a_living_tail_stays() {
+        let with = |tail: [(f64, usize); 2]| least_counts(&[vec![1000.0; 500], vec![tail[0].0; tail[0].1], vec![tail[1].0; tail[1].1]].concat());
+        assert_eq!([with([(40.0, 30), (60.0, 5)]), with([(40.0, 5), (60.0, 30)])], [100.0, 50.0]);
     }
 
     #[test]

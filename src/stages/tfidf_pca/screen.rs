@@ -17,7 +17,7 @@ const DEAD: &str = "far fewer counts than its slice's usual spot";
 #[derive(Args, Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Screen {
-    /// Leave out spots with fewer counts; 0 keeps all [default: a twentieth of the slice's median, and at most 500; paper: 0]
+    /// Leave out spots with fewer counts; 0 keeps all [default: about a twentieth of the slice's median; paper: 0]
     #[arg(long, value_name = "N")]
     min_counts: Option<u64>,
     /// Leave out spots with fewer fragments [default: import-slice's setting, if it has one]
