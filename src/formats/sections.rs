@@ -43,6 +43,20 @@ pub enum Weight {
     Section,
     /// It may tell sections apart, or parts of one.
     Hint,
+    /// Most often it means something else.
+    Faint,
+}
+
+impl Weight {
+    fn of_column(name: &str) -> Option<Self> {
+        // Such as `brain_section_label`, but not `library_size`.
+        let words: Vec<String> = name.split(['_', ' ', '.']).map(column_key).collect();
+        let last = words.iter().rfind(|word| !["id", "name", "label"].contains(&word.as_str()));
+        match COLUMNS.iter().position(|known| *known == column_key(name)) {
+            Some(place) => Some(if place < NAMING_SECTIONS { Self::Section } else { Self::Hint }),
+            None => last.is_some_and(|word| COLUMNS.contains(&word.as_str())).then_some(Self::Faint),
+        }
+    }
 }
 
 /// A value for each spot.
@@ -62,10 +76,8 @@ impl Mark {
         cells: impl Fn(usize) -> Result<Vec<String>>,
     ) -> Result<Vec<Self>> {
         let mark = |(column, name): (usize, &String)| {
-            let known = COLUMNS.iter().position(|known| *known == column_key(name));
-            let weight =
-                if known.is_some_and(|place| place < NAMING_SECTIONS) { Weight::Section } else { Weight::Hint };
-            (known.is_some() || subset.is_some_and(|subset| subset.names(name))).then(|| {
+            let is_named = subset.is_some_and(|subset| subset.names(name));
+            Weight::of_column(name).or(is_named.then_some(Weight::Faint)).map(|weight| {
                 let values = cells(column)?.iter().map(|cell| label(cell).unwrap_or_default()).collect();
                 Ok(Self { name: name.clone(), values, weight })
             })
@@ -75,22 +87,28 @@ impl Mark {
 
     /// The tags that `spaceranger aggr`, anndata, Seurat and ArchR give each library's barcodes.
     pub fn on_barcodes(barcodes: &[String]) -> Vec<Self> {
-        let are_sequenced = barcodes.iter().all(|barcode| bases_in(barcode).is_some());
-        let mark = |side: usize| Self {
+        let mark = |side: usize, weight| Self {
             name: TAGS[side].to_owned(),
             values: barcodes.iter().map(|barcode| tags(barcode)[side].to_owned()).collect(),
-            weight: if are_sequenced { Weight::Library } else { Weight::Hint },
+            weight,
         };
-        let mut marks = if are_sequenced { vec![mark(0), mark(1)] } else { Vec::new() };
-        if !are_sequenced {
-            // Other names are tagged only if the same ones come again under a few numbers.
-            let stems: Option<FxHashSet<&str>> = barcodes.iter().map(|barcode| Some(numbered(barcode)?.0)).collect();
-            let stems = stems.map(|stems| stems.len()).filter(|stems| 4 * stems <= 3 * barcodes.len());
-            marks.extend(stems.and_then(|stems| Some(mark(1)).filter(|mark| 10 * mark.distinct().len() <= stems)));
+        if barcodes.iter().all(|barcode| bases_in(barcode).is_some()) {
+            return vec![mark(0, Weight::Library), mark(1, Weight::Library)];
         }
-        // A tag that is each spot's own, such as its place, names no library.
-        marks.retain(|mark| 2 * mark.distinct().len() <= barcodes.len());
-        marks
+        // Other names are tagged only if the same ones come again under a few tags.
+        let tagged = |side: usize, weight, stem: fn(&str) -> Option<&str>| {
+            let stems = barcodes.iter().map(|barcode| stem(barcode)).collect::<Option<FxHashSet<_>>>()?.len();
+            (4 * stems <= 3 * barcodes.len())
+                .then(|| mark(side, weight))
+                .filter(|own| 10 * own.distinct().len() <= stems)
+        };
+        let prefixes = tagged(0, Weight::Faint, |barcode| Some(barcode.split_once(['#', '_'])?.1));
+        prefixes.into_iter().chain(tagged(1, Weight::Hint, |barcode| Some(numbered(barcode)?.0))).collect()
+    }
+
+    /// A value that is each spot's own, such as its place, names no section.
+    pub fn parts_spots(&self) -> bool {
+        (2..=self.values.len() / 2).contains(&self.distinct().len())
     }
 
     pub fn distinct(&self) -> BTreeSet<&str> {

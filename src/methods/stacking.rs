@@ -23,7 +23,7 @@ pub fn stacked_spots(positions: &[Position]) -> Option<usize> {
     (seen.len() > 1 && (4 * repeats >= positions.len() || repeats > 10 * stretches.pow(2))).then_some(repeats)
 }
 
-/// Whether the groups lie on top of each other. Side by side, few spots have their nearest in another group.
+/// Whether the groups lie on top of each other. Side by side, or as lanes of one grid, most spots have a nearest in their own.
 pub fn overlap<Group: PartialEq>(positions: &[Position], groups: &[Group]) -> Result<bool> {
     const PROBES: usize = 2000;
     if positions.iter().all(|position| *position == positions[0]) {
@@ -32,12 +32,10 @@ pub fn overlap<Group: PartialEq>(positions: &[Position], groups: &[Group]) -> Re
     let (index, probes) = (PlaneIndex::new(positions)?, (0..positions.len()).step_by(positions.len().div_ceil(PROBES)));
     let is_mixed = |&spot: &usize| {
         let reach = index.nearest_distances(&positions[spot], 2).pop().unwrap_or(0.0);
-        index
-            .within(&positions[spot], reach * (1.0 + 1e-9))
-            .iter()
-            .any(|&(other, _)| groups[other as usize] != groups[spot])
+        let nearest = index.within(&positions[spot], reach * (1.0 + 1e-9));
+        nearest.iter().all(|&(other, _)| other as usize == spot || groups[other as usize] != groups[spot])
     };
-    Ok(3 * probes.clone().filter(is_mixed).count() > probes.len())
+    Ok(4 * probes.clone().filter(is_mixed).count() > probes.len())
 }
 
 #[cfg(test)]
@@ -67,5 +65,6 @@ mod tests {
         let groups: Vec<usize> = (0..800).map(|spot| spot / 400).collect();
         assert!(overlap(&[square(20, 0.0), square(20, 0.3)].concat(), &groups).unwrap());
         assert!(!overlap(&[square(20, 0.0), square(20, 20.0)].concat(), &groups).unwrap());
+        assert!(!overlap(&square(20, 0.0), &(0..400).map(|spot| spot / 20).collect::<Vec<_>>()).unwrap());
     }
 }

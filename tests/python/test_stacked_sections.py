@@ -57,7 +57,9 @@ def test_tags_on_barcodes_mark_sections_that_lie_side_by_side(tmp_path, spelling
     assert is_second(imported(tmp_path, matrix=matrix, subset=subset), APART)
 
 
-@pytest.mark.parametrize(("column", "places"), [("section", APART), ("library_id", SHIFTED), ("batch", SHIFTED)])
+@pytest.mark.parametrize(
+    ("column", "places"), [("section", APART), ("batch", SHIFTED), ("brain_section_label", SHIFTED)]
+)
 def test_a_column_marks_them_in_obs_or_in_the_positions(tmp_path, column, places):
     in_obs = {"matrix": write_h5ad(tmp_path / "a.h5ad", COUNTS, positions=places, **{column: HALVES})}
     in_table = {
@@ -82,10 +84,19 @@ def test_repeated_positions_alone_mark_them(tmp_path):
     refuses(tmp_path, "several sections", positions=table(tmp_path / "p.csv", BASES, STACKED))
 
 
+def test_a_prefix_on_names_that_come_again_marks_them(tmp_path):
+    barcodes = [f"{half}_{x:.0f}x{y:.0f}" for half, (x, y) in zip(HALVES, STACKED, strict=True)]
+    matrix = write_h5ad(tmp_path / "m.h5ad", COUNTS, barcodes=barcodes, positions=SHIFTED)
+    refuses(tmp_path, "prefix=a", matrix=matrix)
+    assert is_second(imported(tmp_path, matrix=matrix, subset="prefix=b"))
+
+
 def test_one_section_whose_names_end_in_numbers_is_not_refused(tmp_path):
     for barcodes in ([f"cell-{spot}" for spot in range(100)], [f"{x:.0f}-{y:.0f}" for x, y in grid(10)]):
-        matrix = write_h5ad(tmp_path / "m.h5ad", COUNTS[:SPOTS], barcodes=barcodes, positions=grid(10))
-        assert len(imported(tmp_path, matrix=matrix)[0]) == SPOTS
+        matrix = write_h5ad(
+            tmp_path / "m.h5ad", COUNTS[:SPOTS], barcodes=barcodes, positions=grid(10), sample_id=barcodes
+        )
+        assert "warning" not in stage("import-slice", sample="s", matrix=matrix, output=tmp_path / "s.slice")
 
 
 def test_aggregated_fragments(tmp_path):

@@ -172,7 +172,7 @@ def test_atlasxomics_folders_run_on_tiles(tmp_path, column):
     sheet = write(tmp_path / "vendor.csv", f"sample,{column},labels\n{rows}")
     stage("sliceweave", "run", input=sheet, outdir=tmp_path / "out")
     tiles, scores = (pd.read_parquet(tmp_path / "out" / f"{name}.parquet") for name in ("peaks", "metrics"))
-    assert (tiles.start % 5000 == 2000).mean() > 0.95, "the simulated peaks lie there"
+    assert (tiles[tiles.shared].start % 5000 == 2000).mean() > 0.95, "the simulated peaks lie there"
     assert scores[scores.metric == "ari"].value.iloc[0] > 0.5
 
 
@@ -249,7 +249,7 @@ def joined(folder, *matrices, **flags):
     slices = [folder / f"{number}.slice" for number in range(len(matrices))]
     for number, matrix in enumerate(matrices):
         imported(folder, str(number), matrix=matrix)
-    stage("merge-peaks", *slices, output=folder / "common.parquet", **flags)
+    stage("merge-peaks", *slices, output=folder / "common.parquet", keep_unshared="false", **flags)
     for path in slices:
         stage("fragment-count", peaks=folder / "common.parquet", slice=path, output=path.with_suffix(".counts"))
     return [read_slice(path.with_suffix(".counts"))[0].iloc[0].to_dict() for path in slices]

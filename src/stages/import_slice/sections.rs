@@ -37,7 +37,7 @@ impl ImportSlice {
         let positions: Vec<Position> = spots.positions.iter().flatten().copied().collect();
         check_scale(&positions)?;
         let (tags, trust) = (Mark::on_barcodes(&spots.barcodes), self.settings.trust);
-        let mut several: Vec<&Mark> = marks.iter().chain(&tags).filter(|mark| mark.distinct().len() > 1).collect();
+        let mut several: Vec<&Mark> = marks.iter().chain(&tags).filter(|mark| mark.parts_spots()).collect();
         several.sort_by_key(|mark| mark.weight);
         let stacked = stacked_spots(&positions);
         for mark in &several {
@@ -45,7 +45,7 @@ impl ImportSlice {
                 Weight::Library => true,
                 // Dissociated cells of several samples are no sections, and may be pooled.
                 Weight::Section => !positions.is_empty(),
-                Weight::Hint => stacked.is_some() || overlap(&positions, &mark.values)?,
+                Weight::Hint | Weight::Faint => stacked.is_some() || overlap(&positions, &mark.values)?,
             };
             if is_conclusive {
                 let [cause, remedy] = describe(mark);
@@ -59,7 +59,9 @@ impl ImportSlice {
                 spots.len()
             ));
         }
-        if let Some([cause, remedy]) = several.first().copied().map(describe) {
+        if let Some([cause, remedy]) =
+            several.first().copied().filter(|mark| mark.weight != Weight::Faint).map(describe)
+        {
             warn!("{}: {cause}, but it is taken as one slice; to part them, {remedy}", self.sample);
         }
         Ok(())
@@ -83,7 +85,7 @@ pub fn check_applies(subset: &Subset, barcodes: &[String], path: &Path) -> Resul
 
 /// Barcodes repeat where sections were stacked, and a column may then part them.
 pub fn with_remedy(repeat: Error, marks: &[Mark]) -> Error {
-    match marks.iter().find(|mark| mark.distinct().len() > 1).map(describe) {
+    match marks.iter().find(|mark| mark.parts_spots()).map(describe) {
         Some([cause, remedy]) => repeat.context(format!("{cause}; {remedy}")),
         None => repeat,
     }
