@@ -10,11 +10,10 @@ use serde_json::Value;
 use crate::core::Position;
 use crate::formats::text::Stream;
 
-/// Whether a text file is JSON.
+/// Whether a text file is JSON, which is never UTF-16 as a table may be.
 pub fn are_in(path: &Path) -> Result<bool> {
     let mut stream = Stream::open(path)?;
-    stream.skip_byte_order_mark()?;
-    Ok(stream.fill_buf()?.trim_ascii_start().starts_with(b"{"))
+    Ok(stream.skip_byte_order_mark().is_ok() && stream.fill_buf()?.trim_ascii_start().starts_with(b"{"))
 }
 
 /// Each cell's barcode and centroid. Only one outline is held at a time.
