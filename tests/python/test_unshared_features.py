@@ -23,7 +23,7 @@ def test_a_gene_that_one_slice_lacks_is_counted_and_marked_and_leaves_the_embedd
         features = pd.read_parquet(out / f"counts/{name}.counts/features.parquet")
         assert set(features.id[features.measured]) == set(data.var_names)
         assert set(features.id[features.shared]) == set(slices["s0"].var_names)
-    assert set(joined.var_names[joined.var["measured_in_s0"]]) == set(slices["s0"].var_names)
+    assert set(joined.var_names[joined.var.slices_measured == 3]) == set(slices["s0"].var_names)
     narrow, _ = run(tmp_path, saved(tmp_path, slices), settings="merge-peaks: {keep-unshared: false}", name="narrow")
     assert anndata.read_h5ad(narrow / "integrated.h5ad").n_vars == 300
     ours, theirs = (np.stack(pd.read_parquet(own / "pca.parquet").embedding) for own in (out, narrow))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::contrast::{Contrast, Spot};
+use super::contrast::{Contrast, GroupSums, Spot};
 
 /// A task sorts about this many values.
 const TASK_ENTRIES: usize = 1 << 22;
@@ -27,13 +27,13 @@ impl RankSums {
     pub fn add<T: Copy + Sync>(
         &mut self,
         mut spots: Vec<Spot<'_, T>>,
+        measured: &[&[bool]],
         columns: Range<usize>,
         ranked: impl Fn(T) -> f32 + Sync,
         averaged: impl Fn(usize, f32) -> f32 + Sync,
     ) {
         spots.sort_by(|a, b| a.total.total_cmp(&b.total));
-        let (groups, mut sizes) = (self.groups, vec![0.0; self.groups]);
-        spots.iter().for_each(|spot| sizes[spot.group as usize] += 1.0);
+        let (groups, sizes) = (self.groups, GroupSums::new(&spots, self.groups, measured, |_| 1.0));
         let entries: usize = spots.iter().map(|spot| spot.values.len()).sum();
         let width = columns.len().div_ceil(FEWEST_TASKS.max(entries / TASK_ENTRIES)).max(1);
         let tasks = self.contrasts[columns.start * groups..columns.end * groups].par_chunks_mut(width * groups);
@@ -48,7 +48,8 @@ impl RankSums {
             }
             for ((keys, contrasts), column) in keys.iter_mut().zip(contrasts.chunks_exact_mut(groups)).zip(first..) {
                 sort_nearly_descending(keys, strays);
-                test(keys, &sizes, own, contrasts, |value| averaged(column, value));
+                let fewer = sizes.of_feature(column);
+                test(keys, fewer.as_deref().unwrap_or(sizes.of_all()), own, contrasts, |value| averaged(column, value));
             }
             keys.iter_mut().for_each(Vec::clear);
         });

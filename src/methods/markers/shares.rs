@@ -4,11 +4,11 @@
 //! zeros. Nor does it help to rank spots among others of their depth: depth follows anatomy, so those are other tissue.
 //! Strata are combined as Mantel and Haenszel (1959) do.
 
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 use rayon::prelude::*;
 
-use super::contrast::{Contrast, Spot};
+use super::contrast::{Contrast, GroupSums, Spot};
 use crate::numerics::statistics::Cumulants;
 
 const TASKS: usize = 16;
@@ -49,17 +49,17 @@ impl ShareSums {
     pub fn add<T: Copy + Sync + Into<f64>>(
         &mut self,
         spots: &[Spot<'_, T>],
+        measured: &[&[bool]],
         columns: Range<usize>,
         step: impl Fn(&[T]) -> f64,
     ) {
         let groups = self.weights.len();
-        let mut sides = vec![[Side::default(); 2]; groups];
-        for spot in spots.iter().filter(|spot| spot.total > 0.0) {
-            let (total, step) = (f64::from(spot.total), (!spot.values.is_empty()).then(|| step(spot.values)));
-            for (group, sides) in sides.iter_mut().enumerate() {
-                sides[usize::from(group != spot.group as usize)].add(total, step);
-            }
-        }
+        let of_groups = GroupSums::new(spots, groups, measured, |spot| {
+            let total = f64::from(spot.total);
+            let steps = if spot.values.is_empty() { [0.0; 2] } else { [step(spot.values), 1.0] };
+            Side { total, squared_totals: total * total, steps }
+        });
+        let sides = with_rests(of_groups.of_all());
         if columns.start == 0 {
             for (weight, [own, rest]) in self.weights.iter_mut().zip(&sides) {
                 *weight += own.total * rest.total / (own.total + rest.total).max(f64::MIN_POSITIVE);
@@ -77,9 +77,10 @@ impl ShareSums {
                 }
             }
             for (column, sums) in sums.chunks_exact_mut(groups).enumerate() {
+                let fewer = of_groups.of_feature(first + column).map(|own| with_rests(&own));
                 let of_groups = || moments[column..].iter().step_by(width).copied();
                 let all = of_groups().fold(Moments::default(), plus);
-                for ((sums, own), sides) in sums.iter_mut().zip(of_groups()).zip(&sides) {
+                for ((sums, own), sides) in sums.iter_mut().zip(of_groups()).zip(fewer.as_ref().unwrap_or(&sides)) {
                     if all[1] > 0.0 && sides.iter().all(|side| side.total > 0.0) {
                         sums.add([own, plus(all, own.map(|sum| -sum))], sides);
                     }
@@ -97,10 +98,25 @@ impl ShareSums {
     }
 }
 
+/// Each group's side, and that of the rest.
+fn with_rests(groups: &[Side]) -> Vec<[Side; 2]> {
+    let all = groups.iter().fold(Side::default(), |all, own| all.plus(own, 1.0));
+    groups.iter().map(|own| [*own, all.plus(own, -1.0)]).collect()
+}
+
+impl AddAssign for Side {
+    fn add_assign(&mut self, other: Self) {
+        *self = self.plus(&other, 1.0);
+    }
+}
+
 impl Side {
-    fn add(&mut self, total: f64, step: Option<f64>) {
-        (self.total, self.squared_totals) = (self.total + total, self.squared_totals + total * total);
-        self.steps = step.map_or(self.steps, |step| [self.steps[0] + step, self.steps[1] + 1.0]);
+    fn plus(self, other: &Self, sign: f64) -> Self {
+        Self {
+            total: self.total + sign * other.total,
+            squared_totals: self.squared_totals + sign * other.squared_totals,
+            steps: [0, 1].map(|part| self.steps[part] + sign * other.steps[part]),
+        }
     }
 
     fn step(&self) -> Option<f64> {

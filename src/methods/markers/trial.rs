@@ -26,6 +26,9 @@ pub struct Design {
 /// One slice's matrix, and the group of each of its rows.
 pub type Grouped<T> = (Csr<T>, Vec<Option<u32>>);
 
+/// Spots that are compared with each other, and the features that each of their slices measured.
+type Stratum<'a, T> = (Vec<Spot<'a, T>>, &'a [&'a [bool]]);
+
 enum Sums {
     Shares(ShareSums),
     Ranks(RankSums),
@@ -58,7 +61,8 @@ impl Trial {
         takes_single_slices(self.design.is_stratified, self.design.min_share, self.modality)
     }
 
-    pub fn add_counts(&mut self, mut slices: Vec<Grouped<u32>>) {
+    /// `measured` says for each slice which features it measured.
+    pub fn add_counts(&mut self, mut slices: Vec<Grouped<u32>>, measured: &[&[bool]]) {
         let features = self.is_tested.len();
         let counts = Stacked::new(features, slices.iter().map(|(counts, _)| counts));
         let transform = match self.modality {
@@ -74,12 +78,12 @@ impl Trial {
         }
         let spot_total = transform.formula.scale;
         let total = |counts: &[u32]| counts.iter().copied().map(u64::from).sum::<u64>() as f32;
-        for mut spots in self.strata(&slices, total) {
+        for (mut spots, measured) in self.strata(&slices, measured, total) {
             self.tally(&spots, true);
             match &mut self.sums {
                 Sums::Shares(sums) => {
                     spots.iter_mut().for_each(|spot| spot.total /= spot_total);
-                    sums.add(&spots, 0..features, |_| 1.0);
+                    sums.add(&spots, measured, 0..features, |_| 1.0);
                 }
                 // Shares are ranked, not their logarithms: one division rounds equal ratios alike, and keeps others apart.
                 Sums::Ranks(sums) => {
@@ -87,26 +91,26 @@ impl Trial {
                     let logged = |column: usize, share: f32| {
                         transform.place_of(column).map_or(0.0, |place| transform.value(place, share, spot_total))
                     };
-                    sums.add(spots, 0..features, |count| count as f32, logged);
+                    sums.add(spots, measured, 0..features, |count| count as f32, logged);
                 }
             }
         }
     }
 
     /// Values are taken as they are. The matrices hold only the `columns`.
-    pub fn add_values(&mut self, slices: &[Grouped<f32>], columns: Range<usize>) {
+    pub fn add_values(&mut self, slices: &[Grouped<f32>], measured: &[&[bool]], columns: Range<usize>) {
         self.is_tested.fill(true);
         if slices.iter().any(|(matrix, _)| matrix.values.iter().any(|&value| value < 0.0)) {
             self.scale = Scale::Signed;
         }
-        for spots in self.strata(slices, |_| 1.0) {
+        for (spots, measured) in self.strata(slices, measured, |_| 1.0) {
             self.tally(&spots, columns.start == 0);
             match &mut self.sums {
                 // Scores do not say how deep their spot is, but a shallow spot's are fewer and larger.
-                Sums::Shares(sums) => sums.add(&spots, columns.clone(), |values| {
+                Sums::Shares(sums) => sums.add(&spots, measured, columns.clone(), |values| {
                     values.iter().map(|value| f64::from(value.abs())).sum::<f64>() / values.len() as f64
                 }),
-                Sums::Ranks(sums) => sums.add(spots, columns.clone(), |value| value, |_, value| value),
+                Sums::Ranks(sums) => sums.add(spots, measured, columns.clone(), |value| value, |_, value| value),
             }
         }
     }
@@ -127,18 +131,24 @@ impl Trial {
         if self.detections.iter().any(|&own| own >= fewest) { fewest } else { 0 }
     }
 
-    fn strata<'a, T: Copy>(&self, slices: &'a [Grouped<T>], total: impl Fn(&[T]) -> f32) -> Vec<Vec<Spot<'a, T>>> {
-        let total = &total;
-        let by_slice = slices.iter().map(|(matrix, groups)| {
+    fn strata<'a, T: Copy>(
+        &self,
+        slices: &'a [Grouped<T>],
+        measured: &'a [&'a [bool]],
+        total: impl Fn(&[T]) -> f32,
+    ) -> Vec<Stratum<'a, T>> {
+        let (total, is_stratified) = (&total, self.design.is_stratified);
+        let by_slice = slices.iter().zip(0..).map(|((matrix, groups), slice)| {
+            let slice = if is_stratified { 0 } else { slice };
             groups.iter().enumerate().filter_map(move |(row, &group)| {
                 let (columns, values) = matrix.row(row);
-                Some(Spot { columns, values, total: total(values), group: group? })
+                Some(Spot { columns, values, total: total(values), group: group?, slice })
             })
         });
-        if self.design.is_stratified {
-            by_slice.map(Iterator::collect).collect()
+        if is_stratified {
+            by_slice.map(Iterator::collect).zip(measured.chunks(1)).collect()
         } else {
-            vec![by_slice.flatten().collect()]
+            vec![(by_slice.flatten().collect(), measured)]
         }
     }
 

@@ -50,7 +50,9 @@ mod tests {
 
     #[test]
     fn a_dead_group_goes_whole_and_a_living_tail_stays() {
-        let with = |tail: [(f64, usize); 2]| least_counts(&[vec![1000.0; 500], vec![tail[0].0; tail[0].1], vec![tail[1].0; tail[1].1]].concat());
+        let with = |tail: [(f64, usize); 2]| {
+            least_counts(&[vec![1000.0; 500], vec![tail[0].0; tail[0].1], vec![tail[1].0; tail[1].1]].concat())
+        };
         assert_eq!([with([(40.0, 30), (60.0, 5)]), with([(40.0, 5), (60.0, 30)])], [100.0, 50.0]);
     }
 

@@ -18,16 +18,17 @@ pub fn test(study: &Study, groups: &Labels, design: Design) -> Result<(Vec<Featu
     let mut trial = Trial::new(design, Modality::of(&features), features.len());
     let groups_of = |member: &Member| member.run_rows.iter().map(|&row| groups.codes[row]).collect();
     for batch in study.members.chunks(if trial.takes_single_slices() { 1 } else { study.members.len() }) {
+        let measured: Vec<&[bool]> = batch.iter().map(|member| member.measured.as_slice()).collect();
         if study.holds_values {
             let mut done = 0;
             while done < features.len() {
                 let (slices, columns) = read_values(batch, groups, done)?;
                 done = columns.end;
-                trial.add_values(&slices, columns);
+                trial.add_values(&slices, &measured, columns);
             }
         } else {
             let read = |member: &Member| Ok((member.counts()?, groups_of(member)));
-            trial.add_counts(batch.par_iter().map(read).collect::<Result<_>>()?);
+            trial.add_counts(batch.par_iter().map(read).collect::<Result<_>>()?, &measured);
         }
     }
     Ok((features, trial))
