@@ -18,10 +18,16 @@ WEIGHTINGS = {
 }
 
 
+def shared(features):
+    return pd.read_parquet(features).query("shared")
+
+
 def stacked(folder):
+    """The folders, and their counts of the shared features."""
     names = pd.read_csv(folder / "plan" / "samples.csv", dtype=str)["sample"]
     folders = [folder / "counts" / f"{name}.counts" for name in names]
-    return folders, scipy.sparse.vstack([read_counts(own) for own in folders]).astype(float)
+    counts = scipy.sparse.vstack([read_counts(own) for own in folders]).astype(float)
+    return folders, counts[:, shared(folder / "peaks.parquet").index]
 
 
 def assert_same_components(path, values):
@@ -43,7 +49,7 @@ def test_genes_as_scanpy_selects_and_normalises_them(results, tmp_path, method):
     folders, counts = stacked(results("her2st"))
     outputs = {"output": tmp_path / "pca.parquet", "loadings": tmp_path / "loadings.parquet"}
     stage("tfidf-pca", *folders, variable_genes=2000, method=method, **outputs)
-    data = anndata.AnnData(counts, var=pd.read_parquet(folders[0] / "features.parquet").set_index("id")[[]])
+    data = anndata.AnnData(counts, var=shared(folders[0] / "features.parquet").set_index("id")[[]])
     scanpy.pp.filter_genes(data, min_cells=1)
     scanpy.pp.highly_variable_genes(data, flavor="seurat_v3", n_top_genes=2000)
     scanpy.pp.normalize_total(data, target_sum=1e4 if method == "instinct" else None)
@@ -66,7 +72,7 @@ def test_merged_and_halved_counts_are_the_baselines(results, monkeypatch):
 
     slices = [anndata.read_h5ad(path) for path in pd.read_csv(folder / "plan" / "samples.csv").matrix]
     peaks, counts = scipy_preprocess.merge_peaks(slices)
-    assert (pd.read_parquet(folder / "peaks.parquet")[list(peaks)].to_numpy() == peaks.to_numpy()).all()
+    assert (shared(folder / "peaks.parquet")[list(peaks)].to_numpy() == peaks.to_numpy()).all()
     assert (stacked(folder)[1] != (counts / 2).ceil()).nnz == 0
 
 

@@ -246,10 +246,10 @@ def test_names_of_digits_dots_and_spaces_and_equal_file_names_stay_apart(tmp_pat
     names = ["151673", "007", "E11.5", "E11.6", "left lobe's $1"]
     for number, name in enumerate(names):
         (tmp_path / name).mkdir()
-        write_h5ad(tmp_path / name / "m.h5ad", COUNTS[: 30 + number], positions=grid(6)[: 30 + number])
+        counts = np.random.default_rng(number).poisson(2, (30 + number, COUNTS.shape[1]))
+        write_h5ad(tmp_path / name / "m.h5ad", counts, positions=grid(6)[: 30 + number])
     sheet = write(tmp_path / "s.csv", "sample,matrix\n" + "".join(f"{name},{name}/m.h5ad\n" for name in names))
-    settings = write(tmp_path / "quick.yaml", "train: {stage1-steps: 2, stage2-steps: 2}")
-    stage("sliceweave", "run", input=sheet, outdir=tmp_path / "out", config=settings, domains=2)
+    stage("sliceweave", "run", input=sheet, outdir=tmp_path / "out", domains=2)
     samples = pd.read_parquet(tmp_path / "out" / "domains.parquet")["sample"]
     assert samples.tolist() == [name for number, name in enumerate(names) for _ in range(30 + number)]
 
