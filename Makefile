@@ -3,7 +3,7 @@ BIN := $(or $(CARGO_TARGET_DIR),target)/release
 # `no` leaves out INSTINCT and spatiAlign, which alone need libtorch and a C++ compiler.
 NETWORKS ?= yes
 
-.PHONY: build stages networks libtorch demo test workflows test-workflows test-slow bench-speed bench-stages bench-scale bench-width bench-spatialign bench-weave bench-accuracy fuzz reference install python workflow-tools
+.PHONY: build stages networks libtorch demo test workflows test-workflows test-slow bench-speed bench-stages bench-scale bench-width bench-spatialign bench-weave bench-accuracy bench-conditions fuzz reference install python workflow-tools
 
 build: stages $(if $(filter no,$(NETWORKS)),,networks)
 
@@ -16,10 +16,15 @@ networks: stages libtorch
 libtorch:
 	@scripts/get-libtorch
 
+# Three slices that are kept in the repository, and then a study with two conditions that is simulated here.
+demo: STUDY := results/demo-conditions-input
 demo: stages
 	"$(BIN)/sliceweave" run --input test-data/demo/samples.csv --outdir results/demo \
 	  --gtf test-data/demo/genes.gtf --genome test-data/demo/genome.fa.gz --motifs test-data/demo/motifs.jaspar \
 	  --gene-sets test-data/demo/gene-sets.gmt --bim test-data/demo/snps.bim
+	"$(BIN)/simulate-slices" --config test-data/demo/conditions.yaml --outdir $(STUDY)
+	"$(BIN)/sliceweave" run --input $(STUDY)/samples.csv --outdir results/demo-conditions \
+	  --gtf $(STUDY)/genes.gtf --genome $(STUDY)/genome.fa.gz --motifs $(STUDY)/motifs.jaspar --gene-sets $(STUDY)/gene-sets.gmt
 
 # The binaries have no tests of their own, so none are built for them.
 test: build
@@ -68,6 +73,10 @@ bench-weave: build python
 
 bench-accuracy: build python .tools/peers/.complete
 	.venv/bin/python benches/accuracy.py $(ARGS)
+
+# It needs edgeR: apt-get install r-bioc-edger
+bench-conditions: stages python
+	.venv/bin/python benches/conditions.py $(ARGS)
 
 .tools/bin/fragtk:
 	cargo install --quiet --root .tools fragtk

@@ -20,12 +20,13 @@ mod score;
 mod slice;
 mod spots;
 mod turns;
+mod variable;
 
 pub use barcodes::BarcodeIndex;
 pub use batch::Batch;
 pub use chain::Chain;
 pub use csr::{Csr, RowAccumulator};
-pub use design::{Design, Variable};
+pub use design::{Design, Difference, Differences};
 pub use dispatch::vectorised;
 pub use domains::Domains;
 pub use feature::{Feature, Modality, places_of_kept, reached};
@@ -40,6 +41,7 @@ pub use score::{Outcome, Score};
 pub use slice::{CountRule, Slice};
 pub use spots::{Position, Spots, positions_of};
 pub use turns::in_turns;
+pub use variable::{Variable, beside};
 
 /// The first few of some names, quoted, for an error message.
 pub fn examples<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {

@@ -9,6 +9,7 @@ pub mod checksums;
 pub mod content;
 mod count;
 pub mod embedding;
+pub mod exports;
 pub mod extent;
 pub mod fasta;
 pub mod feature_set;

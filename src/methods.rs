@@ -4,6 +4,7 @@
 
 pub mod annotation;
 pub mod clustering;
+pub mod conditions;
 pub mod counting;
 pub mod enrichment;
 pub mod evidence;

@@ -2,32 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::examples;
-
-/// One of the user's own columns.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Variable {
-    Text(Vec<Option<String>>),
-    Numbers(Vec<Option<f64>>),
-}
-
-impl Variable {
-    /// The values of these rows, where there is a row.
-    pub fn select(&self, rows: impl IntoIterator<Item = Option<usize>>) -> Self {
-        let rows = rows.into_iter();
-        match self {
-            Self::Text(values) => Self::Text(rows.map(|row| values[row?].clone()).collect()),
-            Self::Numbers(values) => Self::Numbers(rows.map(|row| values[row?]).collect()),
-        }
-    }
-
-    pub fn texts(&self) -> Vec<Option<String>> {
-        match self {
-            Self::Text(values) => values.clone(),
-            Self::Numbers(values) => values.iter().map(|value| value.map(|value| value.to_string())).collect(),
-        }
-    }
-}
+use super::{Variable, examples};
 
 /// Each field has a value for each slice.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,8 +36,10 @@ impl Design {
     /// Every column with its name, those of [`Self::COLUMNS`] first.
     pub fn columns(&self) -> Vec<(String, Variable)> {
         let known = |names: &[String]| names.iter().cloned().map(Some).collect();
-        let own = [known(&self.samples), self.conditions.clone(), known(&self.subjects), self.batches.clone()];
-        let own = Self::COLUMNS.into_iter().zip(own).map(|(name, values)| (name.to_owned(), Variable::Text(values)));
+        let own: [Vec<_>; 4] =
+            [known(&self.samples), self.conditions.clone(), known(&self.subjects), self.batches.clone()];
+        let own =
+            Self::COLUMNS.into_iter().zip(own).map(|(name, values)| (name.to_owned(), Variable::of_texts(&values)));
         own.chain(self.others.iter().cloned()).collect()
     }
 
@@ -83,4 +60,24 @@ impl Design {
             others: self.others.iter().map(|(name, own)| (name.clone(), own.select(rows().map(Some)))).collect(),
         })
     }
+}
+
+/// How one feature, or one group's share of the tissue, differs from the baseline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Difference {
+    pub feature: usize,
+    pub log2_fold_change: f64,
+    /// There is none without replicates.
+    pub p: Option<f64>,
+    pub adjusted_p: Option<f64>,
+    /// Of the condition, and of the baseline.
+    pub subjects: [u32; 2],
+}
+
+/// All tests of one condition in one group of spots, best first.
+#[derive(Clone, Debug)]
+pub struct Differences {
+    pub group: String,
+    pub condition: String,
+    pub tests: Vec<Difference>,
 }

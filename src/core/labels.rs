@@ -28,6 +28,11 @@ impl Labels {
         Self { names: spots.samples.clone(), codes: spots.slice.iter().copied().map(Some).collect() }
     }
 
+    /// Each spot is a class of its own.
+    pub fn of_barcodes(spots: &Spots) -> Self {
+        Self { names: spots.barcodes.clone(), codes: (0..spots.len() as u32).map(Some).collect() }
+    }
+
     pub fn unknown(spots: usize) -> Self {
         Self { names: Vec::new(), codes: vec![None; spots] }
     }

@@ -15,10 +15,11 @@ use crate::stages::harness::{hold_warnings, memory_limit, take_held_warnings};
 
 const TIMINGS_FILE: &str = "timings.tsv";
 const TIMINGS_HEADER: &str = "task\tseconds\tgb\n";
-const TO_OPEN: [(&str, &str); 3] = [
+const TO_OPEN: [(&str, &str); 4] = [
     ("report.html", "open this first"),
     ("integrated.h5ad", "everything, for Scanpy and Squidpy"),
     ("domains.parquet", "each spot's domain, for R, pandas or polars"),
+    ("differences.parquet", "what differs between the conditions"),
 ];
 
 pub fn run(flags: &ArgMatches, is_verbose: bool) -> Result<()> {
@@ -68,9 +69,11 @@ fn carry_out(plan: &Plan, console: &mut Console) -> Result<String> {
 
     let mut summary =
         format!("Ran {ran} of {} tasks; {} were up to date. The results:\n", tasks.len(), tasks.len() - ran);
-    let paths = TO_OPEN.map(|(name, _)| outdir.join(name).display().to_string());
-    let width = paths.iter().map(|path| path.chars().count()).max().unwrap_or(0);
-    summary.extend(paths.iter().zip(TO_OPEN).map(|(path, (_, purpose))| format!("  {path:width$}  {purpose}\n")));
+    let is_made = |(name, _): &(&str, _)| tasks.iter().any(|task| task.outputs.contains(&outdir.join(name)));
+    let shown =
+        TO_OPEN.into_iter().filter(is_made).map(|(name, purpose)| (outdir.join(name).display().to_string(), purpose));
+    let width = shown.clone().map(|(path, _)| path.chars().count()).max().unwrap_or(0);
+    summary.extend(shown.map(|(path, purpose)| format!("  {path:width$}  {purpose}\n")));
     Ok(summary)
 }
 

@@ -47,6 +47,7 @@ impl Extent {
             }
             Signature::Parquet => match (storage::read_shape(path)?, Table::provenance_of(path)?.map(|own| own.kind)) {
                 ([features, _], Some(Kind::Features | Kind::Markers)) => Self { features, ..Self::default() },
+                (_, Some(Kind::Differences)) => Self::default(),
                 ([spots, entries], _) => Self { spots, entries, ..Self::default() },
             },
             Signature::Hdf5 => {

@@ -2,6 +2,7 @@
 
 mod columns;
 mod counts;
+mod obs;
 mod writer;
 
 pub use writer::{Annotations, Column, H5adWriter, Named, SEALED_KEY};

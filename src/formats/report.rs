@@ -11,11 +11,12 @@ use super::seal;
 /// Stands near the top of every report.
 pub const MARK: &str = "<meta name=\"generator\" content=\"sliceweave\">";
 
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("report/data.js"),
     include_str!("report/figures.js"),
     include_str!("report/maps.js"),
     include_str!("report/charts.js"),
+    include_str!("report/conditions.js"),
     include_str!("report/sections.js"),
 ];
 

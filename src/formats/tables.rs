@@ -2,11 +2,14 @@
 
 mod columns;
 pub mod design;
+pub mod differences;
 pub mod dropped;
 pub mod features;
 pub mod findings;
 pub mod folder;
 pub mod model;
+pub mod motif_scores;
+pub mod obs;
 mod outputs;
 pub mod per_spot;
 mod provenance;

@@ -4,12 +4,14 @@
 
 mod cell_types;
 mod cells;
+mod conditions;
 mod genome;
 mod planted;
 mod scenario;
 mod spots;
 
 pub use cells::{BatchEffects, CellModel, CellPool};
+pub use conditions::{DIFFERING_DOMAIN, PlantedDifference, SimulatedDesign};
 pub use genome::{ToyGenome, barcode};
 pub use planted::Planted;
 pub use scenario::{CELLS_PER_SPOT, Scenario};
@@ -28,6 +30,8 @@ enum Purpose {
     Peaks,
     Fragments,
     References,
+    Subject,
+    Differences,
 }
 
 impl Purpose {

@@ -4,7 +4,7 @@
 //!  per slice       all slices     per slice         all slices
 //!  import-slice -> merge-peaks -> fragment-count -> tfidf-pca -> build-graph -> train -> find-domains
 //!                                                                                            |
-//!            annotate, evaluate, export-model, markers, motifs, terms, peak sets, lineage, UMAP -> h5ad, report
+//!            annotate, evaluate, export-model, markers, conditions, motifs, terms, peak sets, lineage, UMAP -> h5ad, report
 //! ```
 //!
 //! A port with several origins takes the first that the run has. One with none stays empty.
@@ -27,6 +27,8 @@ const TRAINS_ON_COUNTS: Condition =
     Planned("trains-on-counts", |run| run.method == Method::Spatialign || run.has("adjusted"));
 /// The sheet has columns that describe the slices.
 const DESIGN: Condition = Planned("design", |run| run.design.is_given());
+const CONDITIONS: Condition = Planned("conditions", |run| run.design.condition_names().len() > 1);
+const MATRICES: Condition = Planned("matrices", |run| run.has_column("matrix"));
 const PAIRED_RNA: Condition = Planned("paired-rna", |run| run.has_column("rna"));
 const GENES: Condition = Planned("genes", |run| run.has_column("rna") || run.has("gtf"));
 const PEAKS: Condition = Planned("peak-data", |run| {
@@ -120,6 +122,12 @@ fn integration() -> Vec<Step> {
             .reads("sources", [Column("labels")])
             .reads("subset", [Text("subset")])
             .writes("output", "labels.parquet"),
+        Step::once::<import_obs::ImportObs>()
+            .when(&[MATRICES])
+            .reads("spots", SPOTS)
+            .reads("matrices", [Column("matrix")])
+            .reads("subset", [Text("subset")])
+            .writes("output", "obs.parquet"),
         Step::once::<build_graph::BuildGraph>().reads("input", SPOTS).writes("output", "graph.parquet").unless_given(),
         Step::once::<train::Train>()
             .when(FITS)
@@ -209,7 +217,9 @@ fn interpretation() -> Vec<Step> {
             .reads("markers", [Made("markers")])
             .writes("output", "motifs.parquet")
             .writes("deviations", "deviations.parquet")
-            .writes("enrichment", "motif-enrichment.parquet"),
+            .writes("enrichment", "motif-enrichment.parquet")
+            .writes("matches", "motif-matches.parquet")
+            .written_when(&[CONDITIONS]),
         Step::once::<enrich_terms::EnrichTerms>()
             .when(INTERPRETS)
             .when(&[With("gene-sets")])
@@ -217,6 +227,28 @@ fn interpretation() -> Vec<Step> {
             .reads("tested", [Made("tested-genes"), Made("tested")])
             .reads("gene-sets", [Given("gene-sets")])
             .writes("output", "terms.parquet"),
+        Step::once::<compare_conditions::CompareConditions>()
+            .when(COUNTS)
+            .when(&[CONDITIONS])
+            .reads("counts", [Made("counts")])
+            .reads("design", [Made("design")])
+            .reads("groups", [Made("domains")])
+            .reads("genes", GENE_VALUES)
+            .reads("gene-sets", [Given("gene-sets")])
+            .reads("motifs", [Made("motifs")])
+            .reads("deviations", [Made("deviations")])
+            .reads("matches", [Made("motif-matches")])
+            .writes("output", "differences.parquet")
+            .writes("abundance", "abundance.parquet")
+            .writes("pseudobulk", "pseudobulk")
+            .writes("gene-differences", "gene-differences.parquet")
+            .written_when(&[Without("model"), GENES])
+            .writes("motif-differences", "motif-differences.parquet")
+            .written_when(&[With("genome")])
+            .writes("enriched-terms", "difference-terms.parquet")
+            .written_when(&[With("gene-sets")])
+            .writes("enriched-motifs", "difference-motif-enrichment.parquet")
+            .written_when(&[With("genome")]),
         Step::once::<export_peaks::ExportPeaks>()
             .when(INTERPRETS)
             .when(&[PEAKS])
@@ -241,7 +273,7 @@ fn interpretation() -> Vec<Step> {
             .writes("output", "umap.parquet"),
         Step::once::<export_h5ad::ExportH5ad>()
             .reads("input", [Made("embedding")])
-            .reads_tables(&["domains", "labels", "annotations", "umap", "pseudotime"])
+            .reads_tables(&["domains", "labels", "annotations", "umap", "pseudotime", "design", "obs"])
             .reads_table("before", "pca")
             .reads("adjusted", [Made("adjusted")])
             .reads("counts", [Made("counts")])
@@ -250,7 +282,8 @@ fn interpretation() -> Vec<Step> {
         Step::once::<write_report::WriteReport>()
             .reads("input", [Made("embedding")])
             .reads_tables(&["domains", "labels", "annotations", "umap", "pseudotime", "lineage"])
-            .reads_tables(&["metrics", "losses", "choice", "qc", "references"])
+            .reads_tables(&["metrics", "losses", "choice", "qc", "references", "design", "obs"])
+            .reads_tables(&["differences", "gene-differences", "motif-differences", "abundance"])
             .reads_tables(&["markers", "gene-markers", "motifs", "motif-enrichment", "terms"])
             .reads("genes", GENE_VALUES)
             .reads("counts", [Made("counts")])

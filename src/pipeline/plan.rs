@@ -1,19 +1,21 @@
 //! The sheet and the settings, read and checked once, for the driver and the workflows alike.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{ArgMatches, FromArgMatches};
 use serde_json::json;
+use tracing::warn;
 
 use super::graph;
 use super::idle::warn_of_idle_settings;
 use super::options::{RunOption, options};
 use super::request::Request;
 use super::step::{Condition, DESIGN_FILE, Facts, Graph, Output, Run, SAMPLE, Step, all_hold, key};
-use crate::formats::checksums;
 use crate::formats::sheet::{self, Sample};
+use crate::formats::{checksums, in_file};
+use crate::stages::compare_conditions::{self, CompareConditions};
 use crate::stages::harness::{Config, Definition, WrongCall, check_input, warnings};
 use crate::stages::train::{self, Train};
 use crate::stages::values::Method;
@@ -57,6 +59,7 @@ impl Plan {
 
         let run = Run { method, samples: &samples, design: &design, options: &options };
         let network = check_method(&run)?;
+        check_design(&run, &config, &request.input)?;
         let planned = graph.conditions().filter(|own| matches!(own, Condition::Planned(_, holds) if holds(&run)));
         let facts: Facts =
             planned.map(|condition| condition.name().to_owned()).chain(options.iter().cloned()).collect();
@@ -106,6 +109,20 @@ impl Plan {
     pub fn write(&self) -> Result<()> {
         checksums::write(&self.folder(), &self.files)
     }
+}
+
+/// Shows at once what `compare-conditions` would refuse at the end of the run.
+fn check_design(run: &Run<'_>, config: &Config, sheet: &Path) -> Result<()> {
+    let settings = config.resolved::<compare_conditions::Settings>(&Definition::of::<CompareConditions>())?;
+    match run.design.condition_names()[..] {
+        [] => {}
+        [only] => warn!("the sheet has only one condition, {only:?}, so there is nothing to compare"),
+        _ if run.has("pca") || run.has("embedding") => {
+            warn!("the conditions are not compared, since a run with --pca or --embedding has no counts");
+        }
+        _ => drop(in_file(sheet, || settings.comparison(run.design))?),
+    }
+    Ok(())
 }
 
 /// Shows at once what `train` would refuse only when its turn has come. Returns the program for a network.

@@ -10,7 +10,7 @@ use crate::stages::values::{Method, switch};
 
 #[derive(Args)]
 pub struct Request {
-    /// A row per slice: sample, and matrix or fragments; optionally peaks, positions, labels, subset and rna
+    /// A row per slice: sample, and matrix or fragments; optionally peaks, positions, labels, subset, rna, condition, subject and batch
     #[arg(long, value_name = "samples.csv")]
     pub input: PathBuf,
     /// The folder for the results
@@ -34,6 +34,9 @@ pub struct Request {
     /// The column that holds the labels [default: label]
     #[arg(long, value_name = "NAME")]
     label_column: Option<String>,
+    /// The condition that the others are compared with [default: the first in the sheet]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    baseline: Option<String>,
     /// Where to train: auto, cpu or cuda [default: auto]
     #[arg(long)]
     device: Option<String>,
@@ -121,6 +124,7 @@ impl Request {
             ("spatial", self.spatial.map(|spatial| spatial.to_string())),
             ("seed", self.seed.map(|seed| seed.to_string())),
             ("label-column", self.label_column.clone()),
+            ("baseline", self.baseline.clone()),
             ("device", self.device.clone()),
             ("min-counts", self.min_counts.map(|least| least.to_string())),
             ("min-fragments", self.min_fragments.map(|least| least.to_string())),

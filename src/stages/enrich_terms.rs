@@ -75,42 +75,17 @@ impl Stage for EnrichTerms {
             self.tested.display()
         );
         let lists = findings::read_markers(&self.markers, &genes)?;
-        let numbers = numbers_by_name(&genes);
-        let (mut names, mut sets) = (Vec::new(), Vec::new());
-        for path in &self.gene_sets {
-            let (own, before) = (gmt::read(path)?, sets.len());
-            for set in &own {
-                let mut members: Vec<u32> =
-                    set.genes.iter().filter_map(|gene| numbers.get(&gene.to_uppercase())).flatten().copied().collect();
-                members.sort_unstable();
-                members.dedup();
-                if members.len() >= self.settings.min_size.max(1) {
-                    names.push(set.name.clone());
-                    sets.push(members);
-                }
-            }
-            ensure!(
-                sets.len() > before,
-                "{}: its genes ({}) are not among those tested ({}); give sets of the same species, by symbol",
-                path.display(),
-                examples(&own[0].genes),
-                examples(genes.iter().map(|gene| &gene.name))
-            );
-            info!("{}: {} of its {} sets have tested genes", path.display(), sets.len() - before, own.len());
-        }
+        let GeneSets { names, members: sets } = GeneSets::read(&self.gene_sets, &genes, self.settings.min_size)?;
         let sets: Vec<&[u32]> = sets.iter().map(Vec::as_slice).collect();
         let mut found = enrich(&lists.markers, &sets, &self.universe(genes.len(), &sets)?);
         found.retain(|own| !own.shared.is_empty());
-        let listed = |shared: &[u32]| {
-            shared.iter().map(|&gene| genes[gene as usize].name.as_str()).collect::<Vec<_>>().join(", ")
-        };
         let table = findings::enrichment_columns(&found, &lists.groups, |table| {
             table.strings("term", found.iter().map(|own| Some(&names[own.set])))
         });
         outputs.table(
             &self.output,
             Kind::Terms,
-            table.strings("genes", found.iter().map(|own| Some(listed(&own.shared)))),
+            table.strings("genes", found.iter().map(|own| Some(listed(&own.shared, &genes)))),
         )
     }
 }
@@ -133,6 +108,45 @@ impl EnrichTerms {
         }
         Ok(Background::annotated(genes, sets).among(|gene| is_detected[gene]))
     }
+}
+
+/// The sets that have at least `min_size` of some genes, each as numbers of those.
+pub(super) struct GeneSets {
+    pub names: Vec<String>,
+    pub members: Vec<Vec<u32>>,
+}
+
+impl GeneSets {
+    pub fn read(paths: &[PathBuf], genes: &[Feature], min_size: usize) -> Result<Self> {
+        let numbers = numbers_by_name(genes);
+        let (mut names, mut sets) = (Vec::new(), Vec::new());
+        for path in paths {
+            let (own, before) = (gmt::read(path)?, sets.len());
+            for set in &own {
+                let mut members: Vec<u32> =
+                    set.genes.iter().filter_map(|gene| numbers.get(&gene.to_uppercase())).flatten().copied().collect();
+                members.sort_unstable();
+                members.dedup();
+                if members.len() >= min_size.max(1) {
+                    names.push(set.name.clone());
+                    sets.push(members);
+                }
+            }
+            ensure!(
+                sets.len() > before,
+                "{}: its genes ({}) are not among those tested ({}); give sets of the same species, by symbol",
+                path.display(),
+                examples(&own[0].genes),
+                examples(genes.iter().map(|gene| &gene.name))
+            );
+            info!("{}: {} of its {} sets have tested genes", path.display(), sets.len() - before, own.len());
+        }
+        Ok(Self { names, members: sets })
+    }
+}
+
+pub(super) fn listed(numbers: &[u32], genes: &[Feature]) -> String {
+    numbers.iter().map(|&gene| genes[gene as usize].name.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 fn numbers_by_name(genes: &[Feature]) -> FxHashMap<String, Vec<u32>> {

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::harness::{Resources, Sizes, Stage, paths};
 use super::result_files::ResultFiles;
-use crate::core::{Csr, Feature, Labels, Spots};
+use crate::core::{Csr, Feature, Labels, Spots, made_unique};
 use crate::formats::h5ad::{Annotations, Column, H5adWriter, Named};
 use crate::formats::in_file;
 use crate::formats::palette::{self, PALETTE};
@@ -23,7 +23,7 @@ const BLOCK_ENTRIES: usize = 1 << 22;
 
 /// Writes a run's results as one h5ad for Scanpy and Squidpy.
 ///
-/// X holds the counts; obs the sample, domain, labels and quality; obsm `spatial`, `X_sliceweave`, `X_pca`
+/// X holds the counts; obs the sample, domain, labels, quality and the user's own columns; obsm `spatial`, `X_sliceweave`, `X_pca`
 /// and `X_umap`. The matrices are streamed, so memory does not grow with them.
 #[derive(Parser)]
 #[command(
@@ -86,6 +86,7 @@ impl Stage for ExportH5ad {
         let features = counts.as_ref().map_or(Ok(&[][..]), Study::features)?;
         let mut annotations = self.spot_annotations(&spots, &embedding, counts.as_ref(), &order)?;
         (annotations.var_names, annotations.var) = feature_annotations(features);
+        annotations.var.extend(counts.as_ref().and_then(slices_measured));
         let entries = |folders: &[PathBuf]| Sizes::of(&paths(folders, &[])).entries;
         annotations.most_entries = entries(&self.counts).max(entries(&self.adjusted));
         annotations.provenance = serde_json::to_string(&outputs.provenance(Kind::H5ad))?;
@@ -122,11 +123,15 @@ impl ExportH5ad {
         order: &[usize],
     ) -> Result<Annotations> {
         let (results, rows) = (self.results.read(spots)?, || order.iter().copied());
+        let quality = counts.map_or(Ok(Vec::new()), |study| study.measures(spots.len()))?;
+        let users = self.results.users_columns(spots, &results, &quality)?;
         let matrix = |values: &Array2<f32>| {
             Column::Matrix(select_rows(values, order).into_raw_vec_and_offset().0, values.ncols())
         };
         let mut all = Annotations {
-            obs_names: rows().map(|row| format!("{}_{}", spots.sample_of(row), spots.barcodes[row])).collect(),
+            obs_names: made_unique(
+                rows().map(|row| format!("{}_{}", spots.sample_of(row), spots.barcodes[row])).collect(),
+            ),
             ..Annotations::default()
         };
         all.obs.push(("barcode".to_owned(), Column::Text(rows().map(|row| spots.barcodes[row].clone()).collect())));
@@ -142,12 +147,12 @@ impl ExportH5ad {
                 Column::Categories(Labels { names, codes: rows().map(|row| codes[row]).collect() }),
             ));
         }
-        let quality = counts.map_or(Ok(Vec::new()), |study| study.measures(spots.len()))?;
         for (name, values) in
             results.measures.into_iter().map(|(name, values)| (name.to_owned(), values)).chain(quality)
         {
             all.obs.push((name, Column::Numbers(rows().map(|row| values[row].unwrap_or(f64::NAN)).collect())));
         }
+        all.obs.extend(users.into_iter().map(|(name, values)| (name, values.select(rows().map(Some)).into())));
         all.obsm.push((self.settings.key.clone(), matrix(embedding)));
         if let Some(path) = &self.before {
             let (own, components) = per_spot::read_embedding(path, &[Kind::Pca])?;
@@ -169,12 +174,7 @@ impl ExportH5ad {
 
 /// As Scanpy reads 10x files: names in the index, made unique, and identifiers beside them.
 fn feature_annotations(features: &[Feature]) -> (Vec<String>, Named) {
-    let mut seen = FxHashMap::<&str, usize>::default();
-    let names =
-        features.iter().map(|feature| match *seen.entry(&feature.name).and_modify(|count| *count += 1).or_default() {
-            0 => feature.name.clone(),
-            repeat => format!("{}-{repeat}", feature.name),
-        });
+    let names = made_unique(features.iter().map(|feature| feature.name.clone()).collect());
     let peaks: Vec<_> = features.iter().filter_map(|feature| feature.interval.as_ref()).collect();
     let columns = match peaks.len() {
         0 => vec![("gene_ids", Column::Text(features.iter().map(|gene| gene.id.clone()).collect()))],
@@ -190,9 +190,19 @@ fn feature_annotations(features: &[Feature]) -> (Vec<String>, Named) {
         ],
     };
     (
-        names.collect(),
+        names,
         columns.into_iter().filter(|_| !features.is_empty()).map(|(name, column)| (name.to_owned(), column)).collect(),
     )
+}
+
+/// X cannot tell a zero from a feature that a slice did not measure. This shows where that matters, if anywhere.
+fn slices_measured(study: &Study) -> Option<(String, Column)> {
+    let count = |feature: usize| study.members.iter().filter(|member| member.measured[feature]).count() as i64;
+    let counts: Vec<i64> = (0..study.members[0].measured.len()).map(count).collect();
+    counts
+        .iter()
+        .any(|&own| own < study.members.len() as i64)
+        .then(|| ("slices_measured".to_owned(), Column::Integers(counts)))
 }
 
 /// The column of each adjusted feature among all the features.

@@ -13,8 +13,7 @@ use tracing::{info, warn};
 use super::harness::{Resources, Sizes, Stage, paths};
 use super::values;
 use crate::core::{Interval, check_contigs, contig_key};
-use crate::formats::checksums;
-use crate::formats::ownership::{MANIFEST, MANIFEST_HEADER};
+use crate::formats::exports::{self, GroupFiles};
 use crate::formats::tables::{Outputs, findings};
 use crate::formats::variants::{self, Snp};
 use crate::formats::{bed, chain, feature_set, in_file};
@@ -92,22 +91,20 @@ impl Stage for ExportPeaks {
 
         let mut is_specific = vec![false; peaks.len()];
         lists.markers.iter().flatten().for_each(|&peak| is_specific[peak as usize] = true);
-        let background = (0..peaks.len() as u32).filter(|&peak| !is_specific[peak as usize]).collect();
+        let background: Vec<u32> = (0..peaks.len() as u32).filter(|&peak| !is_specific[peak as usize]).collect();
         let mut sets: Vec<PeakSet> = Vec::new();
-        for (group, members) in
-            [(BACKGROUND.to_owned(), background)].into_iter().chain(lists.groups.into_iter().zip(lists.markers))
-        {
+        let groups: Vec<&str> = [BACKGROUND].into_iter().chain(lists.groups.iter().map(String::as_str)).collect();
+        let names = groups.iter().zip(exports::file_stems(groups.iter().copied()));
+        for ((group, stem), members) in names.zip([background].into_iter().chain(lists.markers)) {
             let mut peaks: Vec<Interval> = members.iter().filter_map(|&peak| peaks[peak as usize].clone()).collect();
             peaks.sort_unstable();
-            sets.push(PeakSet { stem: file_stem(&group, &sets), group, peaks });
+            sets.push(PeakSet { group: group.to_string(), stem, peaks });
         }
         info!("{} groups have specific peaks; the background has {}", sets.len() - 1, sets[0].peaks.len());
         outputs.create(&self.outdir, |folder| {
             fs::create_dir(&folder)?;
-            let lines: Vec<String> =
-                sets.par_iter().map(|set| set.write(&folder, &chromosomes)).collect::<Result<_>>()?;
-            fs::write(folder.join(MANIFEST), format!("{MANIFEST_HEADER}\n{}", lines.concat()))?;
-            checksums::list_all(&folder)
+            let files = sets.par_iter().map(|set| set.write(&folder, &chromosomes));
+            exports::finish(&folder, &files.collect::<Result<Vec<_>>>()?)
         })
     }
 }
@@ -163,25 +160,10 @@ struct PeakSet {
     peaks: Vec<Interval>,
 }
 
-/// A name that is safe in a shell and in LDSC's lists, and that no earlier set has in any letter case.
-fn file_stem(group: &str, earlier: &[PeakSet]) -> String {
-    let mut stem: String =
-        group.chars().take(60).map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
-    while earlier.iter().any(|set| set.stem.to_lowercase() == stem.to_lowercase()) {
-        stem = format!("{stem}_{}", earlier.len());
-    }
-    stem
-}
-
 impl PeakSet {
-    /// Returns the files' lines for the manifest.
-    fn write(&self, folder: &Path, chromosomes: &BTreeMap<&str, Chromosome<'_>>) -> Result<String> {
-        let (mut lines, group) = (String::new(), self.group.replace(char::is_control, " "));
-        let mut add = |suffix: &str, content: &str, rows: usize, bytes: Vec<u8>| {
-            lines += &format!("{}.{suffix}\t{group}\t{content}\t{rows}\n", self.stem);
-            fs::write(folder.join(format!("{}.{suffix}", self.stem)), bytes)
-        };
-        add("bed", "peaks", self.peaks.len(), bed::lines(&self.peaks).into_bytes())?;
+    fn write<'a>(&'a self, folder: &'a Path, chromosomes: &BTreeMap<&str, Chromosome<'_>>) -> Result<GroupFiles<'a>> {
+        let mut files = GroupFiles::new(folder, &self.stem, &self.group);
+        files.add("bed", "peaks", self.peaks.len(), bed::lines(&self.peaks).as_bytes())?;
         let (index, mut inside) = (PeakIndex::of(self.peaks.iter().map(Interval::parts)), Vec::new());
         for (name, Chromosome { contig, snps }) in chromosomes {
             let peaks = index.contig(contig);
@@ -192,16 +174,16 @@ impl PeakSet {
             };
             let marked = snps.iter().map(|&snp| (snp, is_inside(snp)));
             inside.extend(marked.clone().filter_map(|(snp, is_inside)| is_inside.then_some(snp)));
-            add(
+            files.add(
                 &format!("{name}.annot.gz"),
                 "ldsc",
                 snps.len(),
-                variants::ldsc_annotation(&format!("set_{}", self.stem), marked)?,
+                &variants::ldsc_annotation(&format!("set_{}", self.stem), marked)?,
             )?;
         }
         if !chromosomes.is_empty() {
-            add("snps.txt", "snpsea", inside.len(), variants::snpsea_list(inside.into_iter()))?;
+            files.add("snps.txt", "snpsea", inside.len(), &variants::snpsea_list(inside.into_iter()))?;
         }
-        Ok(lines)
+        Ok(files)
     }
 }

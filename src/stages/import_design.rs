@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::{Args, Parser};
-use serde::Serialize;
+use clap::Parser;
 
 use super::harness::{Resources, Sizes, Stage};
+use super::values::NoSettings;
 use crate::formats::sheet;
 use crate::formats::tables::{Kind, Outputs, design};
 
@@ -22,13 +22,10 @@ pub struct ImportDesign {
     output: PathBuf,
 }
 
-#[derive(Args, Serialize)]
-pub struct Settings {}
-
 impl Stage for ImportDesign {
     const NAME: &str = "import-design";
     const RESOURCES: Resources = Resources::Single;
-    type Settings = Settings;
+    type Settings = NoSettings;
 
     fn inputs(&self) -> Vec<&Path> {
         vec![&self.input]

@@ -7,14 +7,13 @@ use clap::{Args, Parser};
 use serde::Serialize;
 use tracing::{info, warn};
 
-use super::harness::{Resources, Sizes, Stage, WrongCall};
-use super::values::split_name;
+use super::harness::{Resources, Sizes, Stage};
+use super::values::{SliceFile, Subsets};
 use crate::core::examples;
 use crate::formats::extent::Extent;
 use crate::formats::fingerprint;
 use crate::formats::labels::{Gathered, Layout};
 use crate::formats::matrix::Format;
-use crate::formats::subset::Subset;
 use crate::formats::tables::{Kind, Outputs, per_spot};
 
 /// Lines up users' labels with the spots of a run.
@@ -26,14 +25,13 @@ use crate::formats::tables::{Kind, Outputs, per_spot};
 )]
 pub struct ImportLabels {
     /// One slice's h5ad or table of barcode and label; or one table of sample, barcode and label
-    #[arg(value_name = "SAMPLE=FILE | TABLE", value_parser = Source::parse)]
-    sources: Vec<Source>,
+    #[arg(value_name = "SAMPLE=FILE | TABLE", value_parser = SliceFile::parse)]
+    sources: Vec<SliceFile>,
     /// The spots to label
     #[arg(long, value_name = "pca.parquet | S.slice")]
     spots: PathBuf,
-    /// For a file that holds several slices: which rows are this sample's. Give it once per sample
-    #[arg(long, num_args = 2, allow_hyphen_values = true, value_names = ["SAMPLE", "COLUMN=VALUE"])]
-    subset: Vec<String>,
+    #[command(flatten)]
+    subsets: Subsets,
     /// The table to write
     #[arg(long, value_name = "labels.parquet")]
     output: PathBuf,
@@ -48,19 +46,6 @@ pub struct Settings {
     /// The column of a table, or of an h5ad's obs, that holds the labels [default: label]
     #[arg(long, value_name = "NAME")]
     label_column: Option<String>,
-}
-
-#[derive(Clone)]
-struct Source {
-    sample: Option<String>,
-    path: PathBuf,
-}
-
-impl Source {
-    fn parse(text: &str) -> Result<Self, String> {
-        let (sample, path) = split_name(text, |path| Path::new(path).exists());
-        Ok(Self { sample: sample.map(str::to_owned), path: path.into() })
-    }
 }
 
 impl Stage for ImportLabels {
@@ -86,8 +71,7 @@ impl Stage for ImportLabels {
         let spots = per_spot::read_spots(&self.spots)?;
         let (mut gathered, column) = (Gathered::new(&spots), self.settings.label_column.as_deref());
         for source in &self.sources {
-            let subset = self.subset.chunks(2).find(|pair| Some(&pair[0]) == source.sample.as_ref());
-            let subset: Option<Subset> = subset.map(|pair| pair[1].parse()).transpose().map_err(WrongCall)?;
+            let subset = self.subsets.of(source.sample.as_deref())?;
             gathered.add(
                 &source.path,
                 source.sample.as_deref(),

@@ -173,12 +173,7 @@ impl ScoreMotifs {
         if !self.settings.matched_peaks {
             return Background::all(peaks.len());
         }
-        let traits = |((peak, &gc), &total): ((&Feature, _), _)| PeakTraits {
-            gc,
-            total,
-            width: peak.interval.as_ref().map_or(0, Interval::width),
-        };
-        Background::matched(&peaks.iter().zip(gc).zip(totals).map(traits).collect::<Vec<_>>())
+        matched_background(peaks, gc, totals)
     }
 
     /// Each group's specific peaks.
@@ -195,6 +190,15 @@ impl ScoreMotifs {
         };
         Ok(groups.names.iter().map(of_group).collect())
     }
+}
+
+pub(super) fn matched_background(peaks: &[Feature], gc: &[f64], totals: &[f64]) -> Background {
+    let traits = |((peak, &gc), &total): ((&Feature, _), _)| PeakTraits {
+        gc,
+        total,
+        width: peak.interval.as_ref().map_or(0, Interval::width),
+    };
+    Background::matched(&peaks.iter().zip(gc).zip(totals).map(traits).collect::<Vec<_>>())
 }
 
 fn motif_columns(motifs: &[Motif], members: &[Vec<u32>], summaries: &Summaries) -> Columns {

@@ -1,5 +1,6 @@
 //! `simulate-slices`
 
+mod conditions;
 mod references;
 
 use std::fs::{self, File};
@@ -14,12 +15,13 @@ use tracing::info;
 
 use super::harness::{Resources, Sizes, Stage, WrongCall};
 use super::values::{count, non_negative, positive, switch};
-use crate::core::{Csr, Modality};
+use crate::core::{Csr, Feature, Modality};
 use crate::formats::h5ad::{Annotations, Column, H5adWriter};
 use crate::formats::tables::Outputs;
 use crate::formats::{bed, fragments};
 use crate::methods::simulation::{
-    BatchEffects, CellModel, Planted, Scenario, SimulatedSpot, ToyGenome, barcode, lay_out,
+    BatchEffects, CellModel, DIFFERING_DOMAIN, Planted, Scenario, SimulatedDesign, SimulatedSpot, ToyGenome, barcode,
+    lay_out,
 };
 
 /// Records how a folder's slices were made, and marks the folder as one that may be written again.
@@ -86,6 +88,9 @@ pub struct Settings {
     /// Seeds everything
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    #[serde(flatten)]
+    planting: conditions::Planting,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
@@ -121,8 +126,10 @@ impl Stage for SimulateSlices {
         if (modality, format) == (Modality::Genes, Format::Fragments) {
             bail!(WrongCall("genes have no fragments; use --format matrix".to_owned()));
         }
-        let names: Vec<String> = (0..slices).map(|slice| format!("slice{slice}")).collect();
-        let sheet = self.sheet(&names)?;
+        let (design, differences) = self.settings.planting.design(features, seed)?.unzip();
+        let names: Vec<String> =
+            (0..design.map_or(slices, |own| own.slices())).map(|slice| format!("slice{slice}")).collect();
+        let sheet = self.sheet(&names, design)?;
         let scenario = Scenario(self.settings.scenario);
         let model = CellModel::new(
             scenario,
@@ -135,16 +142,28 @@ impl Stage for SimulateSlices {
             technical: self.settings.technical_effect as f32,
             independent: self.settings.independent_effects,
         };
+        // The paper's batch effects are shared by slices, and would make subjects depend on each other.
+        let (batch, mut planted) = (if design.is_some() { BatchEffects::default() } else { batch }, Vec::new());
         for (slice, name) in names.iter().enumerate() {
-            let (pool, spots) = (model.pool(slice, batch, depth), lay_out(scenario, slice, spots, &model.types, seed));
+            let (growth, factors) = design.map(|design| design.factors(slice, features)).unzip();
+            let pool = model.pool(slice, batch, depth, &factors.unwrap_or_default());
+            let spots = lay_out(scenario, slice, spots, &model.types, growth, seed);
+            if let (0, Some(design), Some(count)) = (slice, design, differences) {
+                planted = design.plant(count, &pool.totals(model.types[DIFFERING_DOMAIN].clone(), features));
+                let truth = conditions::truth(&design, &planted, &self.features());
+                outputs.create(&self.outdir.join(conditions::TRUTH), |path| Ok(fs::write(path, truth)?))?;
+            }
             if slice == 0 && self.has_references() {
-                references::write(outputs, &self.outdir, &Planted::new(self.genome(), &pool, &model.types))?;
+                let raised =
+                    planted.iter().filter(|own| own.is_up && own.condition == 1).map(|own| own.feature).collect();
+                references::write(outputs, &self.outdir, &Planted::new(self.genome(), &pool, &model.types, raised))?;
             }
             let share = depth.map_or(1.0, |depth| pool.share_for_depth(&spots, depth));
             let (mut counts, mut entries) = (0.0, 0.0);
             let blocks =
                 spots.chunks((BLOCK_COUNTS / depth.unwrap_or(features as f64)).clamp(1.0, 1e5) as usize).map(|spots| {
                     let block = pool.counts(spots, features, share, slice, seed);
+                    let block = design.map(|design| design.apply(&planted, slice, spots, &block)).unwrap_or(block);
                     counts += block.values.iter().map(|&count| u64::from(count)).sum::<u64>() as f64;
                     entries += block.values.len() as f64;
                     (spots, block)
@@ -169,7 +188,7 @@ impl Stage for SimulateSlices {
 
 impl SimulateSlices {
     /// The text of `samples.csv`. Refuses to replace files that no simulation wrote.
-    fn sheet(&self, names: &[String]) -> Result<String> {
+    fn sheet(&self, names: &[String], design: Option<SimulatedDesign>) -> Result<String> {
         let (header, suffixes): (_, &[&str]) = match self.settings.format {
             Format::Matrix => ("sample,matrix", &["h5ad"]),
             Format::Fragments => (
@@ -178,8 +197,12 @@ impl SimulateSlices {
             ),
         };
         let files = |name: &String| suffixes.iter().map(|suffix| format!("{name}.{suffix}")).collect::<Vec<_>>();
-        let others =
-            references::FILES.into_iter().filter(|_| self.has_references()).chain(["samples.csv"]).map(str::to_owned);
+        let others = references::FILES
+            .into_iter()
+            .filter(|_| self.has_references())
+            .chain(["samples.csv"])
+            .chain(design.map(|_| conditions::TRUTH))
+            .map(str::to_owned);
         for file in names.iter().flat_map(files).chain(others).map(|file| self.outdir.join(file)) {
             ensure!(
                 !file.exists() || self.outdir.join(RECORD).exists(),
@@ -187,7 +210,12 @@ impl SimulateSlices {
                 file.display()
             );
         }
-        Ok(names.iter().fold(format!("{header}\n"), |sheet, name| sheet + name + "," + &files(name).join(",") + "\n"))
+        let row = |(slice, name): (usize, &String)| {
+            let described = design.map(|design| conditions::cells(&design, slice)).unwrap_or_default();
+            format!("{name},{}{described}\n", files(name).join(","))
+        };
+        let described = if design.is_some() { ",condition,subject" } else { "" };
+        Ok(format!("{header}{described}\n{}", names.iter().enumerate().map(row).collect::<String>()))
     }
 
     fn has_references(&self) -> bool {
@@ -199,6 +227,10 @@ impl SimulateSlices {
         ToyGenome { features: self.settings.features, seed: self.settings.seed }
     }
 
+    fn features(&self) -> Vec<Feature> {
+        if self.settings.modality == Modality::Peaks { self.genome().peaks() } else { self.genome().genes() }
+    }
+
     fn write_matrix(
         &self,
         outputs: &mut Outputs,
@@ -206,12 +238,10 @@ impl SimulateSlices {
         spots: &[SimulatedSpot],
         mut blocks: impl Iterator<Item = Csr<u32>>,
     ) -> Result<()> {
-        let features =
-            if self.settings.modality == Modality::Peaks { self.genome().peaks() } else { self.genome().genes() };
         let column = |value: fn(&SimulatedSpot) -> String| spots.iter().map(value).collect::<Vec<_>>();
         let annotations = Annotations {
             obs_names: column(|spot| barcode(spot.number)),
-            var_names: features.into_iter().map(|feature| feature.id).collect(),
+            var_names: self.features().into_iter().map(|feature| feature.id).collect(),
             obs: vec![
                 ("label".to_owned(), Column::Text(column(|spot| format!("type{}", spot.label)))),
                 ("domain".to_owned(), Column::Text(column(|spot| format!("domain{}", spot.domain)))),

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::harness::WrongCall;
 pub use super::harness::count;
 use crate::core::{Labels, Spots};
+use crate::formats::subset::Subset;
 use crate::formats::tables::per_spot;
 use crate::numerics::nearest::ExactLimit;
 
@@ -99,6 +100,37 @@ pub fn split_name(text: &str, exists: impl Fn(&str) -> bool) -> (Option<&str>, &
     let split = splits.clone().find(|(_, file)| exists(file)).or(splits.next());
     split.filter(|_| !exists(text)).unwrap_or((None, text))
 }
+
+/// `[SAMPLE=]FILE`
+#[derive(Clone)]
+pub struct SliceFile {
+    pub sample: Option<String>,
+    pub path: PathBuf,
+}
+
+impl SliceFile {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (sample, path) = split_name(text, |path| Path::new(path).exists());
+        Ok(Self { sample: sample.map(str::to_owned), path: path.into() })
+    }
+}
+
+#[derive(Args)]
+pub struct Subsets {
+    /// For a file that holds several slices: which rows are this sample's. Give it once per sample
+    #[arg(long, num_args = 2, allow_hyphen_values = true, value_names = ["SAMPLE", "COLUMN=VALUE"])]
+    subset: Vec<String>,
+}
+
+impl Subsets {
+    pub fn of(&self, sample: Option<&str>) -> Result<Option<Subset>, WrongCall> {
+        let pair = self.subset.chunks(2).find(|pair| Some(pair[0].as_str()) == sample);
+        pair.map(|pair| pair[1].parse()).transpose().map_err(WrongCall)
+    }
+}
+
+#[derive(Args, Serialize)]
+pub struct NoSettings {}
 
 pub fn switch(text: &str) -> Result<bool, String> {
     match text.to_lowercase().as_str() {

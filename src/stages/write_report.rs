@@ -1,5 +1,6 @@
 //! `write-report`
 
+mod conditions;
 mod spots;
 
 use std::path::{Path, PathBuf};
@@ -65,6 +66,18 @@ pub struct WriteReport {
     /// From trace-lineage
     #[arg(long, value_name = "FILE")]
     lineage: Option<PathBuf>,
+    /// From compare-conditions
+    #[arg(long, value_name = "FILE")]
+    differences: Option<PathBuf>,
+    /// From compare-conditions
+    #[arg(long, value_name = "FILE")]
+    gene_differences: Option<PathBuf>,
+    /// From compare-conditions
+    #[arg(long, value_name = "FILE")]
+    motif_differences: Option<PathBuf>,
+    /// From compare-conditions
+    #[arg(long, value_name = "FILE")]
+    abundance: Option<PathBuf>,
     /// A slice's paired RNA or gene scores, to colour the maps by --gene-markers. Give it once per slice
     #[arg(long, value_name = "S.values")]
     genes: Vec<PathBuf>,
@@ -98,6 +111,7 @@ impl Stage for WriteReport {
         let tables = self.tables().into_iter().filter_map(|(_, file, ..)| file.as_deref()).collect();
         [
             paths(self.counts.iter().chain(&self.genes).chain([&self.input]), &[&self.references]),
+            paths([], &[&self.differences, &self.gene_differences, &self.motif_differences]),
             self.results.paths(),
             tables,
         ]
@@ -111,6 +125,7 @@ impl Stage for WriteReport {
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         let spots = per_spot::read_spots(&self.input)?;
         let mut data = self.spot_data(&spots)?;
+        data.extend(self.condition_data(&spots)?);
         let mut tables = Map::new();
         for (name, file, kind, most) in self.tables() {
             if let Some(path) = file {
@@ -130,7 +145,7 @@ impl Stage for WriteReport {
 
 impl WriteReport {
     /// Each with its name in the page, and the most rows that the page gets of it, or of each group in it.
-    fn tables(&self) -> [(&'static str, &Option<PathBuf>, Kind, usize); 10] {
+    fn tables(&self) -> [(&'static str, &Option<PathBuf>, Kind, usize); 11] {
         [
             ("metrics", &self.metrics, Kind::Metrics, 1000),
             ("losses", &self.losses, Kind::Losses, 100_000),
@@ -141,6 +156,7 @@ impl WriteReport {
             ("motifs", &self.motifs, Kind::Motifs, 12),
             ("motifEnrichment", &self.motif_enrichment, Kind::MotifEnrichment, 5),
             ("terms", &self.terms, Kind::Terms, 5),
+            ("abundance", &self.abundance, Kind::Abundance, 100),
             ("lineage", &self.lineage, Kind::Lineage, 2000),
         ]
     }

@@ -67,7 +67,9 @@ fn own_files_take_a_stages_place() {
     let log = again("--outdir a --pca out/pca.parquet --graph out/graph.parquet");
     assert_eq!(
         tasks(&log),
-        named("import-labels train find-domains annotate evaluate trace-lineage embed-umap export-h5ad write-report")
+        named(
+            "import-labels import-obs train find-domains annotate evaluate trace-lineage embed-umap export-h5ad write-report"
+        )
     );
     assert_eq!(lab.read("a/domains.parquet"), lab.read("out/domains.parquet"));
     assert!(!tasks(&again("--outdir b --embedding out/pca.parquet")).contains("train"));

@@ -51,3 +51,14 @@ def demo(tmp_path_factory, demo_data):
         **{flag: data / name for flag, name in files.items()},
     )
     return folder
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory, demo_data):
+    """The demo's simulated study with two conditions, and in `results` its run."""
+    folder = tmp_path_factory.mktemp("study")
+    stage("simulate-slices", config=demo_data / "conditions.yaml", outdir=folder)
+    files = {"gtf": "genes.gtf", "genome": "genome.fa.gz", "motifs": "motifs.jaspar", "gene_sets": "gene-sets.gmt"}
+    references = {flag: folder / name for flag, name in files.items()}
+    stage("sliceweave", "run", input=folder / "samples.csv", outdir=folder / "results", **references)
+    return folder

@@ -59,7 +59,6 @@ def test_the_demos_report_recolours_picks_and_saves(show, demo):
         "markers",
         "quality",
         "training",
-        "warnings",
         "methods",
     ]
     assert [own.get_attribute("id") for own in page.locator("section").all()] == sections
@@ -81,6 +80,17 @@ def test_the_demos_report_recolours_picks_and_saves(show, demo):
         assert matplotlib.image.imread(saved.value.path(), "png").std() > 0.01
 
 
+def test_a_study_has_a_section_on_its_conditions_and_colours_by_them(show, study):
+    page, found = show(study / "results/report.html"), pd.read_parquet(study / "results/differences.parquet")
+    best = found.loc[found.p.idxmin()]
+    row = page.locator("#conditions tr", has_text=best.feature).filter(has_text=f"Domain {best.group}")
+    own = found[(found.group == best.group) & (found.adjusted_p < 0.05)].log2_fold_change
+    assert row.locator("td").all_inner_texts()[4:6] == [str((own > 0).sum()), str((own < 0).sum())]
+    assert all(text in page.inner_text("#conditions") for text in ("subject5", "Abundance", "Genes", "Motifs"))
+    page.select_option("#colour", label="condition")
+    assert {"#0072b2", "#e69f00"} <= colours(page, "slices")
+
+
 @pytest.mark.parametrize("has_positions", [True, False])
 def test_users_text_stays_text(show, tmp_path, has_positions):
     name, label = "<script>", '</script><img src=x onerror=alert(1)><!-- "data goes here"'
@@ -92,15 +102,10 @@ def test_users_text_stays_text(show, tmp_path, has_positions):
         None,
         grid(8) if has_positions else None,
         label=[label] * 32 + ["b"] * 32,
+        constructor=np.arange(64),
     )
-    sheet = write(tmp_path / "s.csv", f"sample,matrix\n{name},m.h5ad\nother,m.h5ad\n")
-    stage(
-        "sliceweave",
-        "run",
-        input=sheet,
-        outdir=tmp_path / "out",
-        config=write(tmp_path / "s.yaml", "train: {stage1-steps: 9, stage2-steps: 9}"),
-    )
+    sheet = write(tmp_path / "s.csv", f"sample,matrix,condition,<b>\n{name},m.h5ad,<b>,<img>\nother,m.h5ad,<img>,\n")
+    stage("sliceweave", "run", input=sheet, outdir=tmp_path / "out", trust_inputs="true")
     page = show(tmp_path / "out" / "report.html")
     page.select_option("#colour", label="Given label")
     assert all(text in page.inner_text("main") for text in (name, "</script><img", "<b>"))

@@ -1,6 +1,7 @@
 """`simulate-slices` against the figures of the INSTINCT paper's simulation."""
 
 import anndata
+import numpy as np
 import pandas as pd
 import pytest
 from support.programs import stage
@@ -50,3 +51,20 @@ def test_any_size_and_depth_at_any_thread_count(tmp_path, depth):
     assert [data.X.sum(1).mean() for data in slices] == pytest.approx([depth] * 4, rel=0.05)
     simulated(tmp_path / "two", threads=2, **flags)
     assert (tmp_path / "one" / "slice3.h5ad").read_bytes() == (tmp_path / "two" / "slice3.h5ad").read_bytes()
+
+
+def test_a_study_has_its_planted_differences_and_its_growing_domain(tmp_path):
+    flags = {"conditions": 2, "subjects": 1, "sections": 2, "subject_effect": 0, "fold_change": 4, "growth": 2}
+    slices = simulated(tmp_path, features=400, depth=1000, modality="genes", **flags)
+    sheet, planted = pd.read_csv(tmp_path / "samples.csv"), pd.read_csv(tmp_path / "differences.csv")
+    assert list(sheet.condition) == ["control"] * 2 + ["treated"] * 2 and sheet.subject.nunique() == 2
+    assert [(data.obs.domain == "domain0").sum() for data in slices] == pytest.approx([300, 300, 600, 600], rel=0.05)
+    for domain, expected in [("domain2", planted.log2_fold_change), ("domain1", 0)]:
+        means = [data[data.obs.domain == domain].to_df().mean()[planted.feature] for data in slices]
+        assert np.median(np.abs(np.log2(sum(means[2:]) / sum(means[:2])).values - expected)) < 0.2
+
+
+def test_the_demos_slices_are_what_its_settings_give(tmp_path, demo_data):
+    stage("simulate-slices", config=demo_data / "simulation.yaml", outdir=tmp_path)
+    for name in ["samples.csv", "simulation.yaml", "slice2.spots.csv", "slice2.peaks.bed"]:
+        assert (tmp_path / name).read_bytes() == (demo_data / name).read_bytes(), name

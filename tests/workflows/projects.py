@@ -50,7 +50,7 @@ class Project:
         self.sheet = self.folder / "my samples.csv"
         self.settings = self.folder / "my settings.yaml"
         self.options = {"input": self.sheet, "settings": self.settings}
-        self.rows = []
+        self.rows, self.conditions = [], []
         for number, name in enumerate(["left lobe", "151673", "E11.5"]):
             self.add_slice(name, number)
         self.settings.write_text(QUICK)
@@ -66,7 +66,10 @@ class Project:
         self.write_sheet()
 
     def write_sheet(self):
-        write_rows(self.sheet, [["sample", *COLUMNS], *self.rows])
+        rows = [["sample", *COLUMNS], *self.rows]
+        if self.conditions:
+            rows = [[*row, cell] for row, cell in zip(rows, ["condition", *self.conditions], strict=True)]
+        write_rows(self.sheet, rows)
 
     def drop(self, column):
         for row in self.rows:
@@ -90,13 +93,15 @@ def simulate_matrices(folder, modality):
 
 
 def with_every_input(project):
-    """Gives the project paired RNA, a slice that is a subset of a matrix, and every reference file."""
+    """Gives the project paired RNA, a slice that is a subset of a matrix, conditions and every reference file."""
     folder = project.folder
     rna, peaks = (simulate_matrices(folder / modality, modality) for modality in ["genes", "peaks"])
     rows = [[*row, path, "", ""] for row, path in zip(project.rows, rna, strict=True)]
     rows[0][0] = """-Ann's "é", $HOME*[1]+"""
     rows[1][1:] = [*[""] * len(COLUMNS), rna[1], peaks[1], "domain=domain1"]
-    write_rows(project.sheet, [["sample", *COLUMNS, "rna", "matrix", "subset"], *rows])
+    for row, condition in zip(rows, ["Ann's {ko}", "-/-", "-/-"], strict=True):
+        row += [condition, 0.5]
+    write_rows(project.sheet, [["sample", *COLUMNS, "rna", "matrix", "subset", "condition", "mg/kg"], *rows])
 
     blacklist, chain = folder / "black list.bed", folder / "shift.chain"
     blacklist.write_text("chr1\t0\t50000\n")
@@ -110,7 +115,7 @@ def with_every_input(project):
     snps, bim = DEMO_REFERENCES["bim"].read_text().splitlines(keepends=True), [folder / "z.bim", folder / "a.bim"]
     for start, path in enumerate(bim):
         path.write_text("".join(snps[start::2]))
-    return project.options | DEMO_REFERENCES | {"blacklist": blacklist, "chain": chain, "bim": bim}
+    return project.options | DEMO_REFERENCES | {"blacklist": blacklist, "chain": chain, "bim": bim, "baseline": "-/-"}
 
 
 def digests(results):

@@ -28,6 +28,7 @@ def test_spatialign_with_every_input_gives_the_same_files(kind, project, tmp_pat
     engine.run(**options)
     found = digests(engine.results)
     assert {"adjusted", "rna", "gene-scores", "peak-sets", "terms.parquet"} <= {Path(name).parts[0] for name in found}
+    assert {"pseudobulk/all.genes.counts.tsv", "gene-differences.parquet", "difference-terms.parquet"} <= set(found)
     assert found == from_scratch(**options)
 
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::formats::hdf5::{Array, Hdf5};
 
-const OLD_CATEGORIES: &str = "__categories";
+pub const OLD_CATEGORIES: &str = "__categories";
 
 fn index_name(file: &Hdf5, frame: &str) -> Result<String> {
     Ok(file.attributes(frame)?.get("_index").and_then(|name| name.as_str()).unwrap_or("_index").to_owned())

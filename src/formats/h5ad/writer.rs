@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use hdf5_pure::{
-    AttrValue, Dataset, DatasetBuilder, File, FileAccessProperties, FileBuilder, FileLocking, GroupBuilder, MaxExtent,
-    SyncPolicy,
+    AttrValue, Dataset, DatasetBuilder, EnumTypeBuilder, File, FileAccessProperties, FileBuilder, FileLocking,
+    GroupBuilder, MaxExtent, SyncPolicy,
 };
 
-use crate::core::{Csr, Labels};
+use crate::core::{Csr, Labels, Variable};
 use crate::formats::seal;
 use crate::formats::tables::METADATA_KEY;
 
@@ -21,9 +21,30 @@ pub enum Column {
     Categories(Labels),
     Numbers(Vec<f64>),
     Integers(Vec<i64>),
+    Flags(Vec<bool>),
     /// Row by row, with its width.
     Matrix(Vec<f32>, usize),
     Positions(Vec<[f64; 2]>),
+}
+
+impl From<Variable> for Column {
+    /// Whole numbers and booleans keep their type, unless a value is missing.
+    fn from(variable: Variable) -> Self {
+        let whole =
+            |value: &Option<f64>| value.filter(|own| own.fract() == 0.0 && own.abs() < 1e15).map(|own| own as i64);
+        match variable {
+            Variable::Numbers(values) => (values.iter().map(whole).collect::<Option<_>>()).map_or_else(
+                || Self::Numbers(values.iter().map(|own| own.unwrap_or(f64::NAN)).collect()),
+                Self::Integers,
+            ),
+            Variable::Text(labels) => {
+                let flag = |row| {
+                    ["False", "True"].iter().position(|&own| Some(own) == labels.name_of(row)).map(|own| own == 1)
+                };
+                (0..labels.codes.len()).map(flag).collect::<Option<_>>().map_or(Self::Categories(labels), Self::Flags)
+            }
+        }
+    }
 }
 
 pub type Named = Vec<(String, Column)>;
@@ -171,6 +192,12 @@ fn fill(group: &mut GroupBuilder, (kind, version): (&str, &str), columns: &[(Str
             }),
             Column::Numbers(values) => _ = dataset(group, name, "array").with_f64_data(values),
             Column::Integers(values) => _ = dataset(group, name, "array").with_i64_data(values),
+            Column::Flags(values) => {
+                // As h5py stores them.
+                let kind = EnumTypeBuilder::u8_based().u8_value("FALSE", 0).u8_value("TRUE", 1).build();
+                let kind = kind.expect("both values fit in a byte");
+                dataset(group, name, "array").with_enum_u8_data(kind, bytemuck::cast_slice(values));
+            }
             Column::Matrix(values, width) => {
                 dataset(group, name, "array")
                     .with_f32_data(values)

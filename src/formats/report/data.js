@@ -18,6 +18,7 @@ function unpack(packed) {
     const bytes = new Uint8Array(text.length);
     for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
     packed.codes = packed.width === 1 ? bytes : new Uint16Array(bytes.buffer);
+    if (packed.bySlice) packed.codes = sliceCodes.map((slice) => packed.codes[slice - 1]);
   }
   return packed.codes;
 }
@@ -46,9 +47,9 @@ data.slices.forEach((slice, number) => sliceCodes.fill(number + 1, slice.first, 
 
 /** Every way to colour the spots. `colours` has one for each code. */
 const bySlice = { key: "slice", names: data.slices.map((slice) => slice.name), places: data.slices.map((_, place) => place), values: { codes: sliceCodes } };
-const layers = [...data.classes, bySlice, ...data.measures];
+const layers = [...data.classes, bySlice, ...data.measures, ...data.columns];
 for (const layer of layers) {
-  layer.title = layer.group == null ? TITLES[layer.key] ?? layer.key : layer.key;
+  layer.title = layer.group == null && !data.columns.includes(layer) ? TITLES[layer.key] ?? layer.key : layer.key;
   const steps = layer.values.steps;
   const colours = layer.names ? layer.places.map(colourOf) : Array.from({ length: steps }, (_, step) => rampAt(step / (steps - 1)));
   layer.colours = [GREY, ...colours];

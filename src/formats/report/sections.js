@@ -51,7 +51,8 @@ function showMaps() {
   const option = (own) => html("option", { value: layers.indexOf(own) }, own.title);
   const groups = [...new Set(layers.map((own) => own.group).filter((group) => group != null))];
   const menu = html("select", { id: "colour", change: () => choose({ layer: layers[menu.value] }) },
-    layers.filter((own) => own.group == null).map(option),
+    layers.filter((own) => own.group == null && !data.columns.includes(own)).map(option),
+    data.columns.length > 0 && html("optgroup", { label: "Your columns" }, data.columns.map(option)),
     groups.map((group) => html("optgroup", { label: `Markers of domain ${group}` }, layers.filter((own) => own.group === group).map(option))));
   follow(() => (menu.value = layers.indexOf(state.layer)));
   section("slices", "Slices", note(remarks.join(" ")),
@@ -184,11 +185,12 @@ function methodsText() {
     domains && clustering && `The embedding was clustered into ${domains.names.length} domains${clusterer}.`,
     data.layouts.length > 0 && "It was laid out by UMAP (McInnes et al. 2018, arXiv:1802.03426).",
     markers && `Markers were found by Wilcoxon's rank-sum test${markers["within-slices"] ? ", stratified by slice and depth (van Elteren 1960)," : ""} with Benjamini and Hochberg's adjustment.`,
+    data.differences.features && "Conditions were compared on counts summed by subject and domain, normalised by TMM (Robinson and Oshlack 2010, Genome Biology 11, R25), with a quasi-likelihood F-test (Lund et al. 2012, Statistical Applications in Genetics and Molecular Biology 11, 8), and the domains' shares with a moderated t-test (Smyth 2004, ibid. 3, 3).",
     data.settings["score-genes"] && "Gene activity follows ArchR's model (Granja et al. 2021, Nature Genetics 53, 403).",
     tables.motifs && "Motif deviations follow chromVAR (Schep et al. 2017, Nature Methods 14, 975).",
     (tables.terms || tables.motifEnrichment) && "Enrichment among markers was tested by the hypergeometric test.",
     tables.lineage && "Domains were linked by PAGA (Wolf et al. 2019, Genome Biology 20, 59).",
-    layers.some((own) => own.key === "pseudotime") && "Pseudotime is from CytoTRACE (Gulati et al. 2020, Science 367, 405).",
+    data.measures.some((own) => own.key === "pseudotime") && "Pseudotime is from CytoTRACE (Gulati et al. 2020, Science 367, 405).",
     tables.metrics && "Integration scores follow scIB (Luecken et al. 2022, Nature Methods 19, 41).",
   ].filter(Boolean).join(" ");
 }
@@ -206,5 +208,5 @@ document.getElementById("summary").textContent = [
   counted(data.slices.length, "slice"), counted(totalSpots, "spot"), domains && counted(domains.names.length, "domain"),
   data.warnings.length ? counted(data.warnings.length, "warning") : "no warnings", `sliceweave ${data.version}`,
 ].filter(Boolean).join(" · ");
-[showWarnings, showMaps, showUmaps, showComposition, showScores, showFindings, showQuality, showTraining, showMethods].forEach((show) => show());
+[showWarnings, showMaps, showUmaps, showComposition, showConditions, showScores, showFindings, showQuality, showTraining, showMethods].forEach((show) => show());
 document.body.dataset.drawn = "true";

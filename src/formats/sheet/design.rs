@@ -64,7 +64,7 @@ fn variable<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Variable {
     let cells = cells.map(|cell| Some(cell).filter(|cell| !is_missing(cell)));
     match cells.clone().flatten().all(|cell| plain_number(cell).is_some()) {
         true => Variable::Numbers(cells.map(|cell| cell.and_then(plain_number)).collect()),
-        false => Variable::Text(cells.map(|cell| cell.map(str::to_owned)).collect()),
+        false => Variable::of_texts(&cells.collect::<Vec<_>>()),
     }
 }
 
@@ -77,10 +77,10 @@ pub fn design_to_csv(design: &Design) -> Result<Vec<u8>> {
 
 /// The header, and a row for each slice.
 pub(super) fn rows(design: &Design) -> Vec<Vec<String>> {
-    let (names, mut columns): (Vec<_>, Vec<_>) =
-        design.columns().into_iter().map(|(name, own)| (name, own.texts())).unzip();
-    if design.subjects == design.samples {
-        columns[2].fill(None);
+    let (names, mut columns): (Vec<_>, Vec<Vec<_>>) =
+        design.columns().into_iter().map(|(name, own)| (name, own.texts().collect::<Vec<_>>())).unzip();
+    for (subject, sample) in columns[2].iter_mut().zip(&design.samples) {
+        subject.take_if(|subject| subject == sample);
     }
     let row = |row: usize| columns.iter().map(|column| column[row].clone().unwrap_or_default()).collect();
     [names].into_iter().chain((0..design.samples.len()).map(row)).collect()
@@ -105,8 +105,8 @@ mod tests {
         assert_eq!(design.subjects, ["a", "m", "m"]);
         let others = [
             ("age".to_owned(), Variable::Numbers(vec![Some(1.5), None, Some(-2.0)])),
-            ("id".to_owned(), Variable::Text(text(["007", "12", "3"]))),
-            ("age-1".to_owned(), Variable::Text(text(["x", "", ""]))),
+            ("id".to_owned(), Variable::of_texts(&text(["007", "12", "3"]))),
+            ("age-1".to_owned(), Variable::of_texts(&text(["x", "", ""]))),
         ];
         assert_eq!(design.others, others);
         assert_eq!(read(&design_to_csv(&design).unwrap()).unwrap(), design);

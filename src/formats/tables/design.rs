@@ -16,7 +16,7 @@ pub fn columns(design: &Design) -> Columns {
 
 pub(super) fn with_variables(table: Columns, variables: &[(String, Variable)]) -> Columns {
     variables.iter().fold(table, |table, (name, variable)| match variable {
-        Variable::Text(values) => table.strings(name, values.iter().map(Option::as_ref)),
+        Variable::Text(labels) => table.strings(name, (0..labels.codes.len()).map(|row| labels.name_of(row))),
         Variable::Numbers(values) => table.numbers::<Float64Type>(name, values.iter().copied()),
     })
 }
@@ -25,7 +25,7 @@ pub(super) fn with_variables(table: Columns, variables: &[(String, Variable)]) -
 pub(super) fn variables(table: &Table, but: &[&str]) -> Result<Vec<(String, Variable)>> {
     let variable = |name: &str| match table.holds_numbers(name) {
         true => table.numbers::<Float64Type>(name).map(Variable::Numbers),
-        false => table.strings(name).map(Variable::Text),
+        false => table.text(name).map(|cells| Variable::of_texts(&cells.iter().collect::<Vec<_>>())),
     };
     table.names().filter(|name| !but.contains(name)).map(|name| Ok((name.to_owned(), variable(name)?))).collect()
 }

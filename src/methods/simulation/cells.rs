@@ -35,7 +35,7 @@ const DROPOUT_PEAKS: usize = 4096;
 const BLOCK_CELLS: usize = 16;
 const BLOCK_FEATURES: usize = 2048;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct BatchEffects {
     /// The spread added to the effects of the cells' states on the peaks.
     pub biological: f32,
@@ -84,8 +84,8 @@ impl CellModel {
     }
 
     /// Of every three slices, the first has the biological effect, the second the technical, the third both.
-    /// The cells are made deep enough for spots of `spot_depth` counts.
-    pub fn pool(&self, slice: usize, batch: BatchEffects, spot_depth: Option<f64>) -> CellPool {
+    /// The cells are made deep enough for spots of `spot_depth` counts. `factors` scale the first features' rates.
+    pub fn pool(&self, slice: usize, batch: BatchEffects, spot_depth: Option<f64>, factors: &[f32]) -> CellPool {
         let mut effects = self.effects.clone();
         if slice % 3 != 1 {
             let random =
@@ -97,7 +97,8 @@ impl CellModel {
             technical: if slice.is_multiple_of(3) { 0.0 } else { batch.technical },
             boost: spot_depth.map_or(1.0, |depth| (depth as f32 / natural_depth).max(1.0)),
         };
-        let (scales, features) = (self.peak_scales(&effects), self.peak_means.len());
+        let (mut scales, features) = (self.peak_scales(&effects), self.peak_means.len());
+        scales.iter_mut().zip(factors).for_each(|(scale, factor)| *scale *= factor);
         let blocks = self.states.par_chunks(BLOCK_CELLS).enumerate().map_init(
             <(Vec<f32>, Vec<f32>)>::default,
             |(rates, draws), (block, states)| {

@@ -20,7 +20,7 @@ pub struct Planted {
     pub contigs: Vec<(String, Vec<u8>)>,
     /// One per peak, named after it.
     pub genes: Vec<Gene>,
-    /// `typeN` for each type, then decoys that lie in random peaks.
+    /// `typeN` for each type, then decoys that lie in random peaks, and `treated` for the raised peaks.
     pub motifs: Vec<Motif>,
     /// The genes of each motif's peaks.
     pub gene_sets: Vec<Vec<usize>>,
@@ -29,18 +29,24 @@ pub struct Planted {
 }
 
 impl Planted {
-    pub fn new(genome: ToyGenome, pool: &CellPool, types: &[Range<usize>]) -> Self {
+    /// `raised` are the peaks that a condition raises, if any.
+    pub fn new(genome: ToyGenome, pool: &CellPool, types: &[Range<usize>], raised: Vec<usize>) -> Self {
         let (random, size) = (
             &mut Purpose::References.stream(genome.seed, 0, 0),
             (SPECIFIC_SHARE * genome.features as f64).ceil() as usize,
         );
         let mut gene_sets = specific_peaks(pool, types, genome.features, size);
         gene_sets.extend((0..DECOYS).map(|_| sample(random, genome.features, size).into_vec()));
+        gene_sets.extend((!raised.is_empty()).then_some(raised));
         let words: Vec<Vec<usize>> =
             gene_sets.iter().map(|_| (0..MOTIF_WIDTH).map(|_| random.random_range(0..4)).collect()).collect();
         let motif = |(number, word): (usize, &Vec<usize>)| Motif {
             id: format!("SIM{number:02}"),
-            name: number.checked_sub(types.len()).map_or(format!("type{number}"), |decoy| format!("decoy{decoy}")),
+            name: match number.checked_sub(types.len()) {
+                None => format!("type{number}"),
+                Some(DECOYS) => "treated".to_owned(),
+                Some(decoy) => format!("decoy{decoy}"),
+            },
             counts: word.iter().map(|&own| std::array::from_fn(|base| if base == own { 97.0 } else { 1.0 })).collect(),
         };
         let mut planted = Self {
@@ -89,16 +95,7 @@ fn random_bases(length: usize, random: &mut Random) -> Vec<u8> {
 
 /// For each type, the peaks whose counts most exceed those that its depth would give them.
 fn specific_peaks(pool: &CellPool, types: &[Range<usize>], features: usize, size: usize) -> Vec<Vec<usize>> {
-    let totals = |cells: Range<usize>| {
-        let mut totals = vec![0.0; features];
-        for cell in &pool.0[cells] {
-            cell.iter().fold(0, |before, &(feature, total)| {
-                totals[feature as usize] += f64::from(total - before);
-                total
-            });
-        }
-        totals
-    };
+    let totals = |cells: Range<usize>| pool.totals(cells, features);
     let all = totals(0..pool.0.len());
     let of_type = |cells: &Range<usize>| {
         let (own, mut peaks) = (totals(cells.clone()), (0..features).collect::<Vec<_>>());

@@ -67,13 +67,25 @@ impl Scenario {
         }
     }
 
+    /// The domain that grows, if it covers a place on the template once its area is `growth` times the usual.
+    /// It is an ellipse, since a growing rectangle would squeeze its neighbour into a lane like a faulty channel's.
+    fn grown_domain(self, growth: f64, place: [f64; 2]) -> Option<usize> {
+        let (domain, xs, ys) = &self.template()[0];
+        let gap = |range: &Range<usize>, own: f64| (own - (range.start + range.end) as f64 / 2.0) / range.len() as f64;
+        (std::f64::consts::PI * (gap(xs, place[0]).powi(2) + gap(ys, place[1]).powi(2)) < growth).then_some(*domain)
+    }
+
+    fn template(self) -> &'static [Rectangle] {
+        if self.types() == 5 { FIVE_DOMAINS } else { EIGHT_DOMAINS }
+    }
+
     /// The domain at a place on the template; `None` where this slice has no tissue.
-    pub fn domain(self, slice: usize, [x, y]: [usize; 2]) -> Option<usize> {
-        let template = if self.types() == 5 { FIVE_DOMAINS } else { EIGHT_DOMAINS };
-        let domain = template
-            .iter()
-            .find(|(_, xs, ys)| xs.contains(&x) && ys.contains(&y))
-            .map_or(BACKGROUND, |rectangle| rectangle.0);
+    pub fn domain(self, slice: usize, place: [f64; 2], growth: Option<f64>) -> Option<usize> {
+        let [x, y] = place.map(|own| own as usize);
+        let mut fixed = self.template().iter().skip(usize::from(growth.is_some()));
+        let domain = (growth.and_then(|growth| self.grown_domain(growth, place)))
+            .or(fixed.find(|(_, xs, ys)| xs.contains(&x) && ys.contains(&y)).map(|rectangle| rectangle.0))
+            .unwrap_or(BACKGROUND);
         let is_kept = match self.0 {
             4 => [10..50, 5..45, 0..40][slice % 3].contains(&x),
             6 if domain == 1 => slice == 0 && (15..20).contains(&x) && (5..10).contains(&y),

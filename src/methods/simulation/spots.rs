@@ -27,6 +27,7 @@ pub fn lay_out(
     slice: usize,
     spots: usize,
     types: &[Range<usize>],
+    growth: Option<f64>,
     seed: u64,
 ) -> Vec<SimulatedSpot> {
     let [template_width, template_height] = TEMPLATE_SIZE;
@@ -34,10 +35,9 @@ pub fn lay_out(
     let height = spots.div_ceil(width);
     let spot = |number: usize| {
         let (x, y) = (number % width, number / width);
-        let domain = scenario.domain(
-            slice,
-            [(2 * x + 1) * template_width / (2 * width), (2 * y + 1) * template_height / (2 * height)],
-        )?;
+        let centre = |own: usize, template: usize, all: usize| ((2 * own + 1) * template) as f64 / (2 * all) as f64;
+        let domain =
+            scenario.domain(slice, [centre(x, template_width, width), centre(y, template_height, height)], growth)?;
         let random = &mut Purpose::Spot.stream(seed, slice, number);
         // METHOD: a spot is drawn again if stray cells would give it the label that its slice is to lack.
         let (label, own_types) = std::iter::repeat_with(|| draw_types(scenario, domain, random))

@@ -23,6 +23,7 @@ const SHARED_KEYS: &[&str] = &[
     "domains",
     "spatial",
     "label-column",
+    "baseline",
     "device",
     "trust-inputs",
     "min-counts",

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use super::WriteReport;
+use super::conditions::users_layers;
 use crate::core::{Labels, Spots};
 use crate::formats::palette;
 use crate::formats::report::{codes, quantised};
@@ -42,18 +43,20 @@ impl WriteReport {
             .iter()
             .map(|(name, values)| measure(name, None, rows.iter().map(|&row| values[row])))
             .collect();
-        if !self.counts.is_empty() {
-            let quality = Study::open(&self.counts, spots)?.measures(spots.len())?;
-            let is_shown = |(name, values): &&(String, Vec<Option<f64>>)| {
-                SHOWN_QUALITY.contains(&name.as_str()) && values.iter().flatten().any(|&value| value > 0.0)
-            };
-            measures.extend(
-                quality
-                    .iter()
-                    .filter(is_shown)
-                    .map(|(name, values)| measure(name, None, rows.iter().map(|&row| values[row]))),
-            );
-        }
+        let quality = if self.counts.is_empty() {
+            Vec::new()
+        } else {
+            Study::open(&self.counts, spots)?.measures(spots.len())?
+        };
+        let is_shown = |(name, values): &&(String, Vec<Option<f64>>)| {
+            SHOWN_QUALITY.contains(&name.as_str()) && values.iter().flatten().any(|&value| value > 0.0)
+        };
+        measures.extend(
+            quality
+                .iter()
+                .filter(is_shown)
+                .map(|(name, values)| measure(name, None, rows.iter().map(|&row| values[row]))),
+        );
         for (markers, folders) in [(&self.markers, &self.counts), (&self.gene_markers, &self.genes)] {
             if let Some(markers) = markers.as_ref().filter(|_| !folders.is_empty()) {
                 measures.extend(marker_measures(markers, &Study::open_some(folders, spots)?, spots, &rows)?);
@@ -65,6 +68,10 @@ impl WriteReport {
             ("slices".to_owned(), spots.samples.iter().zip(&slices).zip(&shown).map(slice).collect()),
             ("classes".to_owned(), results.classes.iter().map(class).collect()),
             ("measures".to_owned(), measures.into()),
+            (
+                "columns".to_owned(),
+                users_layers(&self.results.users_columns(spots, &results, &quality)?, &slices, &rows).into(),
+            ),
             ("layouts".to_owned(), layouts.collect()),
         ]))
     }
@@ -81,7 +88,7 @@ fn places(places: impl Iterator<Item = Option<[f64; 2]>> + Clone) -> Value {
 }
 
 /// The colours end at the 99th percentile, so that a few spots do not take the whole scale.
-fn measure(name: &str, group: Option<&str>, values: impl Iterator<Item = Option<f64>> + Clone) -> Value {
+pub(super) fn measure(name: &str, group: Option<&str>, values: impl Iterator<Item = Option<f64>> + Clone) -> Value {
     let mut known: Vec<f64> = values.clone().flatten().collect();
     let (low, most) =
         (known.iter().copied().reduce(f64::min).unwrap_or(0.0), known.iter().copied().reduce(f64::max).unwrap_or(0.0));

@@ -30,7 +30,7 @@ SlurmdParameters=config_overrides
 NodeName=localhost CPUs=2 CoresPerSocket=2 RealMemory=64000
 PartitionName=test Nodes=localhost Default=YES
 """
-SINGLE_THREADED = {"import-labels", "build-graph", "enrich-terms"}
+SINGLE_THREADED = {"import-design", "import-labels", "build-graph", "enrich-terms"}
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -12,7 +12,7 @@ input:
       description: "The embedding"
   - - table_flags:
         type: list
-        description: "Any of domains, labels, annotations, umap, pseudotime, before"
+        description: "Any of domains, labels, annotations, umap, pseudotime, design, obs, before"
     - tables:
         type: file
         description: "The table for each"

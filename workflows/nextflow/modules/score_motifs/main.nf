@@ -13,12 +13,14 @@ process SLICEWEAVE_SCORE_MOTIFS {
     path motifs, stageAs: 'motifs/*'
     path groups, stageAs: 'groups/*'
     path markers, stageAs: 'markers/*'
+    val write_matches
     val settings
 
     output:
     path "${prefix}.parquet", emit: motifs
     path 'deviations.parquet', emit: deviations
     path 'motif-enrichment.parquet', emit: enrichment
+    path 'motif-matches.parquet', optional: true, emit: matches
     path 'stage.log', topic: sliceweave_logs, emit: logs
     tuple val("${task.process}"), val('sliceweave'), eval('sliceweave --version | cut -d " " -f 2'), topic: versions, emit: versions_sliceweave
 
@@ -40,6 +42,7 @@ process SLICEWEAVE_SCORE_MOTIFS {
         --output=${prefix}.parquet \\
         --deviations=deviations.parquet \\
         --enrichment=motif-enrichment.parquet \\
+        ${write_matches ? '--matches=motif-matches.parquet' : ''} \\
         -- ${words('', counts)} \\
         2>&1 | tee stage.log >&2
     """
@@ -50,6 +53,7 @@ process SLICEWEAVE_SCORE_MOTIFS {
     touch ${prefix}.parquet
     touch deviations.parquet
     touch motif-enrichment.parquet
+    ${write_matches ? 'touch motif-matches.parquet' : ''}
     touch stage.log
     """
 }

@@ -25,6 +25,9 @@ input:
   - markers:
       type: file
       description: "The groups' specific peaks, from find-markers. Optional: [] for none"
+  - write_matches:
+      type: boolean
+      description: "Also write each peak's GC share, motifs and background peaks"
   - settings:
       type: string
       description: "The text of plan/score-motifs.yaml, or an empty string for the defaults"
@@ -41,3 +44,7 @@ output:
     - "motif-enrichment.parquet":
         type: file
         description: "Also write each group's mean z-scores, and the enrichment in its markers"
+  matches:
+    - "motif-matches.parquet":
+        type: file
+        description: "Also write each peak's GC share, motifs and background peaks"

@@ -12,7 +12,7 @@ input:
       description: "The embedding"
   - - table_flags:
         type: list
-        description: "Any of domains, labels, annotations, umap, pseudotime, lineage, metrics, losses, choice, qc, references, markers, gene-markers, motifs, motif-enrichment, terms"
+        description: "Any of domains, labels, annotations, umap, pseudotime, lineage, metrics, losses, choice, qc, references, design, obs, differences, gene-differences, motif-differences, abundance, markers, gene-markers, motifs, motif-enrichment, terms"
     - tables:
         type: file
         description: "The table for each"

@@ -3,6 +3,7 @@
 
 include { optionalFile ; isMade ; settingsOf ; textsOf ; cellsOf ; firstMade ; onceMade ; inSheetOrder ; bySlice } from '../../functions/channels'
 include { SLICEWEAVE_IMPORT_LABELS } from '../../modules/import_labels'
+include { SLICEWEAVE_IMPORT_OBS    } from '../../modules/import_obs'
 include { SLICEWEAVE_BUILD_GRAPH   } from '../../modules/build_graph'
 include { SLICEWEAVE_TRAIN         } from '../../modules/train'
 include { SLICEWEAVE_APPLY_MODEL   } from '../../modules/apply_model'
@@ -25,6 +26,14 @@ workflow SLICEWEAVE_INTEGRATION {
         settingsOf(ch_plan, 'import_labels', [options.embedding, options.pca], ['labels']),
     )
     labels = SLICEWEAVE_IMPORT_LABELS.out.labels
+
+    SLICEWEAVE_IMPORT_OBS(
+        options.embedding ? optionalFile(options.embedding) : made.pca,
+        cellsOf(ch_plan, 'matrix'),
+        textsOf(ch_plan, 'subset'),
+        settingsOf(ch_plan, 'import_obs', [options.embedding, options.pca], ['matrix']),
+    )
+    obs = SLICEWEAVE_IMPORT_OBS.out.obs
 
     SLICEWEAVE_BUILD_GRAPH(
         options.embedding ? optionalFile(options.embedding) : made.pca,
@@ -91,6 +100,7 @@ workflow SLICEWEAVE_INTEGRATION {
 
     emit:
     labels
+    obs
     graph
     embedding
     losses

@@ -1,12 +1,13 @@
 // Written by `make workflows` from src/pipeline/. Edits here are lost.
 // From the domains to what they mean. A process whose step the run lacks gets no settings, and so does not run.
 
-include { optionalFile ; severalFiles ; stamped ; unstamped ; settingsOf ; rowsOf ; firstMade ; inSheetOrder ; namedTables } from '../../functions/channels'
+include { optionalFile ; severalFiles ; stamped ; unstamped ; isMade ; settingsOf ; rowsOf ; firstMade ; inSheetOrder ; namedTables } from '../../functions/channels'
 include { SLICEWEAVE_SCORE_GENES                                  } from '../../modules/score_genes'
 include { SLICEWEAVE_FIND_MARKERS                                 } from '../../modules/find_markers'
 include { SLICEWEAVE_FIND_MARKERS as SLICEWEAVE_FIND_GENE_MARKERS } from '../../modules/find_markers'
 include { SLICEWEAVE_SCORE_MOTIFS                                 } from '../../modules/score_motifs'
 include { SLICEWEAVE_ENRICH_TERMS                                 } from '../../modules/enrich_terms'
+include { SLICEWEAVE_COMPARE_CONDITIONS                           } from '../../modules/compare_conditions'
 include { SLICEWEAVE_EXPORT_PEAKS                                 } from '../../modules/export_peaks'
 include { SLICEWEAVE_TRACE_LINEAGE                                } from '../../modules/trace_lineage'
 include { SLICEWEAVE_EMBED_UMAP                                   } from '../../modules/embed_umap'
@@ -53,11 +54,13 @@ workflow SLICEWEAVE_INTERPRETATION {
         optionalFile(options.motifs),
         made.domains,
         markers,
+        isMade(ch_plan, 'motif_matches'),
         settingsOf(ch_plan, 'score_motifs', [options.genome, options.motifs]),
     )
     motifs = SLICEWEAVE_SCORE_MOTIFS.out.motifs
     deviations = SLICEWEAVE_SCORE_MOTIFS.out.deviations
     motif_enrichment = SLICEWEAVE_SCORE_MOTIFS.out.enrichment
+    motif_matches = SLICEWEAVE_SCORE_MOTIFS.out.matches
 
     SLICEWEAVE_ENRICH_TERMS(
         firstMade(ch_plan, [gene_markers: gene_markers, markers: markers]),
@@ -66,6 +69,29 @@ workflow SLICEWEAVE_INTERPRETATION {
         settingsOf(ch_plan, 'enrich_terms', [options.gene_sets]),
     )
     terms = SLICEWEAVE_ENRICH_TERMS.out.terms
+
+    SLICEWEAVE_COMPARE_CONDITIONS(
+        inSheetOrder(ch_plan, [counts: made.counts]),
+        made.design,
+        made.domains,
+        inSheetOrder(ch_plan, [rna: made.rna, gene_scores: gene_scores]),
+        optionalFile(options.gene_sets),
+        firstMade(ch_plan, [motifs: motifs]),
+        firstMade(ch_plan, [deviations: deviations]),
+        firstMade(ch_plan, [motif_matches: motif_matches]),
+        isMade(ch_plan, 'gene_differences'),
+        isMade(ch_plan, 'motif_differences'),
+        isMade(ch_plan, 'difference_terms'),
+        isMade(ch_plan, 'difference_motif_enrichment'),
+        settingsOf(ch_plan, 'compare_conditions', [options.gene_sets]),
+    )
+    differences = SLICEWEAVE_COMPARE_CONDITIONS.out.differences
+    abundance = SLICEWEAVE_COMPARE_CONDITIONS.out.abundance
+    pseudobulk = SLICEWEAVE_COMPARE_CONDITIONS.out.pseudobulk
+    gene_differences = SLICEWEAVE_COMPARE_CONDITIONS.out.gene_differences
+    motif_differences = SLICEWEAVE_COMPARE_CONDITIONS.out.motif_differences
+    difference_terms = SLICEWEAVE_COMPARE_CONDITIONS.out.enriched_terms
+    difference_motif_enrichment = SLICEWEAVE_COMPARE_CONDITIONS.out.enriched_motifs
 
     SLICEWEAVE_EXPORT_PEAKS(
         markers,
@@ -100,6 +126,8 @@ workflow SLICEWEAVE_INTERPRETATION {
             annotations: made.annotations,
             umap: umap,
             pseudotime: pseudotime,
+            design: made.design,
+            obs: made.obs,
             before: made.pca,
         ),
         inSheetOrder(ch_plan, [adjusted: made.adjusted]),
@@ -122,6 +150,12 @@ workflow SLICEWEAVE_INTERPRETATION {
             choice: made.choice,
             qc: made.qc,
             references: made.references,
+            design: made.design,
+            obs: made.obs,
+            differences: differences,
+            gene_differences: gene_differences,
+            motif_differences: motif_differences,
+            abundance: abundance,
             markers: markers,
             gene_markers: gene_markers,
             motifs: motifs,
@@ -143,7 +177,15 @@ workflow SLICEWEAVE_INTERPRETATION {
     motifs
     deviations
     motif_enrichment
+    motif_matches
     terms
+    differences
+    abundance
+    pseudobulk
+    gene_differences
+    motif_differences
+    difference_terms
+    difference_motif_enrichment
     peak_sets
     lineage
     pseudotime

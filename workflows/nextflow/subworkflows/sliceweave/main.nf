@@ -55,6 +55,7 @@ workflow SLICEWEAVE {
         options,
     )
     labels = SLICEWEAVE_INTEGRATION.out.labels
+    obs = SLICEWEAVE_INTEGRATION.out.obs
     graph = SLICEWEAVE_INTEGRATION.out.graph
     embedding = SLICEWEAVE_INTEGRATION.out.embedding
     losses = SLICEWEAVE_INTEGRATION.out.losses
@@ -70,12 +71,14 @@ workflow SLICEWEAVE {
     SLICEWEAVE_INTERPRETATION(
         plan,
         [
+            design: design,
             rna: rna,
             counts: counts,
             references: references,
             pca: pca,
             qc: qc,
             labels: labels,
+            obs: obs,
             embedding: embedding,
             losses: losses,
             adjusted: adjusted,
@@ -94,7 +97,15 @@ workflow SLICEWEAVE {
     motifs = SLICEWEAVE_INTERPRETATION.out.motifs
     deviations = SLICEWEAVE_INTERPRETATION.out.deviations
     motif_enrichment = SLICEWEAVE_INTERPRETATION.out.motif_enrichment
+    motif_matches = SLICEWEAVE_INTERPRETATION.out.motif_matches
     terms = SLICEWEAVE_INTERPRETATION.out.terms
+    differences = SLICEWEAVE_INTERPRETATION.out.differences
+    abundance = SLICEWEAVE_INTERPRETATION.out.abundance
+    pseudobulk = SLICEWEAVE_INTERPRETATION.out.pseudobulk
+    gene_differences = SLICEWEAVE_INTERPRETATION.out.gene_differences
+    motif_differences = SLICEWEAVE_INTERPRETATION.out.motif_differences
+    difference_terms = SLICEWEAVE_INTERPRETATION.out.difference_terms
+    difference_motif_enrichment = SLICEWEAVE_INTERPRETATION.out.difference_motif_enrichment
     peak_sets = SLICEWEAVE_INTERPRETATION.out.peak_sets
     lineage = SLICEWEAVE_INTERPRETATION.out.lineage
     pseudotime = SLICEWEAVE_INTERPRETATION.out.pseudotime
@@ -116,6 +127,7 @@ workflow SLICEWEAVE {
     qc
     projection
     labels
+    obs
     graph
     embedding
     losses
@@ -135,7 +147,15 @@ workflow SLICEWEAVE {
     motifs
     deviations
     motif_enrichment
+    motif_matches
     terms
+    differences
+    abundance
+    pseudobulk
+    gene_differences
+    motif_differences
+    difference_terms
+    difference_motif_enrichment
     peak_sets
     lineage
     pseudotime

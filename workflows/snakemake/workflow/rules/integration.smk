@@ -42,6 +42,47 @@ rule import_labels:
         " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
 
 
+rule import_obs:
+    input:
+        spots=first_of(given("embedding"), result("pca")),
+        matrices=of_all_slices(cell("matrix")),
+        settings=settings_file("import-obs"),
+        began=began(),
+    output:
+        obs="<results>/obs.parquet",
+    log:
+        "<logs>/import-obs.log",
+    benchmark:
+        "<benchmarks>/import-obs.tsv"
+    conda:
+        environment
+    container:
+        IMAGE
+    threads: 2
+    resources:
+        **requests(
+            minutes=30,
+            base_mb=150,
+            spots=18.8,
+            matrices=5.7,
+        ),
+    params:
+        settings=settings_text("import-obs"),
+        matrices=named_files("matrix"),
+        subset=named_text_flags("subset", "subset"),
+        files=input_flags(but=["matrices"]),
+        spots_stamp=stamp(first_of(given("embedding"), result("pca"))),
+        matrices_stamp=stamp(of_all_slices(cell("matrix"))),
+        order=lambda wildcards: list(slices()),
+    shell:
+        "import-obs --config={input.settings:q} --threads={threads}"
+        " {params.subset}"
+        " {params.files}"
+        " --output={output.obs:q}"
+        " -- {params.matrices}"
+        " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
+
+
 if not has("graph"):
 
     rule build_graph:

@@ -131,6 +131,7 @@ rule score_motifs:
         motifs="<results>/motifs.parquet",
         deviations="<results>/deviations.parquet",
         enrichment="<results>/motif-enrichment.parquet",
+        matches=touch("<results>/.optional/motif-matches.parquet"),
     log:
         "<logs>/score-motifs.log",
     benchmark:
@@ -151,6 +152,7 @@ rule score_motifs:
     params:
         settings=settings_text("score-motifs"),
         files=input_flags(but=["counts"]),
+        matches=output_flag("matches", "motif_matches"),
         genome_stamp=stamp(given("genome")),
         motifs_stamp=stamp(given("motifs")),
         order=lambda wildcards: list(slices()),
@@ -160,8 +162,27 @@ rule score_motifs:
         " --output={output.motifs:q}"
         " --deviations={output.deviations:q}"
         " --enrichment={output.enrichment:q}"
+        " {params.matches}"
         " -- {input.counts:q}"
         " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
+
+
+rule keep_motif_matches:
+    input:
+        "<results>/.optional/motif-matches.parquet",
+    output:
+        "<results>/motif-matches.parquet",
+    log:
+        "<logs>/keep-motif-matches.log",
+    benchmark:
+        "<benchmarks>/keep-motif-matches.tsv"
+    localrule: True
+    conda:
+        environment
+    container:
+        IMAGE
+    shell:
+        "cp -- {input:q} {output:q} 2> {log:q}"
 
 
 rule enrich_terms:
@@ -199,6 +220,94 @@ rule enrich_terms:
         " {params.files}"
         " --output={output.terms:q}"
         " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
+
+
+rule compare_conditions:
+    input:
+        counts=of_all_slices(result("counts")),
+        design=result("design"),
+        groups="<results>/domains.parquet",
+        genes=of_all_slices(result("rna"), result("gene_scores")),
+        gene_sets=given("gene_sets"),
+        motifs=result("motifs"),
+        deviations=result("deviations"),
+        matches=result("motif_matches"),
+        settings=settings_file("compare-conditions"),
+        began=began(),
+    output:
+        differences="<results>/differences.parquet",
+        abundance="<results>/abundance.parquet",
+        pseudobulk=directory("<results>/pseudobulk"),
+        gene_differences=touch("<results>/.optional/gene-differences.parquet"),
+        motif_differences=(
+            "<results>/motif-differences.parquet" if has("genome") else []
+        ),
+        enriched_terms=(
+            "<results>/difference-terms.parquet" if has("gene_sets") else []
+        ),
+        enriched_motifs=(
+            "<results>/difference-motif-enrichment.parquet" if has("genome") else []
+        ),
+    log:
+        "<logs>/compare-conditions.log",
+    benchmark:
+        "<benchmarks>/compare-conditions.tsv"
+    conda:
+        environment
+    container:
+        IMAGE
+    threads: 8
+    resources:
+        **requests(
+            minutes=240,
+            base_mb=700,
+            counts=1.9,
+            design=6.9,
+            groups=6.9,
+            genes=1.9,
+            motifs=6.9,
+            deviations=6.9,
+            matches=6.9,
+        ),
+    params:
+        settings=settings_text("compare-conditions"),
+        files=input_flags(but=["counts"]),
+        gene_differences=output_flag("gene_differences", "gene_differences"),
+        motif_differences=output_flag("motif_differences", "motif_differences"),
+        enriched_terms=output_flag("enriched_terms", "difference_terms"),
+        enriched_motifs=output_flag("enriched_motifs", "difference_motif_enrichment"),
+        gene_sets_stamp=stamp(given("gene_sets")),
+        order=lambda wildcards: list(slices()),
+    shell:
+        "compare-conditions --config={input.settings:q} --threads={threads}"
+        " {params.files}"
+        " --output={output.differences:q}"
+        " --abundance={output.abundance:q}"
+        " --pseudobulk={output.pseudobulk:q}"
+        " {params.gene_differences}"
+        " {params.motif_differences}"
+        " {params.enriched_terms}"
+        " {params.enriched_motifs}"
+        " -- {input.counts:q}"
+        " 2> {log:q} && (grep ': warning: ' {log:q} >&2 || true)"
+
+
+rule keep_gene_differences:
+    input:
+        "<results>/.optional/gene-differences.parquet",
+    output:
+        "<results>/gene-differences.parquet",
+    log:
+        "<logs>/keep-gene-differences.log",
+    benchmark:
+        "<benchmarks>/keep-gene-differences.tsv"
+    localrule: True
+    conda:
+        environment
+    container:
+        IMAGE
+    shell:
+        "cp -- {input:q} {output:q} 2> {log:q}"
 
 
 rule export_peaks:
@@ -329,6 +438,8 @@ rule export_h5ad:
         annotations="<results>/annotations.parquet",
         umap=result("umap"),
         pseudotime=result("pseudotime"),
+        design=result("design"),
+        obs=result("obs"),
         before=result("pca"),
         adjusted=result("adjusted"),
         counts=of_all_slices(result("counts")),
@@ -355,6 +466,8 @@ rule export_h5ad:
             annotations=10.7,
             umap=10.7,
             pseudotime=10.7,
+            design=10.7,
+            obs=10.7,
             before=10.7,
             adjusted=4.2,
             counts=4.2,
@@ -389,6 +502,12 @@ rule write_report:
         choice=result("choice"),
         qc=result("qc"),
         references=result("references"),
+        design=result("design"),
+        obs=result("obs"),
+        differences=result("differences"),
+        gene_differences=result("gene_differences"),
+        motif_differences=result("motif_differences"),
+        abundance=result("abundance"),
         markers=result("markers"),
         gene_markers=result("gene_markers"),
         motifs=result("motifs"),
@@ -425,6 +544,12 @@ rule write_report:
             choice=10.7,
             qc=10.7,
             references=10.7,
+            design=10.7,
+            obs=10.7,
+            differences=10.7,
+            gene_differences=10.7,
+            motif_differences=10.7,
+            abundance=10.7,
             markers=10.7,
             gene_markers=10.7,
             motifs=10.7,

@@ -29,11 +29,14 @@ properties:
   label_column:
     description: "The column that holds the labels [default: label]"
     type: [string, number, "null"]
+  baseline:
+    description: "The condition that the others are compared with [default: the first in the sheet]"
+    type: [string, number, "null"]
   device:
     description: "Where to train: auto, cpu or cuda [default: auto]"
     type: [string, number, "null"]
   min_counts:
-    description: "Leave out spots with fewer counts; 0 keeps all [default: a twentieth of the slice's median, and at most 500]"
+    description: "Leave out spots with fewer counts; 0 keeps all [default: about a twentieth of the slice's median]"
     type: [integer, "null"]
   min_fragments:
     description: "Leave out spots with fewer fragments"
