@@ -2,6 +2,7 @@
 //!
 //! `METHOD:` marks each scientific choice that is ours, and each departure from a paper.
 
+pub mod adjustment;
 pub mod annotation;
 pub mod clustering;
 pub mod conditions;
@@ -16,6 +17,7 @@ pub mod lineage;
 pub mod markers;
 pub mod metrics;
 pub mod motifs;
+pub mod niches;
 pub mod quality;
 pub mod recipe;
 pub mod reduction;

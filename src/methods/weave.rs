@@ -4,6 +4,7 @@
 
 mod alignment;
 mod correction;
+mod counterparts;
 mod evening;
 mod pattern;
 mod placement;
@@ -19,8 +20,9 @@ use anyhow::Result;
 use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
-use crate::core::Spots;
+use super::niches::Niches;
 use crate::core::model::Weave;
+use crate::core::{Labels, Spots};
 use crate::numerics::by_row::{centre, put_rows};
 use crate::numerics::dense::{array, narrowed, widened};
 use crate::numerics::random::{sample_rows, stream};
@@ -33,6 +35,9 @@ use slice::Slice;
 /// The embedding's dimensions.
 const WIDTH: usize = 30;
 const LEAST_GAIN: f32 = 0.25;
+/// The embedding is fitted again for each effect of a condition that is left out, but no more often than this.
+const MOST_EFFECTS: usize = 6;
+
 pub struct Woven {
     pub model: Weave,
     pub embedding: Array2<f32>,
@@ -40,34 +45,61 @@ pub struct Woven {
     pub kinships: Vec<Kinship>,
     /// The mean distance between matched spots in each round of alignment.
     pub mismatches: Vec<f64>,
+    /// With conditions: the niches before any of their effects was left out, and how many were.
+    pub niches: Option<Niches>,
+    pub effects: usize,
 }
 
 impl Weave {
     /// The reach is measured, unless it is given. It is 0 if the spots have no pattern.
-    pub fn fit(spots: &Spots, input: Input, reach: Option<f64>, seed: u64) -> Result<Woven> {
-        let (width, slices) = (input.components.ncols(), Slice::each(spots, input)?);
-        let weights = weights(&slices);
+    ///
+    /// Given each slice's condition, it leaves out the directions in which one has moved a region from its counterpart.
+    pub fn fit(
+        spots: &Spots,
+        input: Input,
+        conditions: Option<&Labels>,
+        reach: Option<f64>,
+        seed: u64,
+    ) -> Result<Woven> {
+        let (width, mut slices) = (input.components.ncols(), Slice::each(spots, input)?);
+        let (mut first_niches, mut effects) = (None, 0);
+        loop {
+            let woven = Self::of_slices(&slices, WIDTH.min(width - effects), reach, seed)?;
+            let Some(conditions) = conditions else { return Ok(woven) };
+            let niches = Niches::new(&woven.embedding, seed);
+            let effect = counterparts::strongest_effect(&slices, conditions, &niches);
+            first_niches = first_niches.or(Some(niches));
+            let Some(direction) = effect.filter(|_| effects < MOST_EFFECTS.min(width / 2)) else {
+                return Ok(Woven { niches: first_niches, effects, ..woven });
+            };
+            slices.iter_mut().for_each(|slice| slice.leave_out(&direction));
+            effects += 1;
+        }
+    }
+
+    fn of_slices(slices: &[Slice], dimensions: usize, reach: Option<f64>, seed: u64) -> Result<Woven> {
+        let (width, weights) = (slices[0].rest.ncols(), weights(slices));
         let sized =
             slices.iter().zip(&weights).map(|(slice, weight)| (&slice.pattern, weight * slice.rows.len() as f64));
         let pattern = Pattern::pooled(sized, width);
         let reach = match reach {
             Some(reach) => reach,
-            None => reach::measure(&slices, &weights, &narrowed(pattern.directions()?.as_ref()), seed),
+            None => reach::measure(slices, &weights, &narrowed(pattern.directions()?.as_ref()), seed),
         };
-        let (axes, variances) = pattern.axes(reach, WIDTH)?;
+        let (axes, variances) = pattern.axes(reach, dimensions)?;
         let origin = mean_components(slices.iter()).insert_axis(Axis(0));
         let mut model = Self { axes, variances, reach, origin, usual_square: 0.0, gains: Array2::default((0, 0)) };
 
         let mut points: Vec<Array2<f32>> = slices.par_iter().map(|slice| slice.points(&model)).collect();
-        let (kinships, mismatches) = align_in_turn(&slices, &mut points, &model.axes, seed)?;
-        let mut embedding = Array2::zeros((spots.len(), model.axes.ncols()));
-        slices.into_iter().zip(points).for_each(|(slice, points)| put_rows(&mut embedding, &slice.rows, &points));
+        let (kinships, mismatches) = align_in_turn(slices, &mut points, &model.axes, seed)?;
+        let mut embedding = Array2::zeros((slices.iter().map(|slice| slice.rows.len()).sum(), model.axes.ncols()));
+        slices.iter().zip(points).for_each(|(slice, points)| put_rows(&mut embedding, &slice.rows, &points));
         centre(&mut embedding);
         model.usual_square = usual_square(&embedding);
         let mut embedding = evened(embedding, model.usual_square);
         model.gains = gains(&embedding);
         embedding *= &model.gains;
-        Ok(Woven { embedding, model, kinships, mismatches })
+        Ok(Woven { embedding, model, kinships, mismatches, niches: None, effects: 0 })
     }
 }
 
@@ -163,7 +195,7 @@ mod tests {
     fn a_band_lies_in_one_place_whatever_else_its_slice_holds() {
         let kinds = [bands(SIDE, 2), bands(SIDE, 4), bands(SIDE, 2).iter().map(|band| band + 2).collect()];
         let (spots, input) = study(&[0, 1, 2].map(|slice| tissue(&kinds[slice], 50, 6.0, slice as u64)), 0);
-        let Woven { embedding, kinships, .. } = Weave::fit(&spots, input, None, 0).unwrap();
+        let Woven { embedding, kinships, .. } = Weave::fit(&spots, input, None, None, 0).unwrap();
         let centre = |slice: usize, kind: u32| {
             let rows = (0..SIDE * SIDE).filter(|&row| kinds[slice][row] == kind).map(|row| slice * SIDE * SIDE + row);
             mean_of_rows(&embedding, &rows.collect::<Vec<_>>())
@@ -179,7 +211,7 @@ mod tests {
     fn scattered_kinds_are_not_smoothed() {
         let order: Vec<usize> = rand::seq::index::sample(&mut stream(0, 0), SIDE * SIDE, SIDE * SIDE).into_vec();
         let (spots, input) = study(&[select_rows(&tissue(&bands(SIDE, 4), 50, 6.0, 0), &order)], 0);
-        assert_eq!(Weave::fit(&spots, input, None, 0).unwrap().model.reach, 0.0);
+        assert_eq!(Weave::fit(&spots, input, None, None, 0).unwrap().model.reach, 0.0);
     }
 
     #[test]

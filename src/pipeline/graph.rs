@@ -29,6 +29,10 @@ const TRAINS_ON_COUNTS: Condition =
 const DESIGN: Condition = Planned("design", |run| run.design.is_given());
 const CONDITIONS: Condition = Planned("conditions", |run| run.design.condition_names().len() > 1);
 const MATRICES: Condition = Planned("matrices", |run| run.has_column("matrix"));
+/// weave and the adjusted values allow for conditions. Nothing else of the design is a reason to train again.
+const TRAINS_ON_CONDITIONS: Condition = Planned("trains-on-conditions", |run| {
+    run.design.condition_names().len() > 1 && (run.method == Method::Weave || run.has("adjusted"))
+});
 const PAIRED_RNA: Condition = Planned("paired-rna", |run| run.has_column("rna"));
 const GENES: Condition = Planned("genes", |run| run.has_column("rna") || run.has("gtf"));
 const PEAKS: Condition = Planned("peak-data", |run| {
@@ -137,6 +141,8 @@ fn integration() -> Vec<Step> {
             .reads("graph", [Made("graph")])
             .reads("counts", [Made("counts")])
             .read_when(TRAINS_ON_COUNTS)
+            .reads("design", [Made("design")])
+            .read_when(TRAINS_ON_CONDITIONS)
             .writes("output", "embedding.parquet")
             .unless_given()
             .writes("losses", "losses.parquet")

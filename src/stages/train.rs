@@ -1,9 +1,11 @@
 //! `train`
 
+mod adjusted;
 mod settings;
 mod trained;
 mod weave;
 
+pub use adjusted::AdjustedFolders;
 pub use settings::{Device, Settings};
 pub use trained::Trained;
 
@@ -18,6 +20,7 @@ use crate::core::Spots;
 use crate::formats::ownership::is_replaceable;
 use crate::formats::sheet::check_name;
 use crate::formats::tables::{Kind, Outputs, per_spot};
+use crate::methods::niches::MOST_NICHES;
 
 const LIBTORCH_BYTES: usize = 120_000_000;
 
@@ -38,6 +41,9 @@ pub struct Train {
     /// The neighbours, from build-graph
     #[arg(long, value_name = "graph.parquet")]
     pub graph: Option<PathBuf>,
+    /// For weave, and for --adjusted: the slices' conditions, from import-design
+    #[arg(long, value_name = "design.parquet")]
+    design: Option<PathBuf>,
     /// The table to write
     #[arg(long, value_name = "embedding.parquet")]
     output: PathBuf,
@@ -65,6 +71,7 @@ impl Stage for Train {
         ("patience", "15"),
         ("spots-per-step", "0"),
         ("variable-peaks", "0"),
+        ("use-conditions", "false"),
     ];
     const FILLS: &[&str] = &["adjusted"];
     const OUTPUTS: &[&str] = &["output", "losses", "noise", "weights"];
@@ -72,12 +79,18 @@ impl Stage for Train {
     type Settings = Settings;
 
     fn inputs(&self) -> Vec<&Path> {
-        paths(&self.counts, &[&self.input, &self.graph])
+        paths(&self.counts, &[&self.input, &self.graph, &self.design])
     }
 
     fn memory(&self, sizes: &Sizes) -> usize {
         let per_step = self.settings.spots_per_step().map_or(sizes.spots, |most| sizes.spots.min(most));
+        let of_conditions = match (&self.design, &self.adjusted) {
+            (None, _) => 0,
+            (Some(_), None) => 2 * sizes.numbers,
+            (Some(_), Some(_)) => 12 * sizes.largest_slice + 48 * MOST_NICHES * sizes.features,
+        };
         sizes.tables()
+            + of_conditions
             + match self.settings.method {
                 Method::Weave if self.adjusted.is_some() => 4 * sizes.numbers + 2000 * sizes.features,
                 Method::Weave => 4 * sizes.numbers,

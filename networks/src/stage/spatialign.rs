@@ -10,12 +10,15 @@ use crate::models::engine::Engine;
 use crate::models::spatialign::Spatialign;
 use sliceweave::core::{Feature, Modality, Spots};
 use sliceweave::formats::tables::study::Study;
-use sliceweave::formats::tables::{Outputs, per_spot, values};
+use sliceweave::formats::tables::{Outputs, per_spot};
+use sliceweave::methods::adjustment::Observed;
+use sliceweave::methods::niches::Niches;
 use sliceweave::methods::reduction::KeptFeatures;
+use sliceweave::numerics::by_row::select_rows;
 use sliceweave::numerics::dense::flat;
 use sliceweave::numerics::random::is_sampled;
 use sliceweave::stages::harness::WrongCall;
-use sliceweave::stages::train::{Train, Trained};
+use sliceweave::stages::train::{AdjustedFolders, Train, Trained};
 
 /// Fewer shared features than this cannot tell domains apart.
 const FEWEST_FEATURES: usize = 20;
@@ -33,7 +36,7 @@ pub fn run(train: &Train, engine: Engine, outputs: &mut Outputs) -> Result<Train
     let spots = per_spot::read_spots(path)?;
     let (graph, study) = (per_spot::read_graph(path, &spots)?, Study::open(&train.counts, &spots)?);
     let all_features = study.features()?;
-    let targets = train.adjusted_folders(&spots)?;
+    let (targets, conditions) = (train.adjusted_folders(&spots)?, train.conditions(&spots)?);
     let kept = kept_features(train, &spots, &study)?;
     let slices = study.members.iter().enumerate().map(|(slice, member)| {
         let values = kept.normalise(slice, &member.counts()?, train.settings.of_spatialign.standardise);
@@ -49,15 +52,23 @@ pub fn run(train: &Train, engine: Engine, outputs: &mut Outputs) -> Result<Train
     model.settle();
     drop(prepared);
     let features: Vec<Feature> = kept.shared.iter().map(|&column| all_features[column].clone()).collect();
+    let mut decoders = Vec::new();
     for (slice, member) in study.members.iter().enumerate() {
         let (own, decoder) = model.embed(slice);
         member.run_rows.iter().zip(own.rows()).for_each(|(&row, own)| embedding.row_mut(row).assign(&own));
-        if let Some(target) = targets.get(slice) {
-            let width = own.ncols();
-            values::write_dense(outputs, target, &spots.select(member.run_rows.iter().copied()), &features, |rows| {
-                decoder.decode(&flat(&own)[rows.start * width..rows.end * width])
-            })?;
-        }
+        decoders.extend((!targets.is_empty()).then_some(decoder));
+    }
+    if !targets.is_empty() {
+        let niches = conditions.as_ref().map(|_| Niches::new(&embedding, train.settings.seed));
+        // Not standardised, since a slice's own deviations would take a condition's effect away.
+        let observed = |slice: usize| {
+            let member = &study.members[slice];
+            let values = kept.normalise(slice, &member.counts()?, false);
+            Ok(Observed { rows: member.run_rows.clone(), exposures: vec![1.0; values.rows()], values })
+        };
+        let decoded = |slice: usize, rows: &[usize]| decoders[slice].decode(flat(&select_rows(&embedding, rows)));
+        let folders = AdjustedFolders { targets: &targets, spots: &spots, features: &features };
+        folders.write(outputs, conditions.as_ref().zip(niches.as_ref()), observed, decoded)?;
     }
     Ok(Trained { spots, embedding, losses, weights: weights_of(&model.parameters) })
 }

@@ -137,7 +137,7 @@ mod tests {
     /// The domains that a model of four bands gives to a slice of these kinds.
     fn placed(kinds: &[u32]) -> Vec<Option<u32>> {
         let (spots, input) = study(&[0, 1].map(|seed| tissue(&bands(SIDE, 4), 100, 8.0, seed)), 0);
-        let woven = Weave::fit(&spots, input, None, 0).unwrap();
+        let woven = Weave::fit(&spots, input, None, None, 0).unwrap();
         let domains = Domains::from_values(&bands(SIDE, 4).repeat(2));
         let reference = Reference::new(&woven.embedding, domains, Labels::unknown(spots.len()), Some(20.0), 50_000);
         let (spots, input) = study(&[tissue(kinds, 100, 8.0, 2)], 2);

@@ -62,6 +62,16 @@ impl Slice {
         Ok(Self { rows, smoother, mean, rest, pattern, depth_terms, depth_slopes })
     }
 
+    /// Takes a direction of unit length out of the components.
+    pub fn leave_out(&mut self, direction: &Array1<f32>) {
+        let rest = Array2::eye(direction.len()) - direction * &direction.view().insert_axis(Axis(1));
+        (self.mean, self.rest, self.depth_slopes) =
+            (self.mean.dot(&rest), times(&self.rest, &rest), times(&self.depth_slopes, &rest));
+        let rest = widened(&rest);
+        (self.pattern.total, self.pattern.shared) =
+            (&rest * &self.pattern.total * &rest, &rest * &self.pattern.shared * &rest);
+    }
+
     /// The spots on the model's axes, smoothed and centred.
     ///
     /// Dense tissue gives deep spots, so along an axis on which the tissue varies far more than depth could make it,

@@ -31,6 +31,9 @@ pub struct Settings {
     /// false ignores the spots' positions, to find cell types that are intermixed
     #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = switch)]
     pub spatial: bool,
+    /// Allow for the conditions of --design; false takes their differences for batch effects [paper: false]
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = switch)]
+    pub use_conditions: bool,
     /// weave: how many steps from a spot its smoothing reaches on average; 0 ignores space [default: measured]
     #[arg(long, value_name = "STEPS", value_parser = reach)]
     pub reach: Option<f64>,

@@ -6,12 +6,14 @@ use anyhow::{Context, Result, ensure};
 use ndarray::Array2;
 use tracing::{info, warn};
 
-use super::{Train, Trained};
+use super::{AdjustedFolders, Train, Trained};
 use crate::core::Spots;
 use crate::core::model::Weave;
 use crate::formats::tables::model::Part;
 use crate::formats::tables::study::Study;
-use crate::formats::tables::{Outputs, records, values};
+use crate::formats::tables::{Outputs, records};
+use crate::methods::adjustment::{Observed, Slices};
+use crate::methods::niches::Niches;
 use crate::methods::weave::{Correction, Woven};
 use crate::stages::harness::WrongCall;
 use crate::stages::weave_input::{read_weave_input, warn_of_kinships};
@@ -33,7 +35,12 @@ impl Train {
         let (spots, input) = read_weave_input(path, self.graph.as_deref().filter(|_| reach != Some(0.0)))?;
         let has_neighbours = input.graph.links_spots();
         let targets = self.adjusted_folders(&spots)?;
-        let Woven { model, embedding, kinships, mismatches } = Weave::fit(&spots, input, reach, self.settings.seed)?;
+        let slices = self.conditions(&spots)?;
+        let Woven { model, embedding, kinships, mismatches, niches, effects } =
+            Weave::fit(&spots, input, slices.as_ref().map(|own| &own.conditions), reach, self.settings.seed)?;
+        if effects > 0 {
+            info!("effects of a condition that would split a domain, and are left out of the embedding: {effects}");
+        }
         if has_neighbours && model.reach == 0.0 {
             warn!(
                 "neighbouring spots are no more alike than any two, so the domains are not regions and may be noise; \
@@ -45,7 +52,7 @@ impl Train {
         outputs.settings["reach"] = model.reach.into();
         info!("{} spots in {} slices; smoothing reaches {:.2} steps", spots.len(), spots.samples.len(), model.reach);
         if !targets.is_empty() {
-            self.write_corrected(outputs, &targets, &spots, &embedding)?;
+            self.write_corrected(outputs, &targets, &spots, &embedding, slices.as_ref().zip(niches.as_ref()))?;
         }
         let rounds: Vec<_> = mismatches.into_iter().map(|mismatch| (1, vec![Some(mismatch)])).collect();
         Ok(Trained {
@@ -62,6 +69,7 @@ impl Train {
         targets: &[PathBuf],
         spots: &Spots,
         embedding: &Array2<f32>,
+        conditions: Option<(&Slices, &Niches)>,
     ) -> Result<()> {
         let study = Study::open(&self.counts, spots)?.narrowed_to_measured()?;
         ensure!(!study.holds_values, "{}: it holds values; give counts", self.counts[0].display());
@@ -77,10 +85,11 @@ impl Train {
             Ok(())
         })?;
         let corrected = correction.finish()?;
-        for (target, rows) in targets.iter().zip(spots.rows_by_slice()) {
-            let own = spots.select(rows.iter().copied());
-            values::write_dense(outputs, target, &own, features, |block| corrected.values(&rows[block]))?;
-        }
-        Ok(())
+        let observed = |slice: usize| {
+            let (rows, values) = (study.members[slice].run_rows.clone(), study.members[slice].counts()?.into_floats());
+            Ok(Observed { exposures: rows.iter().map(|&row| depths[row] as f32).collect(), rows, values })
+        };
+        AdjustedFolders { targets, spots, features }
+            .write(outputs, conditions, observed, |_, rows| corrected.values(rows))
     }
 }

@@ -5,7 +5,7 @@ process SLICEWEAVE_TRAIN {
     // By content, so that earlier stages that ran again and gave the same bytes cost no training.
     cache 'deep'
     // The stage's own estimate of its memory, with a margin.
-    ext load_mb: { (1100 + 31.9 * megabytes([pca, graph]) + 40.9 * megabytes([counts])).toInteger() }
+    ext load_mb: { (1600 + 31.9 * megabytes([pca, graph]) + 58.9 * megabytes([counts]) + 32.2 * megabytes([design])).toInteger() }
 
     conda "${moduleDir}/environment.yml"
     container 'sliceweave:0.2.0'
@@ -14,6 +14,7 @@ process SLICEWEAVE_TRAIN {
     path pca, stageAs: 'pca/*'
     path graph, stageAs: 'graph/*'
     tuple val(counts_names), path(counts, stageAs: 'counts?/*', arity: '0..*')
+    path design, stageAs: 'design/*'
     val write_adjusted
     val write_weights
     val settings
@@ -40,6 +41,7 @@ process SLICEWEAVE_TRAIN {
         ${args} \\
         ${words('--input=', pca)} \\
         ${words('--graph=', graph)} \\
+        ${words('--design=', design)} \\
         --output=${prefix}.parquet \\
         --losses=losses.parquet \\
         ${write_adjusted ? '--adjusted=unescaped' : ''} \\

@@ -19,6 +19,9 @@ input:
     - counts:
         type: file
         description: "For spatiAlign, and for --adjusted: the slices, from fragment-count"
+  - design:
+      type: file
+      description: "For weave, and for --adjusted: the slices' conditions, from import-design. Optional: [] for none"
   - write_adjusted:
       type: boolean
       description: "For weave and spatiAlign: also write each slice's adjusted values, as DIR/S.values"

@@ -45,6 +45,7 @@ workflow SLICEWEAVE_INTEGRATION {
         firstMade(ch_plan, [pca: made.pca], 'trains_on_components'),
         graph,
         inSheetOrder(ch_plan, [counts: made.counts], 'trains_on_counts'),
+        firstMade(ch_plan, [design: made.design], 'trains_on_conditions'),
         isMade(ch_plan, 'adjusted'),
         isMade(ch_plan, 'weights'),
         onceMade(ch_plan, [references: made.references], settingsOf(ch_plan, 'train', [options.pca, options.graph])),

@@ -47,6 +47,7 @@ workflow SLICEWEAVE {
     SLICEWEAVE_INTEGRATION(
         plan,
         [
+            design: design,
             counts: counts,
             references: references,
             pca: pca,

@@ -125,6 +125,7 @@ if not has("model", "embedding"):
             input=when("trains_on_components", result("pca")),
             graph=result("graph"),
             counts=when("trains_on_counts", of_all_slices(result("counts"))),
+            design=when("trains_on_conditions", result("design")),
             settings=settings_file("train"),
             began=began(),
         output:
@@ -144,10 +145,11 @@ if not has("model", "embedding"):
         resources:
             **requests(
                 minutes=240,
-                base_mb=1100,
+                base_mb=1600,
                 input=31.9,
                 graph=31.9,
-                counts=40.9,
+                counts=58.9,
+                design=32.2,
             ),
         params:
             settings=settings_text("train"),
