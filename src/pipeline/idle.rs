@@ -16,7 +16,7 @@ fn reason(run: &Run<'_>, stage: &Definition, key: &str) -> Option<String> {
         (!methods.contains(&run.method)).then(|| format!("the method is {:?}", run.method).to_lowercase())
     };
     match (stage.name, key) {
-        ("import-slice", "layer" | "modality" | "bin-size" | "one-based-names") if !run.has_column("rna") => {
+        ("import-slice", "layer" | "modality" | "rows" | "bin-size" | "one-based-names") if !run.has_column("rna") => {
             lacks("matrix", "no slice has a matrix")
         }
         ("import-slice", "rna-layer") => lacks("rna", "no slice has paired RNA"),

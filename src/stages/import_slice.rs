@@ -13,10 +13,10 @@ use tracing::{info, warn};
 
 use super::counting;
 use super::evidence::Trust;
-use super::harness::{Resources, Sizes, Stage, WrongCall, paths};
+use super::harness::{Resources, Sizes, Stage, WrongCall, paths, warn_of_idle};
 use super::values::{count, switch};
 use crate::core::{Csr, Modality, Slice, Spots};
-use crate::formats::matrix::{self, Matrix, Options, Rows};
+use crate::formats::matrix::{self, Format, Matrix, Options, Rows};
 use crate::formats::positions::{self, Positions, Wanted};
 use crate::formats::subset::Subset;
 use crate::formats::tables::dropped::Dropped;
@@ -124,6 +124,10 @@ impl Stage for ImportSlice {
     fn run(&self, outputs: &mut Outputs) -> Result<()> {
         sheet::check_name(&self.sample).map_err(|fault| WrongCall(fault.to_string()))?;
         let (table, source) = (self.read_positions()?, self.source()?);
+        if let Some((Role::Matrix, path)) = source.as_ref().filter(|_| !self.paired_rna) {
+            let reason = format!("{}'s matrix has another format than it is for", self.sample);
+            warn_of_idle::<Self>(outputs, &self.idle_settings(in_file(path, || Format::of(path))?), &reason)?;
+        }
         let mut dropped = Vec::new();
         let slice = match (source, table) {
             (Some((Role::Matrix, path)), table) => self.with_matrix(&path, table, &mut dropped)?,
@@ -153,6 +157,18 @@ impl ImportSlice {
         let Some(path) = &self.matrix else { return Ok(Role::Fragments) };
         let has = |role| vendor::find(path, role, self.settings.bin_size).map(|found| found.is_some());
         Ok(if path.is_dir() && !has(Role::Matrix)? && has(Role::Fragments)? { Role::Fragments } else { Role::Matrix })
+    }
+
+    fn idle_settings(&self, format: Option<Format>) -> Vec<&'static str> {
+        let is_folder = self.matrix.as_ref().is_some_and(|path| path.is_dir());
+        let uses = [
+            ("layer", matches!(format, Some(Format::H5ad | Format::TenX))),
+            ("rows", matches!(format, Some(Format::Dense) | None)),
+            ("bin-size", is_folder || format == Some(Format::Gem)),
+            ("tile-size", false),
+            ("most-tiles", false),
+        ];
+        uses.into_iter().filter(|(_, is_used)| !is_used).map(|(name, _)| name).collect()
     }
 
     /// The file of counts or fragments.

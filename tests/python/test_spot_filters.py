@@ -107,10 +107,10 @@ def test_settings_without_effect_are_named_in_the_log_and_the_report(tmp_path):
     settings = """
         train: {stage2-steps: 7, reach: 1}
         score-motifs: {backgrounds: 9}
-        import-slice: {rna-layer: counts}
+        import-slice: {rna-layer: counts, bin-size: 20}
         tfidf-pca: {min-share: 0.2, components: 20}
     """
     out, log = run(tmp_path, saved(tmp_path, toy()), settings=settings, seed=3)
-    idle = ["backgrounds", "min-share", "rna-layer", "stage2-steps"]
+    idle = ["backgrounds", "bin-size", "bin-size", "min-share", "rna-layer", "stage2-steps"]
     assert sorted(line.split("`")[1] for line in warnings(log)) == idle
     assert all(f"the setting `{name}`" in (out / "report.html").read_text() for name in idle)
