@@ -157,7 +157,7 @@ fn read_table(path: &Path, wanted: Wanted<'_>) -> Result<Listing> {
 }
 
 fn read_text(path: &Path, wanted: Wanted<'_>) -> Result<Listing> {
-    let mut table = Delimited::read(path)?;
+    let mut table = Delimited::read_for(path, wanted.sample)?;
     let (layout, header) = match table.take_header(|row| Layout::from_header(row).is_some())? {
         Some(header) => (Layout::from_header(&header).context("the header changed")?, header),
         None => (Layout::from_content(&mut table.rows)?, Row { line: 0, cells: Vec::new() }),

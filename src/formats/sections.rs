@@ -31,6 +31,8 @@ pub const COLUMNS: &[&str] = &[
     "donor",
     "patient",
 ];
+/// These too may name sections, but say nothing unless their spots lie on top of each other.
+const SOURCES: &[&str] = &["dataset", "specimen", "experiment", "animal", "mouse", "embryo", "subject", "file", "source"];
 const NAMING_SECTIONS: usize = 14;
 /// What a subset calls the parts of a barcode.
 pub const TAGS: [&str; 2] = ["prefix", "suffix"];
@@ -54,7 +56,7 @@ impl Weight {
         let last = words.iter().rfind(|word| !["id", "name", "label"].contains(&word.as_str()));
         match COLUMNS.iter().position(|known| *known == column_key(name)) {
             Some(place) => Some(if place < NAMING_SECTIONS { Self::Section } else { Self::Hint }),
-            None => last.is_some_and(|word| COLUMNS.contains(&word.as_str())).then_some(Self::Faint),
+            None => last.is_some_and(|word| [COLUMNS, SOURCES].iter().any(|list| list.contains(&word.as_str()))).then_some(Self::Faint),
         }
     }
 }
@@ -95,12 +97,13 @@ impl Mark {
         if barcodes.iter().all(|barcode| bases_in(barcode).is_some()) {
             return vec![mark(0, Weight::Library), mark(1, Weight::Library)];
         }
-        // Other names are tagged only if the same ones come again under a few tags.
+        // Other names are tagged if the same ones come again under a few tags, or if each tag has one stretch of rows.
         let tagged = |side: usize, weight, stem: fn(&str) -> Option<&str>| {
             let stems = barcodes.iter().map(|barcode| stem(barcode)).collect::<Option<FxHashSet<_>>>()?.len();
-            (4 * stems <= 3 * barcodes.len())
-                .then(|| mark(side, weight))
-                .filter(|own| 10 * own.distinct().len() <= stems)
+            let do_repeat = 4 * stems <= 3 * barcodes.len();
+            let own = mark(side, if do_repeat { weight } else { Weight::Faint });
+            let (tags, stretches) = (own.distinct().len(), own.values.chunk_by(|a, b| a == b).count());
+            (10 * tags <= stems && (do_repeat || (side == 1 && stretches == tags))).then_some(own)
         };
         let prefixes = tagged(0, Weight::Faint, |barcode| Some(barcode.split_once(['#', '_'])?.1));
         prefixes.into_iter().chain(tagged(1, Weight::Hint, |barcode| Some(numbered(barcode)?.0))).collect()

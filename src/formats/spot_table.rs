@@ -39,6 +39,11 @@ pub enum Source {
 impl SpotTable {
     /// `is_header` judges a text file's rows, given the width of its widest. Without a header its columns are numbered.
     pub fn open(path: &Path, is_header: impl Fn(&Row, usize) -> bool) -> Result<Self> {
+        Self::open_for(path, None, is_header)
+    }
+
+    /// The same for one slice, which may have a worksheet of its own.
+    pub fn open_for(path: &Path, sample: Option<&str>, is_header: impl Fn(&Row, usize) -> bool) -> Result<Self> {
         let named = |cells| Row { line: 0, cells };
         Ok(match Signature::of(path)? {
             Signature::Hdf5 => {
@@ -50,7 +55,7 @@ impl SpotTable {
                 Self { header: named(table.names().map(str::to_owned).collect()), source: Source::Table(table) }
             }
             _ => {
-                let mut table = Delimited::read(path)?;
+                let mut table = Delimited::read_for(path, sample)?;
                 let widest = table.rows.iter().map(Row::width).max().unwrap_or(0);
                 let header = table.take_header(|row| row.width() > 1 && is_header(row, widest))?;
                 let numbered = || named((1..=widest).map(|column| format!("column {column}")).collect());

@@ -2,10 +2,12 @@
 
 mod genome;
 mod positions;
+mod spots;
 mod totals;
 
 pub use genome::{Clumping, ContigEnds, Islands, chance_in_peaks, starts_on_peaks};
 pub use positions::{Arrangement, arrangements, tissue_mismatch};
+pub use spots::{fingerprint, sharing_spots, starved_slices};
 pub use totals::{Comparison, Stranger, Totals, zero_filled};
 
 /// How far some evidence goes.

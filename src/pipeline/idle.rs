@@ -58,3 +58,25 @@ pub fn warn_of_idle_settings(run: &Run<'_>, config: &Config, stages: &[Definitio
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::core::Design;
+
+    #[test]
+    fn the_rules_name_settings_and_headings_that_exist() {
+        let design = Design::default();
+        let run = Run { method: Method::Weave, samples: &[], design: &design, options: &Default::default() };
+        let idle = |name: &str| {
+            let stage = super::super::stages().into_iter().find(|stage| stage.name == name).unwrap();
+            stage.setting_names().into_iter().filter(|key| reason(&run, &stage, key).is_some()).collect::<Vec<_>>()
+        };
+        let of_import = ["layer", "rna-layer", "modality", "rows", "bin-size", "one-based-names", "tile-size", "most-tiles"];
+        assert_eq!(idle("import-slice"), of_import);
+        assert_eq!([idle("fragment-count"), idle("tfidf-pca")], [["matrix-holds"], ["min-features"]]);
+        for key in ["device", "hidden", "latent", "spots-per-step", "stage2-steps", "epochs"] {
+            assert!(idle("train").contains(&key.to_owned()), "{key}");
+        }
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use clap::{Args, Parser};
+use clap::{ArgAction, Args, Parser};
 use ndarray::Array2;
 use serde::Serialize;
 use tracing::{info, warn};
@@ -57,6 +57,9 @@ pub struct Settings {
     /// In place of any rule: a radius in the positions' unit, one for all slices or one for each
     #[arg(long, value_name = "R,...", value_delimiter = ',', value_parser = values::positive)]
     radius: Vec<f64>,
+    /// false says that space will be ignored, so the positions are not tested against the counts
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set, value_parser = values::switch)]
+    spatial: bool,
     #[command(flatten)]
     #[serde(flatten)]
     trust: Trust,
@@ -92,7 +95,9 @@ impl Stage for BuildGraph {
         };
         let (mut graph, chosen) =
             in_file(&self.input, || spatial_graph(&spots, |slice, spacing| rules.neighbourhood(slice, spacing)))?;
-        self.check_positions(&spots, &components, &graph)?;
+        if self.settings.spatial {
+            self.check_positions(&spots, &components, &graph)?;
+        }
         let mut by_components = BTreeMap::new();
         for ((sample, rows), neighbourhood) in spots.samples.iter().zip(spots.rows_by_slice()).zip(chosen) {
             match neighbourhood {
@@ -130,6 +135,12 @@ impl BuildGraph {
                 "{sample}: its positions do not seem to belong to its counts: it has the kinds of spot that form regions in \
                  the other slices, but its neighbours are no more alike than any two; check that both are in the same order"
             ))?;
+        }
+        for sample in named(Arrangement::PartlyScrambled) {
+            warn!(
+                "{sample}: in a quarter of its rows, neighbouring spots are no more alike than any two; \
+                 check that no row is missing from its positions or from its counts"
+            );
         }
         // weave makes this test itself, in more detail.
         if self.settings.method != Method::Weave && found.iter().all(|&own| own == Arrangement::Patternless) {

@@ -52,7 +52,7 @@ fn check_barcodes(tally: &Tally, spots: &Spots) -> Result<()> {
     ensure!(tally.fragments > 0, "there are no fragments in it");
     if let Some(barcode) = &tally.ambiguous_barcode {
         bail!(
-            "it has barcodes such as {barcode:?}, so it holds several libraries; give the slice's barcodes with their suffix"
+            "it has barcodes such as {barcode:?}, so it holds several libraries; give the slice's barcodes with their suffix, or pick one with a `subset` such as suffix=1"
         );
     }
     let (in_spots, spots_seen) = (tally.in_spots(), tally.spots_seen());

@@ -181,8 +181,7 @@ impl Stage for TfidfPca {
             let counts = usable(features.len(), &sample, fewest);
             ensure!(
                 counts.rows.iter().any(|(columns, _)| !columns.is_empty()),
-                "no spot is left that has {} {modality} or more; ease --min-features, --min-counts or the other bounds on spots",
-                fewest.max(1)
+                "no spot is left; ease the bounds on spots, such as min-counts or, for spatiAlign, min-features"
             );
             let transform = self.rules().transform(&counts, features);
             ensure!(

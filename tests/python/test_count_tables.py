@@ -91,3 +91,14 @@ def test_lines_longer_than_a_block(tmp_path):
 )
 def test_what_is_not_a_table_of_counts_is_refused(tmp_path, text, cause):
     refused(cause, "import-slice", sample="s", matrix=write(tmp_path / "m", text), output=tmp_path / "s.slice")
+
+
+def test_joined_positions_and_measures_are_no_genes(tmp_path):
+    random, genes = np.random.default_rng(0), [f"Gene{number}" for number in range(30)]
+    table = pd.DataFrame(random.poisson(2, (40, 30)), pd.Index([f"b{row}" for row in range(40)], name="barcode"), genes)
+    for name in ["array_row", "array_col", "pxl_row_in_fullres", "pxl_col_in_fullres", "nCount_RNA", "leiden", "area"]:
+        table[name] = random.permutation(40)
+    table["in_tissue"] = [0] * 3 + [1] * 37
+    table.to_csv(tmp_path / "m.csv")
+    counts, _ = imported(tmp_path, matrix=tmp_path / "m.csv")
+    assert list(counts) == genes and (counts.to_numpy() == table[genes].to_numpy()[3:]).all()

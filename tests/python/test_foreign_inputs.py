@@ -169,3 +169,37 @@ def test_public_data_raises_no_alarm(results, name, tmp_path):
     for sets in (REFERENCE / "data/reference/gmt").glob("*.gmt") if name != "marrow-spots" else []:
         counts = next(out.glob("counts/*.counts"))
         assert not warnings(stage("check-references", counts, gene_sets=sets, output=tmp_path / "checked.parquet"))
+
+
+def test_a_crop_of_another_slice(tmp_path):
+    slices = toy(3)
+    slices["s2"] = slices["s0"][:150].copy()
+    stops('"s0" and "s2" hold the same data twice', tmp_path, saved(tmp_path, slices))
+
+
+def test_names_that_are_shifted_from_some_row_on(tmp_path):
+    slices = toy(3, genes=4000)
+    names = slices["s1"].var_names.to_numpy(str)
+    slices["s1"].var_names = [*names[:3000], *np.roll(names[3000:], 1)]
+    assert "s1: in a stretch of the genes" in "".join(warnings(run(tmp_path, saved(tmp_path, slices))[1]))
+
+
+@needs_shared
+def test_positions_that_are_shifted_from_some_row_on(tmp_path):
+    slices = cortex("151673", "151675")
+    places = slices["151675"].obsm["spatial"]
+    places[1800:] = np.roll(places[1800:], 1, axis=0)
+    assert "151675: in a quarter of its rows" in "".join(warnings(run(tmp_path, saved(tmp_path, slices))[1]))
+
+
+def test_a_slice_whose_library_failed(tmp_path):
+    slices = toy(3)
+    counts = slices["s1"].X
+    counts.data[:] = np.random.default_rng(0).binomial(counts.data.astype(int), 0.01)
+    assert "s1: its median spot has" in "".join(warnings(run(tmp_path, saved(tmp_path, slices))[1]))
+
+
+@pytest.mark.parametrize("scenario", range(1, 11))
+def test_the_simulators_scenarios_raise_no_alarm(tmp_path, scenario):
+    stage("simulate-slices", scenario=scenario, spots=400, features=2000, outdir=tmp_path)
+    assert not warnings(stage("sliceweave", "run", input=tmp_path / "samples.csv", outdir=tmp_path / "out"))

@@ -103,3 +103,12 @@ def test_one_absurd_spot_among_a_users_components_is_named(tmp_path):
     components[4] = 1e5
     SPOTS.assign(sample="s", embedding=list(components)).to_parquet(pca := tmp_path / "pca.parquet")
     refused('pca.parquet.*"spot4".*as far out', "train", input=pca, output=tmp_path / "e.parquet")
+
+
+def test_a_workbook_with_a_worksheet_for_each_slice(tmp_path):
+    spots = pd.DataFrame({"barcode": [f"spot{row}" for row in range(25)], "x": grid(5)[:, 0], "y": grid(5)[:, 1]})
+    with pd.ExcelWriter(book := tmp_path / "positions.xlsx") as writer:
+        spots.to_excel(writer, sheet_name="first", index=False)
+        spots.assign(x=spots.x + 100).to_excel(writer, sheet_name="Second", index=False)
+    assert imported(tmp_path, "second", positions=book)[1].x.tolist() == (spots.x + 100).tolist()
+    refused("could both be meant", "import-slice", sample="third", positions=book, output=tmp_path / "third.slice")

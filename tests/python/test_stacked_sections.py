@@ -111,3 +111,13 @@ def test_aggregated_fragments(tmp_path):
         counts, _ = imported(tmp_path, fragments=fragments, subset="suffix=2", **positions)
         assert set(counts.index) == {f"{stem}-2" for stem in BASES[:SPOTS]}
         assert counts.columns.tolist() == ["chr1:9000-9500"] and (counts == 2).all().all()
+
+
+@pytest.mark.parametrize("mark", ["dataset", "suffix"])
+def test_cells_of_two_sections_with_names_of_their_own(tmp_path, mark):
+    random, section = np.random.default_rng(0), np.repeat([0, 1], 200)
+    names = [f"cell{row}" + f"-{own}" * (mark == "suffix") for row, own in enumerate(section)]
+    obs = {"dataset": section.astype(str)} if mark == "dataset" else {}
+    counts, places = random.poisson(2, (400, 20)), random.random((400, 2))
+    path = write_h5ad(tmp_path / "m.h5ad", counts, barcodes=names, positions=places, **obs)
+    refused(f"{mark}=0", "import-slice", sample="s", matrix=path, output=tmp_path / "s.slice")

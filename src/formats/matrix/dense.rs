@@ -10,10 +10,11 @@ use super::orientation::{self, Rows};
 use super::{Matrix, Options, Stored};
 use crate::core::{Csr, Feature, Position, positions_of};
 use crate::formats::count::to_count;
+use crate::formats::positions;
 use crate::formats::sections::{self, Mark};
 use crate::formats::spot_table::{BARCODE_COLUMNS, FieldCells};
 use crate::formats::text::{
-    self, Block, Delimited, Row, bare, cell_reader, column_key, integer, is_missing, is_total, number,
+    self, Block, Delimited, Row, bare, cell_reader, column_key, flag, integer, is_missing, is_total, number,
 };
 
 /// Headers as `column_key` spells them, best first.
@@ -22,7 +23,12 @@ const SYMBOL_COLUMNS: &[&str] = &["genesymbol", "genename", "symbol", "gene", "g
 /// Numbers that stand before the counts, and describe a row.
 const LEADING_COLUMNS: &[&str] =
     &["", "unnamed0", "index", "fov", "chr", "chrom", "start", "end", "strand", "length", "entrezid"];
-const LABEL_COLUMNS: &[&str] = &["label", "labels", "cluster", "clusters", "celltype"];
+const LABEL_COLUMNS: &[&str] = &["label", "labels", "cluster", "clusters", "celltype", "leiden", "louvain"];
+/// How Seurat, Scanpy, featureCounts and the vendors begin the names of their measures. No gene's or barcode's name begins so.
+const MEASURES: &[&str] = &[
+    "ncount", "nfeature", "ngenes", "numi", "percent", "pctcounts", "log1p", "totalcounts", "transcriptcounts", "seuratclusters",
+    "genelength", "cellarea", "nucleusarea", "umap", "tsne",
+];
 
 pub struct Layout {
     header: Row,
@@ -61,11 +67,12 @@ impl Layout {
         // The first column names the rows, whatever it holds, unless a later one says that it does.
         let first = usize::from(!(1..keys.len()).any(says_which));
         let leading = (first..keys.len()).find(|&column| !is_known(column) && !is_text(column))?;
-        let coordinates = coordinates(&header);
+        let places = positions::Layout::columns_of_place(&header);
+        let is_measure = |column: usize| is_in(column, &[&["area", "volume"]]) || MEASURES.iter().any(|start| keys[column].starts_with(start));
         let (described, counted): (Vec<usize>, Vec<usize>) = (0..keys.len()).partition(|&column| {
-            let places = coordinates.is_some_and(|both| both.contains(&column));
             column < leading
-                || places
+                || places.contains(&column)
+|| is_measure(column)
                 || says_which(column)
                 || is_label(column)
                 || is_total(header.cell(column))
@@ -159,7 +166,7 @@ impl Layout {
 }
 
 fn coordinates(header: &Row) -> Option<[usize; 2]> {
-    crate::formats::positions::Layout::from_header(header).map(|layout| layout.coordinates)
+    positions::Layout::from_header(header).map(|layout| layout.coordinates)
 }
 
 /// The columns that describe the rows.
@@ -195,6 +202,11 @@ impl Described<'_> {
         let numbers = |column: usize| self.rows.iter().map(|row| number(&row[column]).unwrap_or(f64::NAN)).collect();
         let [x, y]: [Vec<f64>; 2] = coordinates(&self.header)?.map(numbers);
         Some(positions_of(&x, &y))
+    }
+
+    fn on_tissue(&self) -> Vec<bool> {
+        let column = positions::Layout::from_header(&self.header).and_then(|layout| layout.in_tissue);
+        self.rows.iter().map(|row| column.is_none_or(|column| flag(&row[column]) != Some(false))).collect()
     }
 }
 
@@ -233,7 +245,7 @@ pub fn read(path: &Path, layout: &Layout, options: Options<'_>) -> Result<Stored
     let (barcodes, are_cells) = cells.map_or((down, None), |cells| (cells.names, Some(cells.are_cells)));
     let Stored { matrix, kinds } = Stored::new(barcodes, features, counts);
     let marks = Mark::in_columns(&described.header, options.subset, |column| Ok(described.column(column)))?;
-    let matrix = Matrix { positions: described.positions(), marks, ..matrix };
+    let matrix = Matrix { positions: described.positions(), on_tissue: described.on_tissue(), marks, ..matrix };
     let kept = |are_cells: Vec<bool>| (0..are_cells.len()).filter(|&row| are_cells[row]).collect::<Vec<_>>();
     Ok(Stored { matrix: if let Some(rows) = are_cells.map(kept) { matrix.into_rows(&rows) } else { matrix }, kinds })
 }

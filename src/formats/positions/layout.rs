@@ -60,6 +60,13 @@ impl Layout {
         })
     }
 
+    /// Every column that says where a spot lies, if any two do.
+    pub fn columns_of_place(header: &Row) -> Vec<usize> {
+        let Some(best) = Self::from_header(header) else { return Vec::new() };
+        let pairs = COORDINATE_COLUMNS.iter().filter_map(|[x, y]| Some([header.column(&[x])?, header.column(&[y])?]));
+        pairs.flatten().chain(best.in_tissue).chain(header.column(&["z", "zcentroid", "centerz"])).collect()
+    }
+
     /// Exactly two columns of numbers, and one other or one that is named as a barcode.
     pub fn from_kinds(header: &Row, holds_numbers: impl Fn(usize) -> bool) -> Option<Self> {
         let named = header.column(BARCODE_COLUMNS);

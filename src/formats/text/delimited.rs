@@ -49,7 +49,12 @@ pub struct Delimited {
 
 impl Delimited {
     pub fn read(path: &Path) -> Result<Self> {
-        if Signature::of(path)? == Signature::Zip { workbook::read(path) } else { Self::parse(&super::read(path)?) }
+        Self::read_for(path, None)
+    }
+
+    /// A workbook may have a worksheet for each slice.
+    pub fn read_for(path: &Path, sample: Option<&str>) -> Result<Self> {
+        if Signature::of(path)? == Signature::Zip { workbook::read(path, sample) } else { Self::parse(&super::read(path)?) }
     }
 
     pub fn parse(text: &str) -> Result<Self> {

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use calamine::{Data, Reader, SheetType, SheetVisible};
 use tracing::info;
 
@@ -15,8 +15,8 @@ use crate::formats::limits::check_table_size;
 const NOT_A_WORKBOOK: &str =
     "this is a zip archive, which must be unpacked first, or a workbook that is damaged or has a password";
 
-/// The first visible worksheet that holds anything.
-pub fn read(path: &Path) -> Result<Delimited> {
+/// The worksheet that has the slice's name, or else the first visible one that holds anything.
+pub fn read(path: &Path, sample: Option<&str>) -> Result<Delimited> {
     check_table_size(path.metadata()?.len())?;
     let bytes = fs::read(path)?;
     if let Some(unpacked) = zip::ZipArchive::new(Cursor::new(&bytes)).ok().and_then(|zip| zip.decompressed_size()) {
@@ -26,7 +26,9 @@ pub fn read(path: &Path) -> Result<Delimited> {
     let sheets = book.sheets_metadata().iter();
     let shown = sheets.filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
-    for name in &names {
+    let own = names.iter().find(|name| sample.is_some_and(|sample| name.trim().to_lowercase() == sample.to_lowercase()));
+    let mut first: Option<(&String, Delimited)> = None;
+    for name in names.iter().filter(|name| own.is_none_or(|own| own == *name)) {
         let range = book.worksheet_range(name).with_context(|| format!("cannot read the worksheet {name:?}"))?;
         let mut table = Delimited::default();
         for (cells, line) in range.rows().zip(u64::from(range.start().unwrap_or_default().0) + 1..) {
@@ -35,15 +37,28 @@ pub fn read(path: &Path) -> Result<Delimited> {
             let is_marked = row.cell(0).starts_with("# ");
             table.push(row, is_marked);
         }
-        if table.rows.is_empty() {
-            continue;
+        match (&first, sample) {
+            _ if table.rows.is_empty() => {}
+            (None, _) => first = Some((name, table)),
+            (Some((earlier, other)), Some(sample)) => ensure!(
+                !are_alike(other, &table),
+                "its worksheets {earlier:?} and {name:?} could both be meant; name this slice's worksheet {sample:?}"
+            ),
+            (Some(_), None) => break,
         }
-        if names.len() > 1 {
-            info!("{}: of its worksheets ({}), {name:?} is read", path.display(), examples(&names));
-        }
-        return Ok(table);
     }
-    bail!("the workbook is empty")
+    let Some((name, table)) = first else { bail!("the workbook is empty") };
+    if names.len() > 1 {
+        info!("{}: of its worksheets ({}), {name:?} is read", path.display(), examples(&names));
+    }
+    Ok(table)
+}
+
+/// As two slices' tables are. Notes and legends are narrower or much shorter.
+fn are_alike(first: &Delimited, second: &Delimited) -> bool {
+    let [(width, rows), (other_width, other_rows)] =
+        [first, second].map(|table| (table.rows.iter().map(Row::width).max(), table.rows.len()));
+    width == other_width && 10 * rows.min(other_rows) > rows.max(other_rows)
 }
 
 /// A date, which Excel stores as a count of days, is written as 2024-03-01. A formula that failed has no value.

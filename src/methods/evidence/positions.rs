@@ -34,6 +34,8 @@ pub enum Arrangement {
     Patternless,
     /// That, though it has the kinds of spot that form regions in other slices.
     Scrambled,
+    /// That, in some stretch of its rows, as after a row was lost from one of two files.
+    PartlyScrambled,
 }
 
 /// Of one component in one slice.
@@ -49,11 +51,13 @@ pub fn arrangements(spots: &Spots, components: &Array2<f32>, graph: &Graph) -> V
     const REGIONAL: f64 = 0.5;
     /// An array's barcodes alone leave a trace below this.
     const FAINT: f64 = 0.1;
-    let of_slice = |rows: &Vec<usize>| {
+    const PARTS: usize = 4;
+    let of_rows = |rows: &[usize]| {
+        let within = rows[0]..=rows[rows.len() - 1];
         let stride = rows.len().div_ceil(JUDGED_SPOTS);
         let rows: Vec<usize> = rows.iter().copied().filter(|&row| is_sampled(row, stride)).collect();
         let links = rows.iter().flat_map(|&row| graph.row(row).iter().map(move |&other| [row, other as usize]));
-        let links: Vec<[usize; 2]> = links.filter(|[row, other]| row < other).collect();
+        let links: Vec<[usize; 2]> = links.filter(|[row, other]| row < other && within.contains(other)).collect();
         let likeness = |component: usize| {
             let value = |row: usize| f64::from(components[[row, component]]);
             let mean = rows.iter().map(|&row| value(row)).sum::<f64>() / rows.len() as f64;
@@ -63,7 +67,8 @@ pub fn arrangements(spots: &Spots, components: &Array2<f32>, graph: &Graph) -> V
         };
         (links.len(), (0..components.ncols().min(COMPONENTS)).map(likeness).collect::<Vec<_>>())
     };
-    let slices: Vec<(usize, Vec<Likeness>)> = spots.rows_by_slice().par_iter().map(of_slice).collect();
+    let rows = spots.rows_by_slice();
+    let slices: Vec<(usize, Vec<Likeness>)> = rows.par_iter().map(|rows| of_rows(rows)).collect();
     let judge = |(links, own): &(usize, Vec<Likeness>)| {
         // One more error, for the several components and slices that are tried.
         let has_pattern = own.iter().any(|own| own.morans_i > FAINT.max((SURE + 1.0) / (*links as f64).sqrt()));
@@ -77,7 +82,14 @@ pub fn arrangements(spots: &Spots, components: &Array2<f32>, graph: &Graph) -> V
             Arrangement::Patternless
         }
     };
-    slices.iter().map(judge).collect()
+    let with_parts = |(whole, rows): (_, &Vec<usize>)| {
+        let mut parts = rows.chunks(rows.len().div_ceil(PARTS)).map(|part| judge(&of_rows(part)));
+        match judge(whole) {
+            Arrangement::Patterned if parts.any(|own| own == Arrangement::Scrambled) => Arrangement::PartlyScrambled,
+            whole => whole,
+        }
+    };
+    slices.par_iter().zip(&rows).map(with_parts).collect()
 }
 
 #[cfg(test)]

@@ -1,5 +1,8 @@
 //! Slices compared by their features' totals. Within a tissue those agree closely, but never as closely as copies do.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use rayon::prelude::*;
 use statrs::function::gamma::gamma_lr;
 
@@ -101,7 +104,7 @@ impl Profile {
         };
         let squares: f64 = pairs().map(square).sum();
         freedom >= FEWEST_FEATURES as f64
-            && squares < 0.5 * freedom
+            && squares < 0.75 * freedom
             && gamma_lr(0.5 * freedom, 0.5 * squares.max(f64::MIN_POSITIVE)) < CHANCE
     }
 
@@ -120,8 +123,20 @@ fn both<'a>(first: &'a [Option<f64>], second: &'a [Option<f64>]) -> impl Iterato
 
 impl Comparison {
     pub fn new(slices: &[Totals]) -> Self {
+        Self::of_stretch(slices, 0..slices[0].sums.len())
+    }
+
+    /// The slices whose totals are unrelated to the others' in some stretch of the features, as after a name was lost from a list.
+    pub fn partial_strangers(slices: &[Totals]) -> BTreeSet<usize> {
+        const PARTS: usize = 6;
+        let bound = |part: usize| part * slices[0].sums.len() / PARTS;
+        let strangers = (0..PARTS).flat_map(|part| Self::of_stretch(slices, bound(part)..bound(part + 1)).strangers());
+        strangers.filter(|own| own.strength == Strength::Conclusive).map(|own| own.slice).collect()
+    }
+
+    fn of_stretch(slices: &[Totals], features: Range<usize>) -> Self {
         let is_found = |&feature: &usize| slices.iter().any(|own| own.sums[feature].is_some_and(|sum| sum > 0.0));
-        let mut features: Vec<usize> = (0..slices[0].sums.len()).filter(is_found).collect();
+        let mut features: Vec<usize> = features.filter(is_found).collect();
         let stride = features.len().div_ceil(COMPARED_FEATURES).max(1);
         features.retain(|&feature| is_sampled(feature, stride));
         Self(slices.par_iter().map(|totals| Profile::new(totals, &features)).collect())

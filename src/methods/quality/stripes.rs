@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::core::Position;
+use crate::core::{Csr, Position};
 use crate::numerics::plane::PlaneIndex;
 use crate::numerics::statistics::{median, normal_p};
 
@@ -58,6 +58,29 @@ impl Lanes {
         Some(Self { places, lanes })
     }
 
+    /// A faulty channel changes how much is counted, not what. A lane that has other features than both its sides is a thin layer.
+    pub fn without_layers(mut self, counts: &Csr<u32>) -> Self {
+        for (axis, lane, _) in self.stripes().collect::<Vec<_>>() {
+            let totals = |step: i64| {
+                let mut totals = vec![0.0; counts.columns];
+                let rows = (0..counts.rows()).filter(|&row| self.places[row][axis] == lane + step);
+                rows.flat_map(|row| counts.entries(row)).for_each(|(column, count)| totals[column] += f64::from(count));
+                totals
+            };
+            let own = totals(0);
+            let is_other = |side: i64| {
+                let next = totals(side);
+                let ((found, error), (usual, _)) = (unlikeness(&own, &next)?, unlikeness(&next, &totals(2 * side))?);
+                Some(found > 2.0 * usual.max(0.0) + DEVIATIONS * error)
+            };
+            let sides: Vec<bool> = [-1, 1].into_iter().filter_map(is_other).collect();
+            if !sides.is_empty() && !sides.contains(&false) {
+                self.lanes[axis].entry(lane).and_modify(|(_, is_stripe)| *is_stripe = false);
+            }
+        }
+        self
+    }
+
     pub fn ratio(&self, spot: usize, axis: usize) -> Option<f64> {
         self.lanes[axis].get(&self.places[spot][axis]).map(|(score, _)| score.exp())
     }
@@ -72,6 +95,15 @@ impl Lanes {
             self.lanes[axis].iter().filter(|(_, own)| own.1).map(move |(&lane, own)| (axis, lane, own.0.exp()))
         })
     }
+}
+
+/// How far two sets of totals differ beyond the noise of counting, on a scale that does not depend on their depths; and its error.
+fn unlikeness(first: &[f64], second: &[f64]) -> Option<(f64, f64)> {
+    let [own, other] = [first, second].map(|totals| totals.iter().sum::<f64>());
+    let (part, pairs) = (own / (own + other), first.iter().zip(second).filter(|&(a, b)| a + b > 1.0));
+    let squares: Vec<f64> = pairs.map(|(a, b)| (a - part * (a + b)).powi(2) / ((a + b) * part * (1.0 - part))).collect();
+    let (features, depth) = (squares.len() as f64, own * (1.0 - part));
+    (depth > 0.0).then(|| ((squares.iter().sum::<f64>() - features) / depth, (2.0 * features).sqrt() / depth))
 }
 
 type Logs = FxHashMap<[i64; 2], f64>;

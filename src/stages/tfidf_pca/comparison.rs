@@ -1,10 +1,12 @@
 //! What is said and done when the slices' totals show that one does not belong.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use tracing::warn;
 
 use crate::core::Modality;
-use crate::methods::evidence::{Comparison, Stranger, Strength, Totals, zero_filled};
+use crate::methods::evidence::{Comparison, Stranger, Strength, Totals, sharing_spots, starved_slices, zero_filled};
 use crate::stages::evidence::Trust;
 
 /// Takes the zeros of a padded matrix as not measured. Returns the features that have such a zero.
@@ -30,16 +32,31 @@ pub fn set_aside_padding(
     is_padded
 }
 
-pub fn check_alike(totals: &[Totals], samples: &[String], modality: Modality, trust: Trust) -> Result<()> {
+/// `totals` are each slice's spots' counts.
+pub fn warn_of_starved(totals: &[&[f64]], samples: &[String]) {
+    for (slice, [own, usual]) in starved_slices(totals) {
+        warn!(
+            "{}: its median spot has {own:.0} counts, against {usual:.0} in the usual slice, as if its library had failed; \
+             its domains may be noise, so consider leaving it out",
+            samples[slice]
+        );
+    }
+}
+
+pub fn check_alike(totals: &[Totals], fingerprints: &[&[u64]], samples: &[String], modality: Modality, trust: Trust) -> Result<()> {
     let comparison = Comparison::new(totals);
-    for [first, second] in comparison.copies() {
+    let by_totals = comparison.copies().into_iter().map(|pair| (pair, "their totals agree more closely than two experiments can"));
+    let by_spots = sharing_spots(fingerprints).into_iter().map(|pair| (pair, "many of their spots have the very same counts"));
+    for ([first, second], evidence) in by_totals.chain(by_spots).collect::<BTreeMap<_, _>>() {
         trust.refuse(format!(
-            "the slices {:?} and {:?} hold the same data twice: their {modality}' totals agree more closely than two experiments can; \
+            "the slices {:?} and {:?} hold the same data twice: {evidence}; \
              check their files, or leave one out",
             samples[first], samples[second]
         ))?;
     }
+    let mut partly = Comparison::partial_strangers(totals);
     for Stranger { slice, nearest, correlation, strength } in comparison.strangers() {
+        partly.remove(&slice);
         let (verdict, cause) = match strength {
             Strength::Conclusive => {
                 ("are unrelated to", "its names lay on other features' counts, or it were of another genome")
@@ -56,6 +73,13 @@ pub fn check_alike(totals: &[Totals], samples: &[String], modality: Modality, tr
                 samples[slice], samples[nearest]
             ),
         )?;
+    }
+    for slice in partly {
+        warn!(
+            "{}: in a stretch of the {modality}, its totals are unrelated to the other slices', as if some names lay on other \
+             features' counts; check that no name is missing from its list",
+            samples[slice]
+        );
     }
     Ok(())
 }

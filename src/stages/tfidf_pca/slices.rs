@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use tracing::{info, warn};
 
 use super::Settings;
-use super::comparison::{check_alike, set_aside_padding};
+use super::comparison::{check_alike, set_aside_padding, warn_of_starved};
 use super::screen::Screen;
 use crate::core::{Batch, CountRule, Csr, Feature, Modality, Spots, places_of_kept};
 use crate::formats::in_file;
 use crate::formats::tables::features::FeatureTable;
 use crate::formats::tables::slice;
 use crate::formats::tables::study::check_features;
-use crate::methods::evidence::Totals;
+use crate::methods::evidence::{Totals, fingerprint};
 use crate::numerics::random::is_sampled;
 
 /// Slices are projected in batches of about this many counts.
@@ -38,12 +38,14 @@ struct Survey {
     sample: Csr<u32>,
     spot_totals: Vec<f64>,
     feature_totals: Vec<f64>,
+    fingerprints: Vec<u64>,
     rule: Option<CountRule>,
 }
 
 impl Survey {
     fn of(folder: &Path, features: usize, stride: Option<usize>) -> Result<Self> {
         let (mut sample, mut spot_totals, mut feature_totals) = (Csr::new(features), Vec::new(), vec![0; features]);
+        let mut fingerprints = Vec::new();
         let rule = slice::visit_counts(folder, features, |block| {
             let first = spot_totals.len();
             spot_totals.extend(
@@ -54,13 +56,14 @@ impl Survey {
                 .iter()
                 .zip(&block.values)
                 .for_each(|(&column, &count)| feature_totals[column as usize] += u64::from(count));
+            fingerprints.extend((0..block.rows()).filter_map(|row| fingerprint(block.row(row), spot_totals[first + row] as u64)));
             let is_taken = |row: &usize| stride.is_some_and(|stride| is_sampled(first + row, stride));
             let rows: Vec<usize> = (0..block.rows()).filter(is_taken).collect();
             sample.append(&block.into_rows(&rows));
         })?;
         Ok(Self {
             sample,
-            spot_totals,
+            spot_totals, fingerprints,
             feature_totals: feature_totals.into_iter().map(|sum| sum as f64).collect(),
             rule,
         })
@@ -98,7 +101,9 @@ impl<'a> Slices<'a> {
             &spots.samples,
             modality,
         );
-        check_alike(&totals, &spots.samples, modality, settings.trust)?;
+        let fingerprints: Vec<&[u64]> = surveys.iter().map(|survey| survey.fingerprints.as_slice()).collect();
+        warn_of_starved(&surveys.iter().map(|survey| survey.spot_totals.as_slice()).collect::<Vec<_>>(), &spots.samples);
+        check_alike(&totals, &fingerprints, &spots.samples, modality, settings.trust)?;
         let is_used = |own: usize| stride.is_none() || (shared[own] && (settings.keep_padded || !is_padded[own]));
         let places = places_of_kept(&(0..features.len()).map(is_used).collect::<Vec<_>>());
         let features: Vec<Feature> =
