@@ -32,7 +32,7 @@ pub use domains::Domains;
 pub use feature::{Feature, Modality, places_of_kept, reached};
 pub use findings::{Enrichment, Link, Marker, Motif};
 pub use gene::{Gene, GeneParts};
-pub use gene_names::{all_genes, match_genes};
+pub use gene_names::{GeneIndex, all_genes, match_genes};
 pub use graph::Graph;
 pub use interval::{Interval, check_contigs, contig_key, is_mitochondrion};
 pub use labels::Labels;

@@ -7,11 +7,35 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Feature;
 
 /// Best first: the identifier, the same without Ensembl's version, and the symbol.
-const KEYS: [fn(&Feature) -> &str; 3] = [
-    |gene| &gene.id,
-    |gene| gene.id.rsplit_once('.').filter(|_| gene.id.starts_with("ENS")).map_or(&gene.id, |(stem, _)| stem),
-    |gene| &gene.name,
-];
+const KEYS: [fn(&Feature) -> &str; 3] = [|gene| &gene.id, |gene| without_version(&gene.id), |gene| &gene.name];
+
+fn without_version(id: &str) -> &str {
+    id.rsplit_once('.').filter(|_| id.starts_with("ENS")).map_or(id, |(stem, _)| stem)
+}
+
+/// Finds genes as gene sets name them: by symbol or identifier, in any letter case, with or without a version.
+pub struct GeneIndex(FxHashMap<String, Vec<u32>>);
+
+impl GeneIndex {
+    pub fn new(genes: &[Feature]) -> Self {
+        let mut numbers = FxHashMap::<String, Vec<u32>>::default();
+        for (gene, number) in genes.iter().zip(0..) {
+            for name in [&gene.id, &gene.name] {
+                numbers.entry(without_version(&name.to_uppercase()).to_owned()).or_default().push(number);
+            }
+        }
+        Self(numbers)
+    }
+
+    /// The genes that have any of these names, ascending and once each.
+    pub fn find_all<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Vec<u32> {
+        let found = names.into_iter().filter_map(|name| self.0.get(without_version(&name.to_uppercase())));
+        let mut numbers: Vec<u32> = found.flatten().copied().collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        numbers
+    }
+}
 
 /// The gene of `common` that each of `own` is.
 ///
@@ -62,6 +86,13 @@ mod tests {
 
     fn genes(names: &[(&str, &str)]) -> Vec<Feature> {
         names.iter().map(|&(id, name)| Feature::gene(id.to_owned(), name.to_owned())).collect()
+    }
+
+    #[test]
+    fn sets_name_genes_in_any_case_and_version() {
+        let index = GeneIndex::new(&genes(&[("ENSG1.4", "Mbp"), ("ENSG2", "Plp1"), ("AC1.2", "AC1.2")]));
+        let find = |names: &[&str]| index.find_all(&names.iter().map(|&name| name.to_owned()).collect::<Vec<_>>());
+        assert_eq!([find(&["ENSG2.9", "ENSG1", "MBP"]), find(&["AC1", "plp1"])], [vec![0, 1], vec![1]]);
     }
 
     #[test]

@@ -64,7 +64,9 @@ impl<'a> Gathered<'a> {
             if Signature::of(path)?.is_table() {
                 storage::check_size(path)?;
             }
-            let table = SpotTable::open_for(path, sample, |row, _| row.column(&keys).or(row.column(BARCODE_COLUMNS)).is_some())?;
+            let table = SpotTable::open_for(path, sample, |row, _| {
+                row.column(&keys).or(row.column(BARCODE_COLUMNS)).is_some()
+            })?;
             let others = table.value_columns(layout.sample);
             let column = match (table.column(name).or(table.header.column(&keys)), &table.source, others.as_slice()) {
                 (Some(column), ..) => column,

@@ -32,7 +32,8 @@ pub const COLUMNS: &[&str] = &[
     "patient",
 ];
 /// These too may name sections, but say nothing unless their spots lie on top of each other.
-const SOURCES: &[&str] = &["dataset", "specimen", "experiment", "animal", "mouse", "embryo", "subject", "file", "source"];
+const SOURCES: &[&str] =
+    &["dataset", "specimen", "experiment", "animal", "mouse", "embryo", "subject", "file", "source"];
 const NAMING_SECTIONS: usize = 14;
 /// What a subset calls the parts of a barcode.
 pub const TAGS: [&str; 2] = ["prefix", "suffix"];
@@ -56,7 +57,9 @@ impl Weight {
         let last = words.iter().rfind(|word| !["id", "name", "label"].contains(&word.as_str()));
         match COLUMNS.iter().position(|known| *known == column_key(name)) {
             Some(place) => Some(if place < NAMING_SECTIONS { Self::Section } else { Self::Hint }),
-            None => last.is_some_and(|word| [COLUMNS, SOURCES].iter().any(|list| list.contains(&word.as_str()))).then_some(Self::Faint),
+            None => last
+                .is_some_and(|word| [COLUMNS, SOURCES].iter().any(|list| list.contains(&word.as_str())))
+                .then_some(Self::Faint),
         }
     }
 }

@@ -67,10 +67,9 @@ impl Sample {
         if let Err(fault) = check_name(name) {
             return Some(fault.to_string());
         }
-        let lacks = match (&self.matrix, &self.fragments, &self.peaks, &self.subset) {
+        let lacks = match (&self.matrix, &self.fragments, &self.peaks) {
             (None, None, ..) => "has neither a matrix nor fragments; give one or both",
-            (None, _, _, Some(_)) => "has a subset but no matrix; a subset picks rows of an h5ad",
-            (Some(_), None, Some(_), _) => {
+            (Some(_), None, Some(_)) => {
                 "has peaks but no fragments to count in them; give fragments, or leave `peaks` empty"
             }
             _ => return None,

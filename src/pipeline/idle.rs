@@ -72,7 +72,8 @@ mod tests {
             let stage = super::super::stages().into_iter().find(|stage| stage.name == name).unwrap();
             stage.setting_names().into_iter().filter(|key| reason(&run, &stage, key).is_some()).collect::<Vec<_>>()
         };
-        let of_import = ["layer", "rna-layer", "modality", "rows", "bin-size", "one-based-names", "tile-size", "most-tiles"];
+        let of_import =
+            ["layer", "rna-layer", "modality", "rows", "bin-size", "one-based-names", "tile-size", "most-tiles"];
         assert_eq!(idle("import-slice"), of_import);
         assert_eq!([idle("fragment-count"), idle("tfidf-pca")], [["matrix-holds"], ["min-features"]]);
         for key in ["device", "hidden", "latent", "spots-per-step", "stage2-steps", "epochs"] {

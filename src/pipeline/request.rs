@@ -70,7 +70,7 @@ pub struct Request {
     /// The genome, for motifs
     #[arg(long, value_name = "FILE.fa", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"], requires = "motifs")]
     pub genome: Option<PathBuf>,
-    /// Motifs, in JASPAR's or MEME's format
+    /// Motifs, in JASPAR's, MEME's or HOMER's format
     #[arg(long, value_name = "FILE", help_heading = REFERENCES, conflicts_with_all = ["pca", "embedding"], requires = "genome")]
     pub motifs: Option<PathBuf>,
     /// Gene sets, for the enrichment of marker genes

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::evidence::Trust;
 use super::harness::{Resources, Sizes, Stage, paths};
-use crate::core::{Feature, Modality, examples};
+use crate::core::{Feature, GeneIndex, Modality, examples};
 use crate::formats::tables::{Columns, Kind, Outputs, slice};
 use crate::formats::{gmt, gtf, in_file, motifs};
 use crate::methods::evidence::{Strength, foreign_names};
@@ -143,9 +143,8 @@ fn check_gene_sets(path: &Path, genes: &[Feature], doubts: &mut Doubts) -> Resul
         "the slices hold peaks; gene sets need marker genes, from paired RNA or from --gtf"
     );
     let sets = gmt::read(path)?;
-    let names: FxHashSet<String> = sets.iter().flat_map(|set| &set.genes).map(|gene| gene.to_uppercase()).collect();
-    let is_named = |gene: &&Feature| [&gene.id, &gene.name].iter().any(|name| names.contains(&name.to_uppercase()));
-    let common = genes.iter().filter(is_named).count();
+    let names: FxHashSet<&String> = sets.iter().flat_map(|set| &set.genes).collect();
+    let common = GeneIndex::new(genes).find_all(names.iter().copied()).len();
     let Some(strength) = foreign_names(common, [names.len(), genes.len()]) else { return Ok(()) };
     let finding = format!(
         "has {} genes ({}), of which only {common} are among the slices' {} ({}); give sets of the same species, by symbol",

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{ArgAction, Args, Parser};
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracing::{info, warn};
 
 use super::harness::{Resources, Sizes, Stage, paths};
 use super::values;
-use crate::core::{Csr, Feature, Modality, examples};
+use crate::core::{Csr, Feature, GeneIndex, Modality, examples};
 use crate::formats::tables::{Kind, Outputs, findings, slice};
 use crate::formats::{feature_set, gmt};
 use crate::methods::enrichment::{Background, enrich};
@@ -118,15 +117,12 @@ pub(super) struct GeneSets {
 
 impl GeneSets {
     pub fn read(paths: &[PathBuf], genes: &[Feature], min_size: usize) -> Result<Self> {
-        let numbers = numbers_by_name(genes);
+        let numbers = GeneIndex::new(genes);
         let (mut names, mut sets) = (Vec::new(), Vec::new());
         for path in paths {
             let (own, before) = (gmt::read(path)?, sets.len());
             for set in &own {
-                let mut members: Vec<u32> =
-                    set.genes.iter().filter_map(|gene| numbers.get(&gene.to_uppercase())).flatten().copied().collect();
-                members.sort_unstable();
-                members.dedup();
+                let members = numbers.find_all(&set.genes);
                 if members.len() >= min_size.max(1) {
                     names.push(set.name.clone());
                     sets.push(members);
@@ -147,14 +143,4 @@ impl GeneSets {
 
 pub(super) fn listed(numbers: &[u32], genes: &[Feature]) -> String {
     numbers.iter().map(|&gene| genes[gene as usize].name.as_str()).collect::<Vec<_>>().join(", ")
-}
-
-fn numbers_by_name(genes: &[Feature]) -> FxHashMap<String, Vec<u32>> {
-    let mut numbers = FxHashMap::<String, Vec<u32>>::default();
-    for (gene, number) in genes.iter().zip(0..) {
-        [&gene.id, &gene.name]
-            .into_iter()
-            .for_each(|name| numbers.entry(name.to_uppercase()).or_default().push(number));
-    }
-    numbers
 }

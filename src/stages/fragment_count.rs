@@ -122,7 +122,9 @@ impl Stage for FragmentCount {
         };
         let lanes = |depths: &[f64]| {
             let positions: Vec<_> = spots.positions.iter().copied().collect::<Option<_>>()?;
-            Lanes::new(&positions, depths).map(|lanes| lanes.without_layers(&counts)).inspect(|lanes| warn_of_stripes(&spots.samples[0], lanes))
+            Lanes::new(&positions, depths)
+                .map(|lanes| lanes.without_layers(&counts))
+                .inspect(|lanes| warn_of_stripes(&spots.samples[0], lanes))
         };
         let measures = spot_measures(&counts, &tallies, mitochondrial, self.gtf.is_some(), lanes);
         let notes = Notes {

@@ -37,7 +37,7 @@ pub struct ScoreMotifs {
     /// The genome, plain or compressed
     #[arg(long, value_name = "FILE.fa")]
     genome: PathBuf,
-    /// Motifs in JASPAR's or MEME's format
+    /// Motifs in JASPAR's, MEME's or HOMER's format
     #[arg(long, value_name = "FILE")]
     motifs: PathBuf,
     /// Domains, labels or annotations, whose rows are the spots to score

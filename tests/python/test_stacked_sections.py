@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import grid, imported, refused, write, write_10x, write_h5ad
+from studies import demo_rows, read_fragments, run, write_fragments
 from support.programs import stage
 
 SPOTS = 100
@@ -121,3 +122,13 @@ def test_cells_of_two_sections_with_names_of_their_own(tmp_path, mark):
     counts, places = random.poisson(2, (400, 20)), random.random((400, 2))
     path = write_h5ad(tmp_path / "m.h5ad", counts, barcodes=names, positions=places, **obs)
     refused(f"{mark}=0", "import-slice", sample="s", matrix=path, output=tmp_path / "s.slice")
+
+
+def test_a_run_picks_each_library_of_aggregated_fragments(tmp_path):
+    rows = demo_rows()[:2]
+    reads = [read_fragments(row["fragments"]) for row in rows]
+    reads[1][3] = reads[1][3].str.replace("-1", "-2")
+    both = write_fragments(tmp_path / "aggr.tsv", pd.concat(reads))
+    out, _ = run(tmp_path, [row | {"fragments": both, "subset": f"suffix={n}"} for n, row in enumerate(rows, 1)])
+    totals = [pd.read_parquet(out / f"counts/slice{n}.counts/qc.parquet").fragments.sum() for n in (0, 1)]
+    assert totals == [len(own) for own in reads]

@@ -26,8 +26,21 @@ const LEADING_COLUMNS: &[&str] =
 const LABEL_COLUMNS: &[&str] = &["label", "labels", "cluster", "clusters", "celltype", "leiden", "louvain"];
 /// How Seurat, Scanpy, featureCounts and the vendors begin the names of their measures. No gene's or barcode's name begins so.
 const MEASURES: &[&str] = &[
-    "ncount", "nfeature", "ngenes", "numi", "percent", "pctcounts", "log1p", "totalcounts", "transcriptcounts", "seuratclusters",
-    "genelength", "cellarea", "nucleusarea", "umap", "tsne",
+    "ncount",
+    "nfeature",
+    "ngenes",
+    "numi",
+    "percent",
+    "pctcounts",
+    "log1p",
+    "totalcounts",
+    "transcriptcounts",
+    "seuratclusters",
+    "genelength",
+    "cellarea",
+    "nucleusarea",
+    "umap",
+    "tsne",
 ];
 
 pub struct Layout {
@@ -68,11 +81,13 @@ impl Layout {
         let first = usize::from(!(1..keys.len()).any(says_which));
         let leading = (first..keys.len()).find(|&column| !is_known(column) && !is_text(column))?;
         let places = positions::Layout::columns_of_place(&header);
-        let is_measure = |column: usize| is_in(column, &[&["area", "volume"]]) || MEASURES.iter().any(|start| keys[column].starts_with(start));
+        let is_measure = |column: usize| {
+            is_in(column, &[&["area", "volume"]]) || MEASURES.iter().any(|start| keys[column].starts_with(start))
+        };
         let (described, counted): (Vec<usize>, Vec<usize>) = (0..keys.len()).partition(|&column| {
             column < leading
                 || places.contains(&column)
-|| is_measure(column)
+                || is_measure(column)
                 || says_which(column)
                 || is_label(column)
                 || is_total(header.cell(column))

@@ -54,7 +54,11 @@ impl Delimited {
 
     /// A workbook may have a worksheet for each slice.
     pub fn read_for(path: &Path, sample: Option<&str>) -> Result<Self> {
-        if Signature::of(path)? == Signature::Zip { workbook::read(path, sample) } else { Self::parse(&super::read(path)?) }
+        if Signature::of(path)? == Signature::Zip {
+            workbook::read(path, sample)
+        } else {
+            Self::parse(&super::read(path)?)
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self> {

@@ -26,7 +26,8 @@ pub fn read(path: &Path, sample: Option<&str>) -> Result<Delimited> {
     let sheets = book.sheets_metadata().iter();
     let shown = sheets.filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
-    let own = names.iter().find(|name| sample.is_some_and(|sample| name.trim().to_lowercase() == sample.to_lowercase()));
+    let own =
+        names.iter().find(|name| sample.is_some_and(|sample| name.trim().to_lowercase() == sample.to_lowercase()));
     let mut first: Option<(&String, Delimited)> = None;
     for name in names.iter().filter(|name| own.is_none_or(|own| own == *name)) {
         let range = book.worksheet_range(name).with_context(|| format!("cannot read the worksheet {name:?}"))?;

@@ -13,7 +13,12 @@ const TELLING_COUNTS: usize = 24;
 
 /// Of a spot's features and counts, if it has enough of them.
 pub fn fingerprint((features, counts): (&[u32], &[u32]), total: u64) -> Option<u64> {
-    Some(FxBuildHasher.hash_one((features.get(..TELLING_COUNTS)?, counts.get(..TELLING_COUNTS)?, features.len(), total)))
+    Some(FxBuildHasher.hash_one((
+        features.get(..TELLING_COUNTS)?,
+        counts.get(..TELLING_COUNTS)?,
+        features.len(),
+        total,
+    )))
 }
 
 /// Each slice of which over a tenth of the spots are an earlier one's, after that one: a crop, or an overlapping export.
@@ -36,5 +41,8 @@ pub fn starved_slices(totals: &[&[f64]]) -> Vec<(usize, [f64; 2])> {
     order.sort_by(|&a, &b| medians[a].total_cmp(&medians[b]));
     let usual = order[order.len() / 2];
     let least = least_counts(totals[usual]);
-    (0..medians.len()).filter(|&slice| slice != usual && medians[slice] < least).map(|slice| (slice, [medians[slice], medians[usual]])).collect()
+    (0..medians.len())
+        .filter(|&slice| slice != usual && medians[slice] < least)
+        .map(|slice| (slice, [medians[slice], medians[usual]]))
+        .collect()
 }

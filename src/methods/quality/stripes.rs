@@ -101,7 +101,8 @@ impl Lanes {
 fn unlikeness(first: &[f64], second: &[f64]) -> Option<(f64, f64)> {
     let [own, other] = [first, second].map(|totals| totals.iter().sum::<f64>());
     let (part, pairs) = (own / (own + other), first.iter().zip(second).filter(|&(a, b)| a + b > 1.0));
-    let squares: Vec<f64> = pairs.map(|(a, b)| (a - part * (a + b)).powi(2) / ((a + b) * part * (1.0 - part))).collect();
+    let squares: Vec<f64> =
+        pairs.map(|(a, b)| (a - part * (a + b)).powi(2) / ((a + b) * part * (1.0 - part))).collect();
     let (features, depth) = (squares.len() as f64, own * (1.0 - part));
     (depth > 0.0).then(|| ((squares.iter().sum::<f64>() - features) / depth, (2.0 * features).sqrt() / depth))
 }

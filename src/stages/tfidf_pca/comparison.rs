@@ -43,10 +43,18 @@ pub fn warn_of_starved(totals: &[&[f64]], samples: &[String]) {
     }
 }
 
-pub fn check_alike(totals: &[Totals], fingerprints: &[&[u64]], samples: &[String], modality: Modality, trust: Trust) -> Result<()> {
+pub fn check_alike(
+    totals: &[Totals],
+    fingerprints: &[&[u64]],
+    samples: &[String],
+    modality: Modality,
+    trust: Trust,
+) -> Result<()> {
     let comparison = Comparison::new(totals);
-    let by_totals = comparison.copies().into_iter().map(|pair| (pair, "their totals agree more closely than two experiments can"));
-    let by_spots = sharing_spots(fingerprints).into_iter().map(|pair| (pair, "many of their spots have the very same counts"));
+    let by_totals =
+        comparison.copies().into_iter().map(|pair| (pair, "their totals agree more closely than two experiments can"));
+    let by_spots =
+        sharing_spots(fingerprints).into_iter().map(|pair| (pair, "many of their spots have the very same counts"));
     for ([first, second], evidence) in by_totals.chain(by_spots).collect::<BTreeMap<_, _>>() {
         trust.refuse(format!(
             "the slices {:?} and {:?} hold the same data twice: {evidence}; \

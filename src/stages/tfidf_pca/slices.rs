@@ -56,14 +56,17 @@ impl Survey {
                 .iter()
                 .zip(&block.values)
                 .for_each(|(&column, &count)| feature_totals[column as usize] += u64::from(count));
-            fingerprints.extend((0..block.rows()).filter_map(|row| fingerprint(block.row(row), spot_totals[first + row] as u64)));
+            fingerprints.extend(
+                (0..block.rows()).filter_map(|row| fingerprint(block.row(row), spot_totals[first + row] as u64)),
+            );
             let is_taken = |row: &usize| stride.is_some_and(|stride| is_sampled(first + row, stride));
             let rows: Vec<usize> = (0..block.rows()).filter(is_taken).collect();
             sample.append(&block.into_rows(&rows));
         })?;
         Ok(Self {
             sample,
-            spot_totals, fingerprints,
+            spot_totals,
+            fingerprints,
             feature_totals: feature_totals.into_iter().map(|sum| sum as f64).collect(),
             rule,
         })
@@ -102,7 +105,10 @@ impl<'a> Slices<'a> {
             modality,
         );
         let fingerprints: Vec<&[u64]> = surveys.iter().map(|survey| survey.fingerprints.as_slice()).collect();
-        warn_of_starved(&surveys.iter().map(|survey| survey.spot_totals.as_slice()).collect::<Vec<_>>(), &spots.samples);
+        warn_of_starved(
+            &surveys.iter().map(|survey| survey.spot_totals.as_slice()).collect::<Vec<_>>(),
+            &spots.samples,
+        );
         check_alike(&totals, &fingerprints, &spots.samples, modality, settings.trust)?;
         let is_used = |own: usize| stride.is_none() || (shared[own] && (settings.keep_padded || !is_padded[own]));
         let places = places_of_kept(&(0..features.len()).map(is_used).collect::<Vec<_>>());
