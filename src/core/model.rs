@@ -55,6 +55,8 @@ pub struct Weave {
     pub usual_square: f32,
     /// One row: each axis's last factor, which is the share of it that is not noise.
     pub gains: Array2<f32>,
+    /// The directions of conditions' effects, which are taken out of the components in turn.
+    pub effects: Vec<Vec<f32>>,
 }
 
 /// The spots that give new ones their domains and labels.

@@ -45,9 +45,8 @@ pub struct Woven {
     pub kinships: Vec<Kinship>,
     /// The mean distance between matched spots in each round of alignment.
     pub mismatches: Vec<f64>,
-    /// With conditions: the niches before any of their effects was left out, and how many were.
+    /// With conditions: the niches before any of their effects was left out.
     pub niches: Option<Niches>,
-    pub effects: usize,
 }
 
 impl Weave {
@@ -62,18 +61,18 @@ impl Weave {
         seed: u64,
     ) -> Result<Woven> {
         let (width, mut slices) = (input.components.ncols(), Slice::each(spots, input)?);
-        let (mut first_niches, mut effects) = (None, 0);
+        let (mut first_niches, mut effects) = (None, Vec::new());
         loop {
-            let woven = Self::of_slices(&slices, WIDTH.min(width - effects), reach, seed)?;
+            let woven = Self::of_slices(&slices, WIDTH.min(width - effects.len()), reach, seed)?;
             let Some(conditions) = conditions else { return Ok(woven) };
             let niches = Niches::new(&woven.embedding, seed);
             let effect = counterparts::strongest_effect(&slices, conditions, &niches);
             first_niches = first_niches.or(Some(niches));
-            let Some(direction) = effect.filter(|_| effects < MOST_EFFECTS.min(width / 2)) else {
-                return Ok(Woven { niches: first_niches, effects, ..woven });
+            let Some(direction) = effect.filter(|_| effects.len() < MOST_EFFECTS.min(width / 2)) else {
+                return Ok(Woven { niches: first_niches, model: Self { effects, ..woven.model }, ..woven });
             };
             slices.iter_mut().for_each(|slice| slice.leave_out(&direction));
-            effects += 1;
+            effects.push(direction.to_vec());
         }
     }
 
@@ -88,7 +87,15 @@ impl Weave {
         };
         let (axes, variances) = pattern.axes(reach, dimensions)?;
         let origin = mean_components(slices.iter()).insert_axis(Axis(0));
-        let mut model = Self { axes, variances, reach, origin, usual_square: 0.0, gains: Array2::default((0, 0)) };
+        let mut model = Self {
+            axes,
+            variances,
+            reach,
+            origin,
+            usual_square: 0.0,
+            gains: Array2::default((0, 0)),
+            effects: Vec::new(),
+        };
 
         let mut points: Vec<Array2<f32>> = slices.par_iter().map(|slice| slice.points(&model)).collect();
         let (kinships, mismatches) = align_in_turn(slices, &mut points, &model.axes, seed)?;
@@ -99,7 +106,7 @@ impl Weave {
         let mut embedding = evened(embedding, model.usual_square);
         model.gains = gains(&embedding);
         embedding *= &model.gains;
-        Ok(Woven { embedding, model, kinships, mismatches, niches: None, effects: 0 })
+        Ok(Woven { embedding, model, kinships, mismatches, niches: None })
     }
 }
 

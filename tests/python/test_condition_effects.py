@@ -117,4 +117,8 @@ def test_a_changed_layer_stays_one_domain_and_a_new_region_keeps_its_own(tmp_pat
     spots = run(tmp_path, slices)
     is_new, is_found = spots.label == "new", spots.domain == spots.domain[spots.label == "new"].mode()[0]
     assert overlap(spots) > 0.85 and (is_new & is_found).sum() > 0.8 * (is_new | is_found).sum()
+    sheet, placed = write(tmp_path / "new.csv", "sample,matrix\nd,d.h5ad\n"), tmp_path / "placed"
+    stage("sliceweave", "apply", model=tmp_path / "model.safetensors", input=sheet, outdir=placed)
+    is_changed = pd.read_parquet(placed / "labels.parquet").label == "L5"
+    assert pd.read_parquet(placed / "domains.parquet").novel[is_changed].mean() < 0.05
     assert overlap(run(tmp_path, slices, conditions=False)) < 0.1

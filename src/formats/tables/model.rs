@@ -66,6 +66,9 @@ impl Part for Weave {
         arrays.add_matrix("axis_variances", &self.variances);
         arrays.add_matrix("origin", &self.origin);
         arrays.add_matrix("gains", &self.gains);
+        if !self.effects.is_empty() {
+            arrays.add_json("effects", &self.effects)?;
+        }
         arrays.add_json("usual_square", &self.usual_square)?;
         arrays.add_json("reach", &self.reach)
     }
@@ -77,6 +80,7 @@ impl Part for Weave {
             variances: arrays.matrix("axis_variances")?,
             origin: arrays.matrix("origin")?,
             gains: arrays.matrix("gains")?,
+            effects: arrays.json("effects").unwrap_or_default(),
             usual_square: arrays.json("usual_square")?,
         })
     }

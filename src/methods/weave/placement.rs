@@ -72,7 +72,8 @@ impl Reference {
         let usual = usual_distance(&clear_reference, NEAREST).max(f32::MIN_POSITIVE);
         let mut embedding = Array2::zeros((spots.len(), model.axes.ncols()));
         let (mut placements, mut kinships) = (vec![Placement::default(); spots.len()], Vec::new());
-        for slice in Slice::each(spots, input)? {
+        for mut slice in Slice::each(spots, input)? {
+            model.effects.iter().for_each(|direction| slice.leave_out(&direction.clone().into()));
             let (mut points, offset) = (slice.points(model), target.offset(&slice)?);
             target.align(&mut points, &offset, Matching::Cautious, &mut stream(seed, 1))?;
             let points = evened(points, model.usual_square);

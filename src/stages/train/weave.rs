@@ -36,9 +36,9 @@ impl Train {
         let has_neighbours = input.graph.links_spots();
         let targets = self.adjusted_folders(&spots)?;
         let slices = self.conditions(&spots)?;
-        let Woven { model, embedding, kinships, mismatches, niches, effects } =
+        let Woven { model, embedding, kinships, mismatches, niches } =
             Weave::fit(&spots, input, slices.as_ref().map(|own| &own.conditions), reach, self.settings.seed)?;
-        if effects > 0 {
+        if let effects @ 1.. = model.effects.len() {
             info!("effects of a condition that would split a domain, and are left out of the embedding: {effects}");
         }
         if has_neighbours && model.reach == 0.0 {
