@@ -184,13 +184,13 @@ function methodsText() {
     train && `The slices were integrated by ${models[train.method]} (seed ${train.seed}).`,
     domains && clustering && `The embedding was clustered into ${domains.names.length} domains${clusterer}.`,
     data.layouts.length > 0 && "It was laid out by UMAP (McInnes et al. 2018, arXiv:1802.03426).",
-    markers && `Markers were found by Wilcoxon's rank-sum test${markers["within-slices"] ? ", stratified by slice and depth (van Elteren 1960)," : ""} with Benjamini and Hochberg's adjustment.`,
+    markers && `Markers were found by ${markers["within-slices"] ? "a quasi-Poisson score test of shares, stratified by slice (Mantel and Haenszel 1959)," : "Wilcoxon's rank-sum test"} with Benjamini and Hochberg's adjustment.`,
     data.differences.features && "Conditions were compared on counts summed by subject and domain, normalised by TMM (Robinson and Oshlack 2010, Genome Biology 11, R25), with a quasi-likelihood F-test (Lund et al. 2012, Statistical Applications in Genetics and Molecular Biology 11, 8), and the domains' shares with a moderated t-test (Smyth 2004, ibid. 3, 3).",
     data.settings["score-genes"] && "Gene activity follows ArchR's model (Granja et al. 2021, Nature Genetics 53, 403).",
     tables.motifs && "Motif deviations follow chromVAR (Schep et al. 2017, Nature Methods 14, 975).",
-    (tables.terms || tables.motifEnrichment) && "Enrichment among markers was tested by the hypergeometric test.",
+    (tables.terms || tables.motifEnrichment) && `Enrichment among markers was tested by the hypergeometric test${data.settings["score-motifs"]?.["matched-peaks"] ? ", for motifs against peaks matched for GC content, depth and width" : ""}.`,
     tables.lineage && "Domains were linked by PAGA (Wolf et al. 2019, Genome Biology 20, 59).",
-    data.measures.some((own) => own.key === "pseudotime") && "Pseudotime is from CytoTRACE (Gulati et al. 2020, Science 367, 405).",
+    data.measures.some((own) => own.key === "pseudotime") && `Pseudotime is from CytoTRACE (Gulati et al. 2020, Science 367, 405)${data.settings["trace-lineage"]?.["equal-depth"] ? ", with all spots at a common depth" : ""}.`,
     tables.metrics && "Integration scores follow scIB (Luecken et al. 2022, Nature Methods 19, 41).",
   ].filter(Boolean).join(" ");
 }
