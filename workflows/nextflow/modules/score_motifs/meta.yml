@@ -18,7 +18,7 @@ input:
       description: "The genome, plain or compressed"
   - motifs:
       type: file
-      description: "Motifs in JASPAR's or MEME's format"
+      description: "Motifs in JASPAR's, MEME's or HOMER's format"
   - groups:
       type: file
       description: "Domains, labels or annotations, whose rows are the spots to score"

@@ -69,7 +69,7 @@ properties:
     description: "The genome, for motifs"
     type: [string, "null"]
   motifs:
-    description: "Motifs, in JASPAR's or MEME's format"
+    description: "Motifs, in JASPAR's, MEME's or HOMER's format"
     type: [string, "null"]
   gene_sets:
     description: "Gene sets, for the enrichment of marker genes"
