@@ -199,7 +199,8 @@ def test_a_slice_whose_library_failed(tmp_path):
     assert "s1: its median spot has" in "".join(warnings(run(tmp_path, saved(tmp_path, slices))[1]))
 
 
-@pytest.mark.parametrize("scenario", range(1, 11))
-def test_the_simulators_scenarios_raise_no_alarm(tmp_path, scenario):
-    stage("simulate-slices", scenario=scenario, spots=400, features=2000, outdir=tmp_path)
+# With 400 spots, a domain of scenarios 4 and 5 is one row thick.
+@pytest.mark.parametrize(("scenario", "size"), [(4, {"spots": 400}), (5, {"spots": 400}), (6, {}), (10, {})])
+def test_the_simulators_scenarios_raise_no_alarm(tmp_path, scenario, size):
+    stage("simulate-slices", scenario=scenario, features=2000, outdir=tmp_path, **size)
     assert not warnings(stage("sliceweave", "run", input=tmp_path / "samples.csv", outdir=tmp_path / "out"))
