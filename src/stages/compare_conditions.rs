@@ -94,7 +94,7 @@ pub struct Settings {
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = values::count::<1, 1_000_000>)]
     fewest_spots: usize,
     /// Test the features that have about this sum in as many subjects as the smaller side has
-    #[arg(long, value_name = "COUNT", default_value_t = 5.0, value_parser = values::non_negative)]
+    #[arg(long, value_name = "COUNT", default_value_t = 10.0, value_parser = values::non_negative)]
     least_sum: f64,
     /// For enrichment: a feature differs if its adjusted p is below this
     #[arg(long, value_name = "P", default_value_t = 0.05, value_parser = values::share)]

@@ -155,6 +155,15 @@ def test_a_domain_that_subjects_lack_is_compared_without_them(tmp_path, lacking,
     assert (shares.adjusted_p["1"] < 0.05) == (not subjects) and shares.log2_fold_change["1"] < 0
 
 
+def test_the_last_subject_of_a_side_does_not_stand_for_its_condition(tmp_path):
+    def change(row, rates):
+        rates[1, :50] *= 20 if row.subject == "4" else 1
+        return [SPOTS, 0 if row.subject in "56" else SPOTS]
+
+    found = compare(tmp_path, small_study(tmp_path, ["a,1", "a,2", "a,3", "b,4", "b,5", "b,6"], change))
+    assert found.groupby("group").p.count().astype(bool).to_dict() == {"0": True, "1": False, "all": True}
+
+
 def test_null_studies_have_uniform_p_values_and_no_discovery(tmp_path):
     for seed in range(2):
         folder = tmp_path / str(seed)

@@ -99,7 +99,7 @@ def with_every_input(project):
     rows = [[*row, path, "", ""] for row, path in zip(project.rows, rna, strict=True)]
     rows[0][0] = """-Ann's "é", $HOME*[1]+"""
     rows[1][1:] = [*[""] * len(COLUMNS), rna[1], peaks[1], "domain=domain1"]
-    for row, condition in zip(rows, ["Ann's {ko}", "-/-", "-/-"], strict=True):
+    for row, condition in zip(rows, ["Ann's {ko}", "+/+", "+/+"], strict=True):
         row += [condition, 0.5]
     write_rows(project.sheet, [["sample", *COLUMNS, "rna", "matrix", "subset", "condition", "mg/kg"], *rows])
 
@@ -115,7 +115,7 @@ def with_every_input(project):
     snps, bim = DEMO_REFERENCES["bim"].read_text().splitlines(keepends=True), [folder / "z.bim", folder / "a.bim"]
     for start, path in enumerate(bim):
         path.write_text("".join(snps[start::2]))
-    return project.options | DEMO_REFERENCES | {"blacklist": blacklist, "chain": chain, "bim": bim, "baseline": "-/-"}
+    return project.options | DEMO_REFERENCES | {"blacklist": blacklist, "chain": chain, "bim": bim, "baseline": "+/+"}
 
 
 def digests(results):

@@ -139,7 +139,7 @@ impl Contrast {
 
     /// Whether [`Self::model`], if there is one, leaves any freedom by which to judge how subjects vary.
     pub fn is_replicated(&self, spots: impl Fn(usize) -> usize, fewest: usize) -> Option<bool> {
-        self.model(spots, fewest).map(|model| model.freedom() > 0)
+        self.model(spots, fewest).map(|model| model.is_replicated())
     }
 
     /// The model of the replicates that have enough of the slices' `spots`, if it can tell the condition's effect.
@@ -165,9 +165,11 @@ impl Contrast {
             row.extend((member.condition > 0).then(|| (columns - member.condition, 1.0)));
             row
         };
+        let subjects = [1, 0].map(|side| members.iter().filter(|member| member.condition == side).count() as u32);
         let model = Model {
             replicates: members.iter().map(|member| member.replicate).collect(),
-            subjects: [1, 0].map(|side| members.iter().filter(|member| member.condition == side).count() as u32),
+            subjects,
+            has_lone_subject: subjects.iter().zip(self.subjects()).any(|(&left, all)| left == 1 && all > 1),
             rows: members.iter().map(row).collect(),
             columns,
         };

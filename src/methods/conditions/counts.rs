@@ -202,7 +202,8 @@ mod tests {
         for (slices, seed) in designs.into_iter().zip(0..) {
             let (design, random) = (design(slices), &mut stream(3, seed));
             let (comparison, count) = (Comparison::new(&design, 0).unwrap(), design.samples.len());
-            let is_measured = |slice: usize, feature: usize| feature % 2 == 0 || (slice + feature / 2) % 4 > 0;
+            let is_measured =
+                |slice: usize, feature: usize| feature.is_multiple_of(2) || !(slice + feature / 2).is_multiple_of(4);
             let mut sums = Sums::new(count, comparison.replicates.len(), FEATURES);
             (sums.spots, sums.depths) = (vec![100; count], (0..count).map(|slice| 1.0 + (slice % 3) as f64).collect());
             for feature in 0..FEATURES {

@@ -16,6 +16,8 @@ pub struct Model {
     pub replicates: Vec<usize>,
     /// Of the condition, and of the baseline.
     pub subjects: [u32; 2],
+    /// Whether a side has lost all but one of its subjects, for lack of spots or of a measurement.
+    pub has_lone_subject: bool,
     /// Each row's entries that are not zero, by ascending column.
     pub rows: Vec<Vec<(usize, f64)>>,
     pub columns: usize,
@@ -24,6 +26,11 @@ pub struct Model {
 impl Model {
     pub fn freedom(&self) -> usize {
         self.rows.len() - self.columns
+    }
+
+    /// METHOD: patients differ with heavy tails, so what a lone one has would often pass for its condition's.
+    pub fn is_replicated(&self) -> bool {
+        self.freedom() > 0 && !self.has_lone_subject
     }
 
     pub fn keep(mut self, columns: &[usize]) -> Self {

@@ -63,7 +63,7 @@ impl Prior {
         let usual = self.bins.interpolate(&self.log_variances, own.abundance).exp();
         let variance = (self.freedom * usual + if own.freedom > 0 { own.left } else { 0.0 }) / freedom;
         let ratio = own.explained / variance.max(own.least_variance).max(f64::MIN_POSITIVE);
-        (own.model.freedom() > 0 && freedom > 0.0 && !ratio.is_nan())
+        (own.model.is_replicated() && freedom > 0.0 && !ratio.is_nan())
             .then(|| beta_reg(freedom / 2.0, 0.5, freedom / (freedom + ratio)))
     }
 }
@@ -119,7 +119,13 @@ mod tests {
 
     #[test]
     fn the_prior_is_recovered_and_null_p_values_are_uniform() {
-        let model = Model { replicates: Vec::new(), subjects: [3, 3], rows: vec![Vec::new(); 6], columns: 2 };
+        let model = Model {
+            replicates: Vec::new(),
+            subjects: [3, 3],
+            has_lone_subject: false,
+            rows: vec![Vec::new(); 6],
+            columns: 2,
+        };
         let random = &mut stream(1, 0);
         let mut draw = |freedom: f64| random.sample(ChiSquared::new(freedom).unwrap());
         let evidence = |feature: usize| {
