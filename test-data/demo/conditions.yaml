@@ -7,5 +7,5 @@ simulate-slices:
   subject-effect: 0.1
   spots: 500
   features: 2000
-  depth: 400
+  depth: 700
   format: fragments
