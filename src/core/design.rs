@@ -33,6 +33,10 @@ impl Design {
         super::distinct(self.conditions.iter().flatten().map(String::as_str))
     }
 
+    pub fn conditions_and_batches(&self) -> Self {
+        Self { subjects: self.samples.clone(), others: Vec::new(), ..self.clone() }
+    }
+
     /// Every column with its name, those of [`Self::COLUMNS`] first.
     pub fn columns(&self) -> Vec<(String, Variable)> {
         let known = |names: &[String]| names.iter().cloned().map(Some).collect();

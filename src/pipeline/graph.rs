@@ -11,7 +11,7 @@
 
 use super::step::Condition::{Planned, With, Without};
 use super::step::Origin::{Column, Given, Made, OfPlan, Text};
-use super::step::{Condition, DESIGN_FILE, Graph, Origin, Phase, Step};
+use super::step::{CONDITIONS_FILE, Condition, DESIGN_FILE, Graph, Origin, Phase, Step};
 use crate::stages::values::Method;
 use crate::stages::*;
 
@@ -141,7 +141,7 @@ fn integration() -> Vec<Step> {
             .reads("graph", [Made("graph")])
             .reads("counts", [Made("counts")])
             .read_when(TRAINS_ON_COUNTS)
-            .reads("design", [Made("design")])
+            .reads("design", [OfPlan(CONDITIONS_FILE)])
             .read_when(TRAINS_ON_CONDITIONS)
             .writes("output", "embedding.parquet")
             .unless_given()

@@ -12,7 +12,7 @@ use super::graph;
 use super::idle::warn_of_idle_settings;
 use super::options::{RunOption, options};
 use super::request::Request;
-use super::step::{Condition, DESIGN_FILE, Facts, Graph, Output, Run, SAMPLE, Step, all_hold, key};
+use super::step::{CONDITIONS_FILE, Condition, DESIGN_FILE, Facts, Graph, Output, Run, SAMPLE, Step, all_hold, key};
 use crate::formats::sheet::{self, Sample};
 use crate::formats::{checksums, in_file};
 use crate::stages::compare_conditions::{self, CompareConditions};
@@ -76,6 +76,7 @@ impl Plan {
         plan.files.extend([
             ("samples.csv".into(), sheet::to_csv(&plan.samples, &design)?),
             (DESIGN_FILE.into(), sheet::design_to_csv(&design)?),
+            (CONDITIONS_FILE.into(), sheet::design_to_csv(&design.conditions_and_batches())?),
             (STEPS_FILE.into(), plan.steps_json()?),
         ]);
         Ok(plan)

@@ -14,6 +14,8 @@ pub const SAMPLE: &str = "{sample}";
 
 /// In the plan: the sheet without its files.
 pub const DESIGN_FILE: &str = "design.csv";
+/// The same with only the conditions and batches, so that no other edit to it costs a training.
+pub const CONDITIONS_FILE: &str = "conditions.csv";
 
 /// A name as clap and the workflows spell it.
 pub fn key(name: &str) -> String {

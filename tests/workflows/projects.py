@@ -50,7 +50,7 @@ class Project:
         self.sheet = self.folder / "my samples.csv"
         self.settings = self.folder / "my settings.yaml"
         self.options = {"input": self.sheet, "settings": self.settings}
-        self.rows, self.conditions = [], []
+        self.rows, self.design = [], {}
         for number, name in enumerate(["left lobe", "151673", "E11.5"]):
             self.add_slice(name, number)
         self.settings.write_text(QUICK)
@@ -67,8 +67,8 @@ class Project:
 
     def write_sheet(self):
         rows = [["sample", *COLUMNS], *self.rows]
-        if self.conditions:
-            rows = [[*row, cell] for row, cell in zip(rows, ["condition", *self.conditions], strict=True)]
+        for name, cells in self.design.items():
+            rows = [[*row, cell] for row, cell in zip(rows, [name, *cells], strict=True)]
         write_rows(self.sheet, rows)
 
     def drop(self, column):

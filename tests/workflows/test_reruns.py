@@ -53,12 +53,13 @@ def check_rarer_edits(kind, project, tmp_path):
     project.edit_a_label("positions")
     assert stages(rerun(engine, project)) == {"import-slice"}
 
-    reading_design = {"import-design", "compare-conditions", "export-h5ad", "write-report"}
-    for conditions in ("aab", "abb"):
-        project.conditions = list(conditions)
-        project.write_sheet()
-        assert stages(rerun(engine, project)) == reading_design
-    project.conditions = []
+    project.design = {"condition": "aab"}
+    project.write_sheet()
+    assert {"train", "compare-conditions"} <= stages(rerun(engine, project))
+    project.design["subject"] = "123"
+    project.write_sheet()
+    assert stages(rerun(engine, project)) == {"import-design", "compare-conditions", "export-h5ad", "write-report"}
+    project.design = {}
 
     project.add_slice("""-Ann's "é", $HOME*[1]+""", 0)
     assert rerun(engine, project)["import-slice"] == 1

@@ -234,8 +234,11 @@ impl Module<'_> {
         let load = format!("ext load_mb: {{ ({base_megabytes}{terms}).toInteger() }}");
         let about = "// The stage's own estimate of its memory, with a margin.";
         let reads_plan = self.first.wires.iter().any(|wire| matches!(wire.origins[0], Origin::OfPlan(_)));
-        let cache: &[&str] =
-            if reads_plan { &["// By content, since each plan is in a new folder.", "cache 'deep'"] } else { &[] };
+        let cache: &[&str] = if reads_plan && !class.contains(&"cache 'deep'") {
+            &["// By content, since each plan is in a new folder.", "cache 'deep'"]
+        } else {
+            &[]
+        };
         tag.iter().chain(class).chain(cache).chain([&about]).map(ToString::to_string).chain([load]).collect()
     }
 

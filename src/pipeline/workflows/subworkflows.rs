@@ -64,7 +64,7 @@ impl Subworkflow<'_> {
             Origin::Column(column) => format!("{}: cellOr(ch_plan, '{column}', {})", key(name), self.channel(name)),
             _ => format!("{}: {}", key(name), self.channel(name)),
         };
-        let condition = wire.condition.map_or(String::new(), |condition| format!(", '{}'", key(condition.name())));
+        let condition = condition_argument(wire);
         format!("ch_plan, [{}]{condition}", joined(made(wire).map(candidate), ", "))
     }
 
@@ -80,7 +80,7 @@ impl Subworkflow<'_> {
                 format!("options.{0} ? optionalFile(options.{0}) : {result}", key(name))
             }
             (Origin::Given(name), None) => format!("optionalFile(options.{})", key(name)),
-            (Origin::OfPlan(name), _) => format!("planFile(ch_plan, '{name}')"),
+            (Origin::OfPlan(name), _) => format!("planFile(ch_plan, '{name}'{})", condition_argument(wire)),
             (_, result) => result.unwrap_or_default(),
         }
     }
@@ -249,6 +249,10 @@ impl Subworkflow<'_> {
         let results = self.results().into_iter().map(|result| format!("{0} = {name}.out.{0}", key(result.name)));
         format!("{name}({arguments})\n{}", joined(results, "\n"))
     }
+}
+
+fn condition_argument(wire: &Wire) -> String {
+    wire.condition.map_or(String::new(), |condition| format!(", '{}'", key(condition.name())))
 }
 
 /// The results among a wire's origins.

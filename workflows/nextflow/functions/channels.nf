@@ -61,8 +61,8 @@ def isMade(ch_plan, String result) {
     return ch_plan.map { plan -> result in readSteps(plan).results }
 }
 
-def planFile(ch_plan, String name) {
-    return ch_plan.map { plan -> plan.resolve(name) }
+def planFile(ch_plan, String name, String condition = null) {
+    return ch_plan.map { plan -> !condition || condition in readSteps(plan).conditions ? plan.resolve(name) : [] }
 }
 
 // A step's settings, if the run has it. They are text, since Nextflow would take a new plan's file for a changed input.

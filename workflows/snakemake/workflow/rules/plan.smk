@@ -8,6 +8,7 @@ checkpoint plan:
     output:
         sheet="<results>/.plan/samples.csv",
         design="<results>/.plan/design.csv",
+        conditions="<results>/.plan/conditions.csv",
         steps="<results>/.plan/steps.json",
         settings=[f"<results>/.plan/{stage}.yaml" for stage in STAGES],
     log:
