@@ -5,7 +5,7 @@ process SLICEWEAVE_TRAIN {
     // By content, so that earlier stages that ran again and gave the same bytes cost no training.
     cache 'deep'
     // The stage's own estimate of its memory, with a margin.
-    ext load_mb: { (1600 + 31.9 * megabytes([pca, graph]) + 58.9 * megabytes([counts]) + 32.2 * megabytes([design])).toInteger() }
+    ext load_mb: { (1600 + 31.9 * megabytes([pca, graph]) + 58.9 * megabytes([counts])).toInteger() }
 
     conda "${moduleDir}/environment.yml"
     container 'sliceweave:0.2.0'

@@ -1,7 +1,7 @@
 // Written by `make workflows` from src/pipeline/. Edits here are lost.
 // From the components to the domains. A process whose step the run lacks gets no settings, and so does not run.
 
-include { optionalFile ; isMade ; settingsOf ; textsOf ; cellsOf ; firstMade ; onceMade ; inSheetOrder ; bySlice } from '../../functions/channels'
+include { optionalFile ; isMade ; planFile ; settingsOf ; textsOf ; cellsOf ; firstMade ; onceMade ; inSheetOrder ; bySlice } from '../../functions/channels'
 include { SLICEWEAVE_IMPORT_LABELS } from '../../modules/import_labels'
 include { SLICEWEAVE_IMPORT_OBS    } from '../../modules/import_obs'
 include { SLICEWEAVE_BUILD_GRAPH   } from '../../modules/build_graph'
@@ -45,7 +45,7 @@ workflow SLICEWEAVE_INTEGRATION {
         firstMade(ch_plan, [pca: made.pca], 'trains_on_components'),
         graph,
         inSheetOrder(ch_plan, [counts: made.counts], 'trains_on_counts'),
-        firstMade(ch_plan, [design: made.design], 'trains_on_conditions'),
+        planFile(ch_plan, 'conditions.csv', 'trains_on_conditions'),
         isMade(ch_plan, 'adjusted'),
         isMade(ch_plan, 'weights'),
         onceMade(ch_plan, [references: made.references], settingsOf(ch_plan, 'train', [options.pca, options.graph])),

@@ -47,7 +47,6 @@ workflow SLICEWEAVE {
     SLICEWEAVE_INTEGRATION(
         plan,
         [
-            design: design,
             counts: counts,
             references: references,
             pca: pca,

@@ -125,7 +125,7 @@ if not has("model", "embedding"):
             input=when("trains_on_components", result("pca")),
             graph=result("graph"),
             counts=when("trains_on_counts", of_all_slices(result("counts"))),
-            design=when("trains_on_conditions", result("design")),
+            design=when("trains_on_conditions", of_plan("conditions.csv")),
             settings=settings_file("train"),
             began=began(),
         output:
@@ -149,7 +149,6 @@ if not has("model", "embedding"):
                 input=31.9,
                 graph=31.9,
                 counts=58.9,
-                design=32.2,
             ),
         params:
             settings=settings_text("train"),
@@ -158,6 +157,7 @@ if not has("model", "embedding"):
             weights=output_flag("weights", "weights"),
             input_stamp=stamp(when("trains_on_components", result("pca"))),
             graph_stamp=stamp(result("graph")),
+            design_stamp=stamp(when("trains_on_conditions", of_plan("conditions.csv"))),
             order=lambda wildcards: list(slices()),
         shell:
             "train --config={input.settings:q} --threads={threads}"
