@@ -33,6 +33,8 @@ pub struct Observed {
     pub values: Csr<f32>,
     /// A spot's values are expected to be in proportion to its adjusted values times this.
     pub exposures: Vec<f32>,
+    /// For each feature. The others' zeros say nothing.
+    pub measured: Vec<bool>,
 }
 
 pub struct ConditionFactors<'a> {
@@ -101,6 +103,7 @@ fn niche_sums(niches: &Niches, slice: &Observed, adjusted: impl Fn(&[usize]) -> 
                 add_row(&mut predicted, slice.exposures[own], values);
             }
         }
+        predicted.iter_mut().zip(&slice.measured).for_each(|(sum, &is_measured)| *sum *= f32::from(is_measured));
         [seen, predicted]
     };
     let sums: Vec<[Vec<f32>; 2]> = members.par_iter().map(of_niche).collect();
@@ -132,6 +135,10 @@ fn condition_levels(
     let [all_seen, all_predicted] = [seen, predicted].map(|totals| totals.sum_axis(Axis(0)));
     Ok(Array2::from_shape_fn((conditions, seen.ncols()), |(condition, feature)| {
         let own = (0..known.len()).filter(|&place| known[place].1 as usize == condition).map(|place| (place, feature));
+        let own = own.filter(|&at| predicted[at] > 0.0);
+        if own.clone().next().is_none() {
+            return 1.0;
+        }
         let sum: f32 = own.clone().map(|at| ratio(seen[at], predicted[at]) / of_batches[at]).sum();
         ratio(sum / own.count() as f32, ratio(all_seen[feature], all_predicted[feature]))
     }))
@@ -147,7 +154,12 @@ mod tests {
         let slices = Slices { conditions: Labels::from_names(conditions), batches: Labels::from_names(batches) };
         let observed = |slice: usize| {
             let values = Csr::from_dense(&[100.0 * levels[slice][0], 1e6, 100.0 * levels[slice][1], 1e6], 2);
-            Ok(Observed { rows: vec![2 * slice, 2 * slice + 1], values, exposures: vec![1.0; 2] })
+            Ok(Observed {
+                rows: vec![2 * slice, 2 * slice + 1],
+                measured: vec![true; values.columns],
+                values,
+                exposures: vec![1.0; 2],
+            })
         };
         let flat = |_, rows: &[usize]| [1.0, 1e4].repeat(rows.len());
         let factors = ConditionFactors::new(&niches, &slices, 2, observed, flat).unwrap();

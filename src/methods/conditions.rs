@@ -9,6 +9,7 @@ mod fit;
 mod means;
 mod moderation;
 mod normalisation;
+mod straddling;
 mod sums;
 mod trend;
 

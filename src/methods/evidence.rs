@@ -22,11 +22,15 @@ const SURE: f64 = 3.0;
 
 /// Whether two lists of genes, of which `common` are in both, seem to be of different species or ways of naming.
 ///
-/// METHOD: a panel lies mostly within a collection of sets, and a few sets mostly within a transcriptome. Long lists
-/// of one species overlap widely.
+/// METHOD: a panel lies mostly within a collection of sets, and a few sets mostly within a transcriptome. Even a
+/// partial annotation, full of unnamed genes, has one in twenty in any collection of its species.
 pub fn foreign_names(common: usize, lengths: [usize; 2]) -> Option<Strength> {
     const LONG: usize = 1000;
     let shorter = lengths[0].min(lengths[1]);
-    let strength = if common == 0 || shorter >= LONG { Strength::Conclusive } else { Strength::Suggestive };
-    (10 * common < shorter).then_some(strength)
+    let strength = if common == 0 || (shorter >= LONG && 50 * common < shorter) {
+        Strength::Conclusive
+    } else {
+        Strength::Suggestive
+    };
+    (20 * common < shorter).then_some(strength)
 }

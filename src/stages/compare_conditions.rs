@@ -206,6 +206,7 @@ impl CompareConditions {
             let (tested, all) = (tests.len(), summed.features.len());
             info!("{condition} in {group}: {tested} of {all} {what} have enough counts, and {differing} differ");
         }
+        warn_of_one_sided(grouped.comparison, summed, what);
         if found.iter().all(|family| family.tests.is_empty()) {
             warn!("none of the {what} has enough counts for a test; lower least-sum or fewest-spots");
         }
@@ -235,6 +236,30 @@ impl CompareConditions {
                     unreplicated.join(", ")
                 );
             }
+        }
+    }
+}
+
+/// They may be the very differences that are sought.
+fn warn_of_one_sided(comparison: &Comparison, summed: &Summed, what: &str) {
+    let slices_of = |condition: &String| -> Vec<usize> {
+        comparison
+            .replicates
+            .iter()
+            .filter(|own| own.condition == *condition)
+            .flat_map(|own| own.slices.clone())
+            .collect()
+    };
+    for Contrast { condition, .. } in &comparison.contrasts {
+        let names = summed.one_sided([&slices_of(condition), &slices_of(&comparison.baseline)]);
+        if !names.is_empty() {
+            warn!(
+                "{} {what} ({}) are listed in the matrices of only one of {condition:?} and {:?}, and so are not tested. \
+                 If the others left them out for having no counts, give unfiltered matrices, or fragments",
+                names.len(),
+                examples(&names),
+                comparison.baseline
+            );
         }
     }
 }
@@ -279,7 +304,9 @@ fn describe(design: &Design, comparison: &Comparison) {
         let (condition, [own, others], pairs) = (&contrast.condition, contrast.subjects(), contrast.pairs());
         info!("{condition} ({own} subjects) against {baseline} ({others}); {pairs} subjects are in both");
         if contrast.rests_on_pairs && own.max(others) > pairs {
-            info!("the test rests on those pairs; the other subjects serve only to normalise");
+            warn!(
+                "the test of {condition:?} rests on its {pairs} subjects that are in {baseline:?} too; the others serve only to normalise"
+            );
         }
         if contrast.is_replicated(|_| 1, 1) != Some(true) {
             warn!(
@@ -299,6 +326,13 @@ fn describe(design: &Design, comparison: &Comparison) {
         slices().filter(|&own| design.conditions[own].is_none()).map(|own| &design.samples[own]).collect();
     if !left_out.is_empty() {
         warn!("these slices have no condition, and are not compared: {}", examples(left_out));
+    }
+    let unnamed = slices().filter(|&own| design.subjects[own] == design.samples[own]).count();
+    if (1..design.samples.len()).contains(&unnamed) && distinct(&design.subjects).len() == design.samples.len() {
+        warn!(
+            "{unnamed} slices have no `subject`, and each counts as one of its own; if they are further sections of a subject, \
+             as under a merged cell, repeat its name in their rows"
+        );
     }
     let names_subjects = |name: &str| {
         ["subject", "patient", "donor", "animal", "mouse", "individual"]

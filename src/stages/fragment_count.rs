@@ -12,7 +12,7 @@ use super::counting::{self, check_peaks_fit, count_fragments};
 use super::evidence::Trust;
 use super::harness::{Resources, Sizes, Stage, paths, warn_of_idle};
 use crate::core::{CountRule, Feature, Interval, Modality, Slice, check_contigs, examples, reached};
-use crate::formats::tables::features::FeatureTable;
+use crate::formats::tables::features::{FeatureTable, MEASURED, SHARED};
 use crate::formats::tables::slice::Notes;
 use crate::formats::tables::{Outputs, dropped, per_spot, quality, slice};
 use crate::formats::{feature_set, gtf, in_file};
@@ -129,7 +129,7 @@ impl Stage for FragmentCount {
         let measures = spot_measures(&counts, &tallies, mitochondrial, self.gtf.is_some(), lanes);
         let notes = Notes {
             quality: Some(quality::spot_table(&spots, measures)),
-            flags: Some([shared, measured]),
+            flags: vec![(SHARED, shared), (MEASURED, measured)],
             dropped: dropped::read(&self.slice)?,
         };
         slice::write(outputs, &self.output, &Slice { spots, features, counts, rule }, notes)

@@ -128,15 +128,16 @@ impl Stage for ImportSlice {
             let reason = format!("{}'s matrix has another format than it is for", self.sample);
             warn_of_idle::<Self>(outputs, &self.idle_settings(in_file(path, || Format::of(path))?), &reason)?;
         }
-        let mut dropped = Vec::new();
+        let mut notes = Notes::default();
         let slice = match (source, table) {
-            (Some((Role::Matrix, path)), table) => self.with_matrix(&path, table, &mut dropped)?,
+            (Some((Role::Matrix, path)), table) => self.with_matrix(&path, table, &mut notes.dropped)?,
             (Some((_, path)), table) => {
-                let spots = table.map(|table| self.placed_spots(table, &mut dropped)).transpose()?;
-                self.tiled(&path, spots, &mut dropped)?
+                let spots = table.map(|table| self.placed_spots(table, &mut notes.dropped)).transpose()?;
+                self.tiled(&path, spots, &mut notes)?
             }
             (None, table) => {
-                let spots = self.placed_spots(table.expect("one of the three inputs is required"), &mut dropped)?;
+                let spots =
+                    self.placed_spots(table.expect("one of the three inputs is required"), &mut notes.dropped)?;
                 Slice { counts: Csr::blank(spots.len()), spots, features: Vec::new(), rule: None }
             }
         };
@@ -147,7 +148,7 @@ impl Stage for ImportSlice {
         outputs.inputs =
             <[_; 2]>::from(rayon::join(|| fingerprint::of_value(&slice.counts), || fingerprint::of_value(&names)))
                 .into();
-        slice::write(outputs, &self.output, &slice, Notes { dropped, ..Notes::default() })
+        slice::write(outputs, &self.output, &slice, notes)
     }
 }
 

@@ -1,6 +1,7 @@
 //! `merge-peaks`
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgAction, Args, Parser};
@@ -11,7 +12,7 @@ use tracing::{info, warn};
 use super::harness::{Resources, Sizes, Stage, paths, warn_of_idle};
 use super::values;
 use crate::core::{Feature, Interval, Modality, all_genes, check_contigs, examples, match_genes, reached};
-use crate::formats::tables::features::SHARED;
+use crate::formats::tables::features::{FeatureTable, SHARED};
 use crate::formats::tables::{Kind, Outputs, features};
 use crate::formats::{bed, feature_set, in_file};
 use crate::methods::counting::PeakIndex;
@@ -135,6 +136,11 @@ impl MergePeaks {
         if of_other_widths > 0 {
             info!("{of_other_widths} merged peaks are left out for their width");
         }
+        // A tile that few slices have, and none beyond chance, is background.
+        let is_sure = |tile: &Interval| sets.iter().any(|set| set.significant.as_ref().unwrap_or(&set.peaks).has(tile));
+        let has_doubts = sets.iter().any(|set| set.significant.is_some());
+        let peaks: Vec<_> =
+            peaks.into_par_iter().filter(|(tile, is_shared)| *is_shared || !has_doubts || is_sure(tile)).collect();
         peaks.into_iter().map(|(peak, is_shared)| (Feature::peak(peak), is_shared)).collect()
     }
 }
@@ -154,11 +160,16 @@ struct Set<'a> {
     examples: String,
     genes: Vec<Feature>,
     peaks: PeakSet,
+    /// Where some are tiles that may be there by chance: the others.
+    significant: Option<PeakSet>,
 }
 
 impl<'a> Set<'a> {
     fn read(path: &'a Path) -> Result<Self> {
-        let features = feature_set::read(path)?;
+        let FeatureTable { features, significant, .. } = feature_set::read_with_flags(path)?;
+        let features = Arc::unwrap_or_clone(features);
+        let sure =
+            features.iter().zip(&significant).filter(|(_, own)| **own).filter_map(|(tile, _)| tile.interval.as_ref());
         let modality = Modality::of(&features);
         Ok(Self {
             path,
@@ -166,6 +177,7 @@ impl<'a> Set<'a> {
             size: features.len(),
             examples: examples(features.iter().map(|feature| &feature.id)),
             peaks: PeakSet::new(features.iter().filter_map(|feature| feature.interval.as_ref())),
+            significant: significant.contains(&false).then(|| PeakSet::new(sure)),
             genes: if modality == Modality::Genes { features } else { Vec::new() },
         })
     }

@@ -64,3 +64,16 @@ def test_a_peak_that_one_slice_called_is_counted_in_all_from_fragments(tmp_path)
 def test_genes_that_one_patients_file_lacks_reach_the_h5ad(results):
     names = anndata.read_h5ad(results("her2st-cohort") / "integrated.h5ad").var_names
     assert {"PGR", "KRT5", "CD3E", "MS4A1"} <= set(names)
+
+
+def test_a_gene_that_one_slice_lacks_has_adjusted_values_like_its_counts(tmp_path):
+    out, _ = run(tmp_path, saved(tmp_path, panels()), adjusted="true")
+    joined = anndata.read_h5ad(out / "integrated.h5ad")
+    partly = joined[joined.obs["sample"] != "s0", joined.var.slices_measured < 3]
+    counts, adjusted = (np.asarray(own.mean(0)).ravel() for own in (partly.X, partly.layers["adjusted"]))
+    assert len(counts) == 100 and np.allclose(adjusted, counts, rtol=0.2)
+
+
+def test_genes_that_only_one_condition_lists_are_named(tmp_path):
+    rows = [row | {"condition": own} for row, own in zip(saved(tmp_path, panels()), "abb", strict=True)]
+    assert "100 genes (" in run(tmp_path, rows)[1]

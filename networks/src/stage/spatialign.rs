@@ -64,7 +64,12 @@ pub fn run(train: &Train, engine: Engine, outputs: &mut Outputs) -> Result<Train
         let observed = |slice: usize| {
             let member = &study.members[slice];
             let values = kept.normalise(slice, &member.counts()?, false);
-            Ok(Observed { rows: member.run_rows.clone(), exposures: vec![1.0; values.rows()], values })
+            Ok(Observed {
+                rows: member.run_rows.clone(),
+                exposures: vec![1.0; values.rows()],
+                measured: vec![true; values.columns],
+                values,
+            })
         };
         let decoded = |slice: usize, rows: &[usize]| decoders[slice].decode(flat(&select_rows(&embedding, rows)));
         let folders = AdjustedFolders { targets: &targets, spots: &spots, features: &features };

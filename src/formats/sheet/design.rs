@@ -12,7 +12,9 @@ use crate::formats::text::{is_missing, label, number};
 pub fn read_design(path: &Path) -> Result<Design> {
     in_file(path, || {
         let (header, rows) = super::open(path)?;
-        let names = |column| rows.iter().map(|row| label(header.cell(row, column))).collect::<Vec<_>>();
+        // Here `null` is a genotype.
+        let name = |cell: &str| label(cell).or_else(|| cell.eq_ignore_ascii_case("null").then(|| cell.to_owned()));
+        let names = |column| rows.iter().map(|row| name(header.cell(row, column))).collect::<Vec<_>>();
         let samples: Vec<String> = rows.iter().map(|row| header.cell(row, "sample").to_owned()).collect();
         let subjects = names("subject");
         for column in &Design::COLUMNS[1..] {

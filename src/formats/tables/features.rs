@@ -13,20 +13,24 @@ use super::{Columns, Kind, Table};
 use crate::core::{Feature, Interval};
 use crate::formats::in_file;
 
-/// Whether the embedding may use a feature, and whether a slice measured it. Without the column, all are.
+/// Whether the embedding may use a feature, whether a slice measured it, and whether a tile is open beyond chance.
+/// Without the column, all are.
 pub const SHARED: &str = "shared";
 pub const MEASURED: &str = "measured";
+pub const SIGNIFICANT: &str = "significant";
 
-/// A table of features, with its two columns of flags.
+/// A table of features, with its columns of flags.
 pub struct FeatureTable {
     pub features: Arc<Vec<Feature>>,
     pub shared: Vec<bool>,
     pub measured: Vec<bool>,
+    pub significant: Vec<bool>,
 }
 
 impl FeatureTable {
     pub fn plain(features: Vec<Feature>) -> Self {
-        Self { shared: vec![true; features.len()], measured: vec![true; features.len()], features: Arc::new(features) }
+        let all = vec![true; features.len()];
+        Self { shared: all.clone(), measured: all.clone(), significant: all, features: Arc::new(features) }
     }
 
     fn of(table: &Table, features: Arc<Vec<Feature>>) -> Result<Self> {
@@ -34,7 +38,7 @@ impl FeatureTable {
             let cells = if table.has(name) { table.numbers::<UInt8Type>(name)? } else { vec![None; table.rows()] };
             Ok(cells.into_iter().map(|cell| cell != Some(0)).collect())
         };
-        Ok(Self { features, shared: flags(SHARED)?, measured: flags(MEASURED)? })
+        Ok(Self { features, shared: flags(SHARED)?, measured: flags(MEASURED)?, significant: flags(SIGNIFICANT)? })
     }
 }
 

@@ -8,7 +8,7 @@ use arrow_array::types::{ArrowPrimitiveType, Float32Type, Int32Type};
 
 use super::columns::check_kind;
 use super::dropped::{self, Dropped};
-use super::features::{FeatureTable, MEASURED, SHARED};
+use super::features::FeatureTable;
 use super::folder::{DROPPED_FILE, FEATURES_FILE, QUALITY_FILE, SPOTS_FILE};
 use super::per_spot::{read_spots, spot_columns};
 use super::writer::{TableWriter, write_table};
@@ -26,8 +26,8 @@ const MATRIX_COLUMNS: [&str; 3] = ["feature", "count", "value"];
 #[derive(Default)]
 pub struct Notes {
     pub quality: Option<Columns>,
-    /// For each feature, whether it is shared and whether it was measured.
-    pub flags: Option<[Vec<bool>; 2]>,
+    /// Further columns of the table of features.
+    pub flags: Vec<(&'static str, Vec<bool>)>,
     /// The slice's barcodes that have been left out so far.
     pub dropped: Vec<Dropped>,
 }
@@ -71,8 +71,8 @@ pub(super) fn write_folder(
     let [of_features, of_quality, of_dropped] =
         [Kind::Features, Kind::SpotQuality, Kind::Dropped].map(|kind| outputs.provenance(kind));
     let Notes { quality, flags, dropped } = notes;
-    let flags = [SHARED, MEASURED].into_iter().zip(flags.into_iter().flatten());
-    let features = || flags.fold(features::columns(features.iter()), |table, (name, flags)| table.flags(name, flags));
+    let features =
+        || flags.into_iter().fold(features::columns(features.iter()), |table, (name, flags)| table.flags(name, flags));
     outputs.create(target, |folder| {
         fs::create_dir(&folder)?;
         let (features, spots) = rayon::join(

@@ -17,6 +17,8 @@ pub struct Comparison {
     /// The baseline's come first.
     pub replicates: Vec<Replicate>,
     pub contrasts: Vec<Contrast>,
+    /// The compared slices of each batch, if any replicate lies in several. Otherwise none.
+    pub straddled_batches: Vec<Vec<usize>>,
 }
 
 /// One condition against the baseline.
@@ -65,7 +67,13 @@ impl Comparison {
             contrasts.find(|contrast| contrast.model(|_| 1, 1).is_some()).with_context(|| confounded(design, pair))
         };
         let contrasts = conditions[1..].iter().map(contrast).collect::<Result<_>>()?;
-        Ok(Self { baseline: conditions[0].to_owned(), replicates, contrasts })
+        let mut straddled_batches = Vec::new();
+        if replicates.iter().any(|own| own.slices.iter().any(|&slice| batches[slice] != batches[own.slices[0]])) {
+            straddled_batches.resize(batches.iter().max().map_or(0, |&last| last as usize + 1), Vec::new());
+            let slices = replicates.iter().flat_map(|own| &own.slices);
+            slices.for_each(|&slice| straddled_batches[batches[slice] as usize].push(slice));
+        }
+        Ok(Self { baseline: conditions[0].to_owned(), replicates, contrasts, straddled_batches })
     }
 
     /// A settings file or a workflow engine may have taken the name for a number, or for true or false.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::fit::{Counts, Fitter, Model};
 use super::moderation::{Evidence, moderated_tests};
 use super::normalisation::effective_sizes;
+use super::straddling::Straddling;
 use super::trend::{Bins, smoothed};
 use super::{Contrast, Coverage, Replicate, Sums};
 use crate::core::Difference;
@@ -26,6 +27,7 @@ struct Libraries {
     /// For each of the model's rows: the share of the replicate's library that lies in those slices, and its size.
     shares: Vec<f64>,
     sizes: Vec<f64>,
+    straddling: Straddling,
 }
 
 struct Trial<'a> {
@@ -51,7 +53,8 @@ pub fn test_counts(
             depths().filter(|own| measured[own.0]).map(|own| own.1).sum::<f64>()
                 / depths().map(|own| own.1).sum::<f64>()
         };
-        Some(Libraries { shares: model.replicates.iter().map(share).collect(), sizes: Vec::new(), model })
+        let straddling = Straddling::new(sums, model.replicates.iter().map(|&own| &replicates[own]), measured);
+        Some(Libraries { shares: model.replicates.iter().map(share).collect(), sizes: Vec::new(), straddling, model })
     };
     let mut trial = Trial { sums, coverage, libraries: coverage.patterns.par_iter().map(libraries).collect() };
 
@@ -80,7 +83,7 @@ impl Trial<'_> {
     /// `sizes` are of the rows of the model of all replicates.
     fn set_sizes(&mut self, whole: &Model, sizes: &[f64]) {
         let size_of = |replicate: &usize| sizes[whole.replicates.partition_point(|own| own < replicate)];
-        for Libraries { model, shares, sizes } in self.libraries.iter_mut().flatten() {
+        for Libraries { model, shares, sizes, .. } in self.libraries.iter_mut().flatten() {
             *sizes =
                 model.replicates.iter().zip(shares).map(|(replicate, share)| *share * size_of(replicate)).collect();
         }
@@ -92,6 +95,14 @@ impl Trial<'_> {
         counts.clear();
         counts.extend(libraries.model.replicates.iter().map(|&replicate| self.sums.totals[replicate][feature]));
         Some(libraries)
+    }
+
+    /// The same, and the libraries' sizes for that feature go to `sizes`.
+    fn read_sized(&self, feature: usize, counts: &mut Vec<f64>, sizes: &mut Vec<f64>) -> Option<&Model> {
+        let libraries = self.read(feature, counts)?;
+        sizes.clone_from(&libraries.sizes);
+        libraries.straddling.scale(self.sums, feature, sizes);
+        Some(&libraries.model)
     }
 
     /// The features with enough counts to show a difference, by the rule of Chen et al. (2016): `least_count`, in a
@@ -121,9 +132,10 @@ impl Trial<'_> {
     /// The logarithm of the dispersion that is likeliest for some features together.
     fn log_dispersion(&self, features: impl Iterator<Item = usize>) -> f64 {
         let (mut fitter, mut counts, mut likelihoods) = (Fitter::default(), Vec::new(), [0.0; DISPERSIONS]);
+        let mut sizes = Vec::new();
         for feature in features {
-            let Some(Libraries { model, sizes, .. }) = self.read(feature, &mut counts) else { continue };
-            let data = Counts { model, counts: &counts, sizes, dispersion: LEAST_DISPERSION };
+            let Some(model) = self.read_sized(feature, &mut counts, &mut sizes) else { continue };
+            let data = Counts { model, counts: &counts, sizes: &sizes, dispersion: LEAST_DISPERSION };
             fitter.start(data, model.columns);
             fitter.converge(data);
             if fitter.freedom(model) > 0 {
@@ -150,9 +162,9 @@ impl Trial<'_> {
             |own: &Vec<usize>| self.log_dispersion(own.iter().copied().step_by(own.len().div_ceil(SAMPLED_PER_BIN)));
         let trend = smoothed(&bins.members.par_iter().map(of_bin).collect::<Vec<_>>());
 
-        let fit = |(fitter, counts, raised): &mut (Fitter, Vec<f64>, Vec<f64>),
+        let fit = |(fitter, [counts, raised, sizes]): &mut (Fitter, [Vec<f64>; 3]),
                    &(feature, abundance): &(usize, f64)| {
-            let Libraries { model, sizes, .. } = self.read(feature, counts)?;
+            let (model, sizes) = (self.read_sized(feature, counts, sizes)?, &*sizes);
             let (dispersion, mean_size) =
                 (bins.interpolate(&trend, abundance).exp(), sizes.iter().sum::<f64>() / sizes.len() as f64);
             raised.clear();

@@ -41,12 +41,14 @@ pub struct Sums {
     pub depths: Vec<f64>,
     /// For each replicate, each feature's sum.
     pub totals: Vec<Vec<f64>>,
+    /// The same for each batch, with its slices, if any replicate lies in several.
+    pub batches: Vec<(Vec<usize>, Vec<f64>)>,
 }
 
 impl Sums {
     pub fn new(slices: usize, replicates: usize, features: usize) -> Self {
         let totals = (0..replicates).map(|_| vec![0.0; features]).collect();
-        Self { spots: vec![0; slices], depths: vec![0.0; slices], totals }
+        Self { spots: vec![0; slices], depths: vec![0.0; slices], totals, batches: Vec::new() }
     }
 
     /// Takes in other replicates.

@@ -41,6 +41,12 @@ impl PeakSet {
         Self(contigs.into_iter().map(|(key, own)| (key.to_owned(), own)).collect())
     }
 
+    /// Whether one of its peaks starts within an interval.
+    pub fn has(&self, interval: &Interval) -> bool {
+        let own = self.on(contig_key(&interval.contig));
+        own.get(own.partition_point(|peak| peak[0] < interval.start)).is_some_and(|peak| peak[0] < interval.end)
+    }
+
     fn on(&self, key: &str) -> &[[u64; 2]] {
         self.0.get(key).map_or(&[], |(_, bounds)| bounds)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use statrs::function::gamma::gamma_lr;
 
 use crate::core::{Interval, is_mitochondrion};
 
@@ -41,7 +42,8 @@ impl TileCounts {
 
     /// METHOD: a tile is informative if it holds two deviations more than an even spread over the genome would
     /// give it, as peaks do. Of those, the `most` fullest are kept. The mitochondrion has no chromatin.
-    pub fn informative(parts: Vec<Self>, most: usize) -> Vec<Interval> {
+    /// Many are there by chance, so each comes with whether it is significant, at a false discovery rate of 5%.
+    pub fn informative(parts: Vec<Self>, most: usize) -> Vec<(Interval, bool)> {
         let (width, mut contigs) = (parts[0].width, BTreeMap::<String, BTreeMap<u64, Page>>::new());
         for (contig, pages) in parts.into_iter().flat_map(|part| part.contigs) {
             let all = contigs.entry(String::from_utf8_lossy(&contig).into_owned()).or_default();
@@ -65,9 +67,22 @@ impl TileCounts {
         let enriched = counts.partition_point(|&count| f64::from(count) > even + 2.0 * even.sqrt());
         let least =
             counts.iter().take(if enriched > 0 { enriched.min(most) } else { most }).next_back().copied().unwrap_or(1);
+        let (mut fuller, mut least_significant) = (0.0, u32::MAX);
+        for same in counts[..enriched].chunk_by(|a, b| a == b) {
+            fuller += same.len() as f64;
+            // The chance that a Poisson count is as high.
+            if genome * gamma_lr(f64::from(same[0]), even) <= 0.05 * fuller {
+                least_significant = same[0];
+            }
+        }
         let kept = tiles().filter(|&(.., count)| count >= least);
-        kept.map(|(contig, tile, _)| Interval { contig: contig.clone(), start: tile * width, end: (tile + 1) * width })
-            .collect()
+        kept.map(|(contig, tile, count)| {
+            (
+                Interval { contig: contig.clone(), start: tile * width, end: (tile + 1) * width },
+                count >= least_significant,
+            )
+        })
+        .collect()
     }
 }
 

@@ -54,8 +54,14 @@ impl<'a> Correction<'a> {
         });
     }
 
-    pub fn finish(self) -> Result<Corrected<'a>> {
+    /// `shares` has, for each feature, the part of all depth that lies in the slices which measured it. Those stand for the rest.
+    pub fn finish(mut self, shares: &[f64]) -> Result<Corrected<'a>> {
         let (spots, width) = self.within.dim();
+        for (sums, share) in self.sums.chunks_exact_mut(width + 2).zip(shares).filter(|(_, share)| **share > 0.0) {
+            sums.iter_mut().for_each(|sum| *sum /= share);
+            // Its noise rises with the square.
+            sums[width + 1] /= share;
+        }
         let (sums, total) = (rows(&self.sums, width + 2), self.depths.iter().sum::<f64>());
         let weighted = &self.within * &Array2::from_shape_fn((spots, 1), |(row, _)| self.depths[row] as f32);
         let mut slopes =

@@ -1,4 +1,4 @@
-//! Sums the spots by replicate and group, reading each slice once.
+//! Sums the spots by replicate and group.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::core::{Feature, Labels, Spots, made_unique};
 use crate::formats::tables::motif_scores::visit_deviations;
 use crate::formats::tables::study::{Member, Study};
-use crate::methods::conditions::{Comparison, Coverage, Replicate, Sums};
+use crate::methods::conditions::{Comparison, Coverage, Sums};
 
 /// The name of the group of all spots.
 const WHOLE_TISSUE: &str = "all";
@@ -29,6 +29,20 @@ pub struct Summed {
 }
 
 impl Summed {
+    /// The features that one of two sets of slices measured and the other did not, the most counted first.
+    pub fn one_sided(&self, sides: [&[usize]; 2]) -> Vec<&String> {
+        let is_one_sided = |measured: &Vec<bool>| {
+            let [first, second] = sides.map(|slices| slices.iter().any(|&slice| measured[slice]));
+            first != second
+        };
+        let patterns: Vec<bool> = self.coverage.patterns.iter().map(is_one_sided).collect();
+        let features = (0..self.features.len()).filter(|&own| patterns[self.coverage.of_feature[own] as usize]);
+        let mut totals: Vec<(f64, usize)> =
+            features.map(|own| (self.sums[0].totals.iter().map(|all| all[own]).sum(), own)).collect();
+        totals.sort_by(|a, b| b.0.total_cmp(&a.0));
+        totals.into_iter().map(|(_, own)| &self.features[own].name).collect()
+    }
+
     /// As in the h5ad.
     pub fn names(&self) -> Vec<String> {
         made_unique(self.features.iter().map(|feature| feature.name.clone()).collect())
@@ -68,21 +82,26 @@ impl<'a> Grouped<'a> {
         let coverage = Coverage::new(members.len(), features.len(), is_measured);
         let is_common = coverage.measured_by_all(&compared);
 
-        let of_replicate = |replicate: &Replicate| {
+        let of_slices = |slices: &[usize]| {
             let mut sums = self.blank(1, features.len());
-            for member in replicate.slices.iter().filter_map(|&slice| members[slice]) {
+            for member in slices.iter().filter_map(|&slice| members[slice]) {
                 self.add_slice(member, study.holds_values, &is_common, &mut sums)?;
             }
             Ok(sums)
         };
         let mut sums = self.blank(0, 0);
-        for own in self.comparison.replicates.par_iter().map(of_replicate).collect::<Vec<Result<_>>>() {
+        for own in self.comparison.replicates.par_iter().map(|own| of_slices(&own.slices)).collect::<Vec<Result<_>>>() {
             sums.iter_mut().zip(own?).for_each(|(all, own)| all.append(own));
         }
         // Scores have become near counts, and DESeq2 takes only whole numbers.
         let scores = sums.iter_mut().flat_map(|own| &mut own.totals).filter(|_| study.holds_values);
         scores.flatten().for_each(|total| *total = total.round());
-        Ok(Summed { features, coverage, sums: with_whole_tissue(sums) })
+        let mut sums = with_whole_tissue(sums);
+        for slices in &self.comparison.straddled_batches {
+            let of_groups = sums.iter_mut().zip(with_whole_tissue(of_slices(slices)?));
+            of_groups.for_each(|(all, mut own)| all.batches.push((slices.clone(), own.totals.remove(0))));
+        }
+        Ok(Summed { features, coverage, sums })
     }
 
     /// METHOD: gene scores have the same total in every spot. They are scaled to the number of genes that the spot has,
@@ -94,7 +113,8 @@ impl<'a> Grouped<'a> {
                 "it has values below zero, as adjusted values do; give counts or gene scores"
             );
             for (own, &row) in rows.iter().enumerate() {
-                let (Sums { spots, depths, totals }, (features, values)) = (&mut sums[self.place(row)], block.row(own));
+                let (Sums { spots, depths, totals, .. }, (features, values)) =
+                    (&mut sums[self.place(row)], block.row(own));
                 let scale = if holds_values { features.len() as f64 / block.row_total(own).max(1e-30) } else { 1.0 };
                 let (totals, mut depth) = (&mut totals[0], 0.0);
                 for (&feature, &value) in features.iter().zip(values) {

@@ -9,6 +9,8 @@ use tracing::info;
 use super::ImportSlice;
 use crate::core::{CountRule, Feature, Slice, Spots};
 use crate::formats::tables::dropped::Dropped;
+use crate::formats::tables::features::SIGNIFICANT;
+use crate::formats::tables::slice::Notes;
 use crate::formats::{fragments, in_file, limits};
 use crate::methods::counting::Rule;
 use crate::methods::features::TileCounts;
@@ -17,7 +19,7 @@ use crate::stages::counting::count_fragments;
 
 impl ImportSlice {
     /// Without `spots`, they are the barcodes that have enough fragments.
-    pub(super) fn tiled(&self, path: &Path, spots: Option<Spots>, dropped: &mut Vec<Dropped>) -> Result<Slice> {
+    pub(super) fn tiled(&self, path: &Path, spots: Option<Spots>, notes: &mut Notes) -> Result<Slice> {
         let fresh = || (TileCounts::new(self.settings.tile_size as u64), FxHashMap::<Box<[u8]>, u64>::default());
         let tag = self.subset.as_ref().filter(|subset| subset.is_of_barcodes());
         if let (Some(subset), None, None) = (&self.subset, tag, &spots) {
@@ -45,11 +47,15 @@ impl ImportSlice {
         let (features, spots) = in_file(path, || {
             let too_many = tiles.iter().any(|tiles| tiles.contigs() > limits::MOST_CONTIGS);
             ensure!(!too_many, "it has over {} contigs; is its first column the contig?", limits::MOST_CONTIGS);
-            let features: Vec<Feature> =
-                TileCounts::informative(tiles, self.settings.most_tiles).into_iter().map(Feature::peak).collect();
+            let (features, significant): (Vec<Feature>, Vec<bool>) =
+                TileCounts::informative(tiles, self.settings.most_tiles)
+                    .into_iter()
+                    .map(|(tile, own)| (Feature::peak(tile), own))
+                    .unzip();
+            notes.flags.push((SIGNIFICANT, significant));
             let whose = tag.map_or(String::new(), |tag| format!(" with {tag}"));
             ensure!(!features.is_empty(), "there are no fragments{whose} in it, outside the mitochondrion");
-            Ok((features, spots.map_or_else(|| self.called_spots(depths, dropped), Ok)?))
+            Ok((features, spots.map_or_else(|| self.called_spots(depths, &mut notes.dropped), Ok)?))
         })?;
         info!(
             "{}: {} spots, {} informative tiles of {} bases",

@@ -71,23 +71,35 @@ impl Train {
         embedding: &Array2<f32>,
         conditions: Option<(&Slices, &Niches)>,
     ) -> Result<()> {
-        let study = Study::open(&self.counts, spots)?.narrowed_to_measured()?;
+        let study = Study::open(&self.counts, spots)?;
         ensure!(!study.holds_values, "{}: it holds values; give counts", self.counts[0].display());
         let (features, mut depths) = (study.features()?, vec![0.0; spots.len()]);
         info!("the adjusted values take about {:.1} GB of disk", 4e-9 * (spots.len() * features.len()) as f64);
-        study.visit(|rows, block| {
+        // Only the features that all slices measured give depths that compare.
+        Study::open(&self.counts, spots)?.narrowed_to_measured()?.visit(|rows, block| {
             rows.iter().enumerate().for_each(|(own, &row)| depths[row] = block.row_total(own));
             Ok(())
         })?;
+        let of_slices: Vec<f64> =
+            study.members.iter().map(|own| own.run_rows.iter().map(|&row| depths[row]).sum()).collect();
+        let share = |feature: usize| {
+            let measured = study.members.iter().zip(&of_slices).filter(|(own, _)| own.measured[feature]);
+            measured.map(|(_, depth)| depth).sum::<f64>() / of_slices.iter().sum::<f64>()
+        };
         let mut correction = Correction::new(spots, embedding, &depths, features.len());
         study.visit_batches(BLOCK_ENTRIES, |rows, block| {
             correction.add(rows, block);
             Ok(())
         })?;
-        let corrected = correction.finish()?;
+        let corrected = correction.finish(&(0..features.len()).map(share).collect::<Vec<_>>())?;
         let observed = |slice: usize| {
             let (rows, values) = (study.members[slice].run_rows.clone(), study.members[slice].counts()?.into_floats());
-            Ok(Observed { exposures: rows.iter().map(|&row| depths[row] as f32).collect(), rows, values })
+            Ok(Observed {
+                exposures: rows.iter().map(|&row| depths[row] as f32).collect(),
+                rows,
+                values,
+                measured: study.members[slice].measured.clone(),
+            })
         };
         AdjustedFolders { targets, spots, features }
             .write(outputs, conditions, observed, |_, rows| corrected.values(rows))
