@@ -8,8 +8,10 @@ mod trial;
 pub use contrast::Contrast;
 pub use trial::{Design, Grouped, Trial, takes_single_slices};
 
+use rayon::prelude::*;
+
 use crate::core::Marker;
-use crate::numerics::statistics::{adjust, normal_p};
+use crate::numerics::statistics::{adjust_below, normal_p};
 
 /// What the tested values are, which decides how two means make a fold change.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +59,8 @@ impl Selection {
 
 /// `contrasts` has, feature by feature, one for each of `groups`. The result is by group, best first.
 pub fn select(contrasts: &[Contrast], groups: usize, scale: Scale, selection: &Selection) -> Vec<Marker> {
-    let p: Vec<f64> = contrasts.iter().map(|contrast| normal_p(contrast.statistic)).collect();
+    let p: Vec<f64> = contrasts.par_iter().map(|contrast| normal_p(contrast.statistic)).collect();
+    let adjust = |p: &[f64]| adjust_below(p, selection.max_adjusted_p);
     let joint = selection.adjust_jointly.then(|| adjust(&p));
     let of_group = |group: usize| {
         let own = |all: &[f64]| all[group..].iter().step_by(groups).copied().collect::<Vec<_>>();
@@ -74,14 +77,18 @@ pub fn select(contrasts: &[Contrast], groups: usize, scale: Scale, selection: &S
             }
         };
         let passes = |marker: &Marker| {
-            marker.statistic > selection.min_statistic
-                && marker.log2_fold_change > selection.min_log2_fold_change
-                && marker.adjusted_p < selection.max_adjusted_p
+            marker.statistic > selection.min_statistic && marker.log2_fold_change > selection.min_log2_fold_change
         };
-        let mut markers: Vec<Marker> = adjusted.into_iter().enumerate().map(marker).filter(passes).collect();
+        let mut markers: Vec<Marker> = adjusted
+            .into_iter()
+            .enumerate()
+            .filter(|&(_, p)| p < selection.max_adjusted_p)
+            .map(marker)
+            .filter(passes)
+            .collect();
         markers.sort_by(|a, b| b.statistic.total_cmp(&a.statistic));
         markers.truncate(selection.most_per_group);
         markers
     };
-    (0..groups).flat_map(of_group).collect()
+    (0..groups).into_par_iter().flat_map_iter(of_group).collect()
 }

@@ -17,9 +17,14 @@ pub fn normal_p(statistic: f64) -> f64 {
 
 /// Benjamini and Hochberg's adjusted p-values.
 pub fn adjust(p: &[f64]) -> Vec<f64> {
-    let mut order: Vec<(f64, u32)> = p.iter().copied().zip(0..).collect();
+    adjust_below(p, f64::INFINITY)
+}
+
+/// The same where they are below a bound, which spares sorting most. The others are at or above it.
+pub fn adjust_below(p: &[f64], bound: f64) -> Vec<f64> {
+    let mut order: Vec<(f64, u32)> = p.iter().copied().zip(0..).filter(|&(p, _)| p < bound).collect();
     order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut adjusted, mut least) = (vec![0.0; p.len()], 1f64);
+    let (mut adjusted, mut least) = (vec![1.0; p.len()], 1f64);
     for (rank, &(value, test)) in order.iter().enumerate().rev() {
         least = least.min(value * p.len() as f64 / (rank + 1) as f64);
         adjusted[test as usize] = least;

@@ -120,12 +120,13 @@ fn the_whole_sheet_is_checked_before_any_work() {
 #[test]
 fn a_run_prints_little_and_ends_with_its_warnings_and_what_to_open() {
     let lab = Lab::with_slices("--spots 80 --format fragments");
-    lab.write("data/slice1.spots.csv", lab.text("data/slice1.spots.csv") + "EMPTY,20,20,type0,domain0\n");
+    let empty = "EMPTY,20,20,type0,domain0\nVOID,21,20,type0,domain0\n";
+    lab.write("data/slice1.spots.csv", lab.text("data/slice1.spots.csv") + empty);
     // The second time, the stage that warned is up to date.
     for _ in 0..2 {
         let printed = lab.ok("sliceweave run --input data/samples.csv --outdir out");
         assert!(
-            printed.lines().count() <= 25 && printed.contains("\ntfidf-pca: warning: slice1: 1 of 81"),
+            printed.lines().count() <= 25 && printed.contains("\ntfidf-pca: warning: slice1: 2 of 82"),
             "{printed}"
         );
         assert!(["report.html", "integrated.h5ad", "domains.parquet"].iter().all(|name| printed.contains(name)));
@@ -149,8 +150,10 @@ fn a_failed_run_keeps_the_earlier_results_until_their_inputs_change() {
     assert!(files(&lab.path("out"), &lab.path("out")) == earlier);
 
     lab.write("data/slice0.fragments.tsv.gz", fragments);
-    lab.write("other.gmt", "set\tnote\tNO-SUCH-GENE\n");
-    assert_eq!(lab.call(&format!("{RUN} --domains 3 --gene-sets other.gmt")).0, 1);
+    // No set is so large, which shows only after the domains.
+    lab.write("large.yaml", "enrich-terms: {min-size: 100000}");
+    let late = "--domains 3 --config large.yaml --gtf data/genes.gtf --gene-sets data/gene-sets.gmt";
+    assert_eq!(lab.call(&format!("{RUN} {late}")).0, 1);
     assert!(lab.read("out/domains.parquet") != earlier[Path::new("domains.parquet")]);
     assert!(!lab.path("out/report.html").exists() && lab.path("out/embedding.parquet").exists());
 }

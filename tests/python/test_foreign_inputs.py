@@ -25,6 +25,8 @@ def test_one_slice_given_twice(tmp_path):
     rows = demo_rows()
     reads = read_fragments(rows[0]["fragments"]).sample(frac=0.9, random_state=0)
     rows[2]["fragments"] = write_fragments(tmp_path / "again.tsv", reads)
+    assert '"slice0" and "slice2" seem to hold the same data' in "".join(warnings(run(tmp_path, rows, name="less")[1]))
+    rows[2]["fragments"] = rows[0]["fragments"]
     stops('"slice0" and "slice2" hold the same data twice', tmp_path, rows)
 
 

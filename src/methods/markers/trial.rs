@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::Scale;
 use super::contrast::{Contrast, Spot};
 use super::ranks::RankSums;
@@ -158,7 +160,7 @@ impl Trial {
         let is_tested = |&column: &usize| self.is_tested[column] && self.detections[column] >= fewest;
         let columns: Vec<usize> = (0..self.is_tested.len()).filter(is_tested).collect();
         let contrasts = match &self.sums {
-            Sums::Shares(sums) => columns.iter().flat_map(|&column| sums.contrasts(column)).collect(),
+            Sums::Shares(sums) => columns.par_iter().flat_map_iter(|&column| sums.contrasts(column)).collect(),
             Sums::Ranks(sums) => columns.iter().flat_map(|&column| sums.contrasts(column)).copied().collect(),
         };
         (columns, contrasts)

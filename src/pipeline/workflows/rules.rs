@@ -217,8 +217,8 @@ impl Rule<'_> {
                 }
                 false => records(step.name),
             },
-            SOFTWARE.to_owned(),
-            format!("{priority}threads: {}", step.stage.resources.threads()),
+            format!("{priority}{SOFTWARE}"),
+            format!("threads: {}", step.stage.resources.threads()),
             section("resources", [long_call("**requests", request)]),
             section("params", parameters.into_iter().chain(self.triggers())),
             format!("shell:\n{}", indented(1, command)),

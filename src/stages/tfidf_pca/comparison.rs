@@ -51,16 +51,15 @@ pub fn check_alike(
     trust: Trust,
 ) -> Result<()> {
     let comparison = Comparison::new(totals);
-    let by_totals =
-        comparison.copies().into_iter().map(|pair| (pair, "their totals agree more closely than two experiments can"));
-    let by_spots =
-        sharing_spots(fingerprints).into_iter().map(|pair| (pair, "many of their spots have the very same counts"));
-    for ([first, second], evidence) in by_totals.chain(by_spots).collect::<BTreeMap<_, _>>() {
-        trust.refuse(format!(
-            "the slices {:?} and {:?} hold the same data twice: {evidence}; \
-             check their files, or leave one out",
-            samples[first], samples[second]
-        ))?;
+    // Totals can also agree too well for counts that vary less than reads do, as made-up ones may.
+    let by_totals = ("seem to hold", "their totals agree more closely than two experiments' do", Strength::Suggestive);
+    let by_spots = ("hold", "many of their spots have the very same counts", Strength::Conclusive);
+    let mut copies: BTreeMap<_, _> = comparison.copies().into_iter().map(|pair| (pair, by_totals)).collect();
+    copies.extend(sharing_spots(fingerprints).into_iter().map(|pair| (pair, by_spots)));
+    for ([first, second], (verb, evidence, strength)) in copies {
+        let [first, second] = [first, second].map(|slice| &samples[slice]);
+        let finding = format!("the slices {first:?} and {second:?} {verb} the same data twice: {evidence}");
+        trust.act_on(strength, format!("{finding}; check their files, or leave one out"))?;
     }
     let mut partly = Comparison::partial_strangers(totals);
     for Stranger { slice, nearest, correlation, strength } in comparison.strangers() {

@@ -223,11 +223,11 @@ rule check_references:
         "<logs>/check-references.log",
     benchmark:
         "<benchmarks>/check-references.tsv"
+    priority: 1
     conda:
         environment
     container:
         IMAGE
-    priority: 1
     threads: 2
     resources:
         **requests(
