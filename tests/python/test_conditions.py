@@ -227,11 +227,12 @@ def test_a_baseline_without_conditions_is_said_to_be_idle(tmp_path):
     assert "`baseline` has no effect" in stage("sliceweave", "plan", **plan(tmp_path, ",1 ,2", baseline="a"))
 
 
-def test_subjects_in_two_batches_beside_subjects_in_one_give_no_discovery(tmp_path):
+@pytest.mark.parametrize("seed", range(3))
+def test_p_is_calibrated_with_subjects_in_two_batches_beside_subjects_in_one(tmp_path, seed):
     def widen_batches(row, rates):
         rates *= np.random.default_rng(1).lognormal(0, 0.8, GENES) * 0.4 if row.batch == "y" else 1
 
     rows = [f"a,{own},{'xy'[own // 2]}" for own in range(4) for _ in range(2)]
     rows += [f"b,{own},{batch}" for own in range(4, 8) for batch in "xy"]
-    found = compare(tmp_path, small_study(tmp_path, rows, widen_batches))
-    assert discoveries(found).empty and 0.02 < (found.p < 0.05).mean() < 0.075
+    found = compare(tmp_path, small_study(tmp_path, rows, widen_batches, seed))
+    assert discoveries(found).feature.nunique() <= 1 and 0.035 < (found.p < 0.05).mean() < 0.065

@@ -1,5 +1,6 @@
 """Reruns. The workflows take long to start, so slow/test_rare_cases.py has their turn at the two `check_` functions."""
 
+import gzip
 import os
 import signal
 import subprocess
@@ -62,6 +63,9 @@ def check_rarer_edits(kind, project, tmp_path):
     project.design = {}
 
     project.add_slice("""-Ann's "é", $HOME*[1]+""", 0)
+    # A plain copy of a slice would be refused.
+    copy = project.folder / "slice 3/the fragments"
+    copy.write_bytes(b"".join(gzip.decompress(copy.read_bytes()).splitlines(keepends=True)[::3]))
     assert rerun(engine, project)["import-slice"] == 1
 
     project.rows.reverse()

@@ -73,8 +73,11 @@ pub fn test_counts(
     let features = trial.countable(least_count);
     let common: Vec<usize> = features.iter().copied().filter(|&feature| is_common[feature]).collect();
     if !common.is_empty() {
-        let counts = totals().map(|totals| common.iter().map(|&feature| totals[feature]).collect());
-        trial.set_sizes(&whole, &effective_sizes(&counts.collect::<Vec<_>>()));
+        let mut counts: Vec<Vec<f64>> =
+            totals().map(|totals| common.iter().map(|&feature| totals[feature]).collect()).collect();
+        let rows = whole.replicates.iter().map(|&own| &replicates[own]);
+        Straddling::new(sums, rows, &vec![true; sums.spots.len()]).take_out(sums, &common, &mut counts);
+        trial.set_sizes(&whole, &effective_sizes(&counts));
     }
     Some(trial.test(&features))
 }

@@ -37,6 +37,16 @@ impl Straddling {
         }
     }
 
+    /// Divides each row's `counts` of these features by the quotient, so that the normalisation does not take it in as well.
+    pub fn take_out(&self, sums: &Sums, features: &[usize], counts: &mut [Vec<f64>]) {
+        let mut quotients = vec![1.0; counts.len()];
+        for (place, &feature) in features.iter().enumerate().filter(|_| !self.rows.is_empty()) {
+            quotients.fill(1.0);
+            self.scale(sums, feature, &mut quotients);
+            counts.iter_mut().zip(&quotients).for_each(|(own, quotient)| own[place] /= quotient);
+        }
+    }
+
     /// Changes the rows' `sizes` to those for one feature.
     pub fn scale(&self, sums: &Sums, feature: usize, sizes: &mut [f64]) {
         let total = |batch: usize| sums.batches[batch].1[feature];
